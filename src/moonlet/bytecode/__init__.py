@@ -1,0 +1,1 @@
+"""Lua 5.3 bytecode: instructions, prototypes and binary chunks."""

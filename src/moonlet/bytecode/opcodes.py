@@ -1,0 +1,41 @@
+"""The instruction set of Lua 5.3.
+
+An instruction is a 32-bit word: opcode (6 bits), A (8), C (9), B (9), from the low end. Bx joins C and B,
+sBx is Bx with a bias, and Ax joins all three. Opcodes are plain integers because the dispatch loop, the
+code generator and the JIT all compare them in their innermost loops.
+"""
+
+from __future__ import annotations
+
+(
+    MOVE, LOADK, LOADKX, LOADBOOL, LOADNIL, GETUPVAL, GETTABUP, GETTABLE, SETTABUP, SETUPVAL, SETTABLE,
+    NEWTABLE, SELF, ADD, SUB, MUL, MOD, POW, DIV, IDIV, BAND, BOR, BXOR, SHL, SHR, UNM, BNOT, NOT, LEN,
+    CONCAT, JMP, EQ, LT, LE, TEST, TESTSET, CALL, TAILCALL, RETURN, FORLOOP, FORPREP, TFORCALL, TFORLOOP,
+    SETLIST, CLOSURE, VARARG, EXTRAARG,
+) = range(47)  # fmt: skip
+
+CONSTANT_BIT = 256  # In B or C: the low bits name a constant, not a register.
+SBX_BIAS = 131071
+FIELDS_PER_FLUSH = 50  # The items that one SETLIST stores.
+
+
+def decode(instruction: int) -> tuple[int, int, int, int]:
+    """Opcode, A, B and C."""
+    return instruction & 63, instruction >> 6 & 255, instruction >> 23, instruction >> 14 & 511
+
+
+def bx(instruction: int) -> int:
+    return instruction >> 14
+
+
+def sbx(instruction: int) -> int:
+    return (instruction >> 14) - SBX_BIAS
+
+
+def ax(instruction: int) -> int:
+    return instruction >> 6
+
+
+def decode_size(encoded: int) -> int:
+    """A NEWTABLE size hint, which is a one-byte float: five bits of exponent and three of mantissa."""
+    return encoded if encoded < 8 else (encoded & 7 | 8) << (encoded >> 3) - 1

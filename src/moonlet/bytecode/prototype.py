@@ -1,0 +1,89 @@
+"""A compiled function: plain data that belongs to no state.
+
+Every string here is a Lua string: a `str` whose characters are bytes (Latin-1).
+"""
+
+from __future__ import annotations
+
+Constant = None | bool | int | float | str
+
+_SHORT_SOURCE_LENGTH = 59
+
+
+class UpvalueOrigin:
+    """Where a new closure finds an upvalue: in a register of the enclosing function, or among its upvalues."""
+
+    __slots__ = ("in_register", "index", "name")
+
+    def __init__(self, name: str | None, in_register: bool, index: int) -> None:
+        self.name = name
+        self.in_register = in_register
+        self.index = index
+
+
+class LocalVariable:
+    """A named register, in scope for `start_pc <= pc < end_pc`."""
+
+    __slots__ = ("end_pc", "name", "start_pc")
+
+    def __init__(self, name: str, start_pc: int, end_pc: int) -> None:
+        self.name = name
+        self.start_pc = start_pc
+        self.end_pc = end_pc
+
+
+class Prototype:
+    """A stripped prototype has no `source`, `lines`, `locals` or upvalue names."""
+
+    __slots__ = (
+        "children",
+        "code",
+        "constants",
+        "first_line",
+        "is_vararg",
+        "last_line",
+        "lines",
+        "locals",
+        "parameter_count",
+        "register_count",
+        "source",
+        "upvalues",
+    )
+
+    def __init__(self, source: str | None, first_line: int = 0) -> None:
+        self.source = source
+        self.first_line = first_line
+        self.last_line = 0
+        self.parameter_count = 0
+        self.is_vararg = False
+        self.register_count = 2
+        self.code: list[int] = []
+        self.constants: list[Constant] = []
+        self.upvalues: list[UpvalueOrigin] = []
+        self.children: list[Prototype] = []
+        self.lines: list[int] = []
+        self.locals: list[LocalVariable] = []
+
+    def line_at(self, pc: int) -> int:
+        return self.lines[pc] if self.lines else -1
+
+    def locals_at(self, pc: int) -> list[str]:
+        """The names of the variables in scope, by register."""
+        return [local.name for local in self.locals if local.start_pc <= pc < local.end_pc]
+
+
+def short_source(source: str | None) -> str:
+    """A chunk's name as messages show it."""
+    if source is None:
+        return "?"
+    source = source.partition("\0")[0]
+    if source.startswith("="):
+        return source[1 : 1 + _SHORT_SOURCE_LENGTH]
+    if source.startswith("@"):
+        path = source[1:]
+        return path if len(path) <= _SHORT_SOURCE_LENGTH else "..." + path[3 - _SHORT_SOURCE_LENGTH :]
+    room = _SHORT_SOURCE_LENGTH - len('[string "..."]')
+    if len(source) < room and "\n" not in source:
+        return f'[string "{source}"]'
+    first_line = source[:room].partition("\n")[0]
+    return f'[string "{first_line}..."]'

@@ -1,0 +1,1 @@
+"""Runs bytecode. This tier is the definition of the language."""

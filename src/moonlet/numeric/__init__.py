@@ -1,0 +1,1 @@
+"""The rules for Lua numbers, shared by constant folding and execution."""

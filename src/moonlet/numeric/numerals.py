@@ -1,0 +1,50 @@
+"""Numbers as text, in both directions. Python's `int` and `float` accept more than Lua does."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, wrap
+
+WHITESPACE = " \t\n\v\f\r"
+
+# Left as text: `re` compiles each on first use, and most programs need neither.
+_DECIMAL = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
+_HEXADECIMAL = r"[-+]?+0[xX](?:([0-9a-fA-F]++)|(?:[0-9a-fA-F]++\.?+[0-9a-fA-F]*+|\.[0-9a-fA-F]++)([pP][-+]?+[0-9]++)?+)"
+
+
+def parse_number(text: str) -> int | float | None:
+    """The number that `text` spells, with optional sign and surrounding space, or None."""
+    text = text.strip(WHITESPACE)
+    negative = text.startswith("-")
+    digits = text[1:] if text.startswith(("-", "+")) else text
+    if digits.isascii() and digits.isdigit():
+        significant = digits.lstrip("0") or "0"
+        if len(significant) <= 19:
+            integer = -int(significant) if negative else int(significant)
+            if MIN_INTEGER <= integer <= MAX_INTEGER:
+                return integer
+        return float(text)
+    if re.fullmatch(_DECIMAL, text):
+        return float(text)
+    hexadecimal = re.fullmatch(_HEXADECIMAL, text)
+    if not hexadecimal:
+        return None
+    if hexadecimal[1]:
+        low_bits = int(hexadecimal[1][-16:], 16)
+        return wrap(-low_bits if negative else low_bits)
+    try:
+        return float.fromhex(text)
+    except OverflowError:
+        return -math.inf if negative else math.inf
+
+
+def format_number(number: float) -> str:
+    """What `tostring` gives."""
+    if type(number) is int:
+        return str(number)
+    if number != number:
+        return "-nan" if math.copysign(1.0, number) < 0 else "nan"
+    text = f"{number:.14g}"
+    return text + ".0" if text.lstrip("-").isdigit() else text

@@ -1,0 +1,1 @@
+"""The heap of a Lua state, and the rules of the language that act on it."""
