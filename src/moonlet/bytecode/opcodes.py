@@ -17,6 +17,13 @@ from __future__ import annotations
 CONSTANT_BIT = 256  # In B or C: the low bits name a constant, not a register.
 SBX_BIAS = 131071
 FIELDS_PER_FLUSH = 50  # The items that one SETLIST stores.
+OPCODE_COUNT = EXTRAARG + 1
+MAX_C = 2**9 - 1
+MAX_BX = 2**18 - 1
+MAX_AX = 2**26 - 1
+
+# Each of these either skips the JMP that follows it, or takes it.
+TESTS = frozenset((EQ, LT, LE, TEST, TESTSET))
 
 
 def decode(instruction: int) -> tuple[int, int, int, int]:
@@ -39,3 +46,12 @@ def ax(instruction: int) -> int:
 def decode_size(encoded: int) -> int:
     """A NEWTABLE size hint, which is a one-byte float: five bits of exponent and three of mantissa."""
     return encoded if encoded < 8 else (encoded & 7 | 8) << (encoded >> 3) - 1
+
+
+def encode_size(size: int) -> int:
+    """The smallest hint that `decode_size` turns into at least `size`."""
+    if size < 16:
+        return size
+    exponent = (size - 1).bit_length() - 4
+    mantissa = -(-size >> exponent)
+    return (exponent << 3) + mantissa

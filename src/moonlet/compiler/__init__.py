@@ -1,0 +1,23 @@
+"""Lua source to bytecode, in one pass. The result is what luac 5.3 emits, byte for byte.
+
+lexer -> tokens -> expressions, statements    read the source
+         operators, operands, scopes          choose instructions and registers
+         assembler                            holds one function's code, constants and jumps
+"""
+
+from __future__ import annotations
+
+from moonlet.compiler.statements import StatementParser
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.metering import Charge
+    from moonlet.bytecode.prototype import Prototype
+
+
+def compile_source(source: str, chunk_name: str, charge: Charge | None = None) -> Prototype:
+    """The main function of `source`, which is a Lua string. Raises ChunkError with Lua's own message.
+
+    `charge(steps, size_in_bytes)` is called as the work proceeds, and may raise to stop it.
+    """
+    return StatementParser(source, chunk_name.partition("\0")[0], charge).parse_chunk()

@@ -1,0 +1,249 @@
+"""The grammar of expressions. Each rule emits code as it reads, and returns an operand."""
+
+from __future__ import annotations
+
+from moonlet.bytecode import opcodes
+from moonlet.compiler.assembler import MULTIPLE
+from moonlet.compiler.descent import Parser
+from moonlet.compiler.lexer import NAME, NUMERAL, STRING
+from moonlet.compiler.operands import (
+    CALL,
+    CONSTANT,
+    LITERAL,
+    UNPLACED,
+    VARARG,
+    Operand,
+    name_argument,
+    prepare_table,
+    push,
+    read,
+    select_field,
+    select_method,
+    set_result_count,
+    settle,
+    to_argument,
+)
+from moonlet.compiler.operators import (
+    PRECEDENCE,
+    RIGHT_ASSOCIATIVE,
+    UNARY,
+    UNARY_PRECEDENCE,
+    apply_binary,
+    apply_unary,
+    prepare_left,
+)
+from moonlet.compiler.scopes import ENVIRONMENT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.compiler.descent import Rule
+
+_KEYWORD_VALUES = {"nil": None, "true": True, "false": False}
+_SUFFIX_STARTS = frozenset((".", "[", ":", "(", "{", STRING))
+
+
+class ExpressionParser(Parser):
+    __slots__ = ()
+
+    def function_body(self, line: int, is_method: bool = False) -> Rule[Operand]:
+        """Parameters and statements up to `end`: the one place where expressions contain statements."""
+        raise NotImplementedError
+
+    def expression(self, floor: int = 0, first_name: str | None = None) -> Rule[Operand]:
+        """An expression whose operators all bind tighter than `floor`. Its first name may have been read already."""
+        if self.level >= self.stack_limit:
+            return (yield from self.on_new_stack(self.expression(floor, first_name)))
+        self.level += 1
+        kind = self.kind
+        line = self.line
+        if first_name or kind == NAME:
+            operand = self.variable(first_name or self.expect_name())
+            if self.kind in _SUFFIX_STARTS:
+                operand = yield from self._suffixes(operand, line)
+        elif kind == NUMERAL:
+            operand = Operand(LITERAL, 0, self.value)
+            self.advance()
+        elif kind == STRING:
+            operand = self._string()
+        elif kind == "{":
+            operand = yield from self._constructor()
+        elif kind in _KEYWORD_VALUES:
+            operand = Operand(LITERAL, 0, _KEYWORD_VALUES[kind])
+            self.advance()
+        elif kind in UNARY:
+            self.advance()
+            operand = yield from self.expression(UNARY_PRECEDENCE)
+            apply_unary(self.function, kind, operand, line)
+        elif kind == "function":
+            self.advance()
+            operand = yield from self.function_body(self.line)
+        elif kind == "...":
+            operand = self._vararg()
+        else:
+            operand = yield from self.suffixed_expression()
+        while self.kind in PRECEDENCE and (precedence := PRECEDENCE[self.kind]) > floor:
+            operator = self.kind
+            line = self.line
+            self.advance()
+            prepare_left(self.function, operator, operand)
+            right = yield from self.expression(precedence - 1 if operator in RIGHT_ASSOCIATIVE else precedence)
+            operand = apply_binary(self.function, operator, operand, right, line)
+        self.level -= 1
+        return operand
+
+    def expression_list(self) -> Rule[tuple[Operand, int]]:
+        """The last expression and the number of them. All the others are pushed."""
+        last = yield from self.expression()
+        count = 1
+        while self.kind == ",":
+            self.advance()
+            push(self.function, last)
+            last = yield from self.expression()
+            count += 1
+        return last, count
+
+    def suffixed_expression(self) -> Rule[Operand]:
+        """A name or a parenthesised expression, with any fields and calls after it."""
+        line = self.line
+        if self.kind == NAME:
+            operand = self.variable(self.expect_name())
+        elif self.accept("("):
+            operand = yield from self.expression()
+            self.expect_closing(")", "(", line)
+            read(self.function, operand)
+        else:
+            self.fail("unexpected symbol")
+        if self.kind in _SUFFIX_STARTS:
+            operand = yield from self._suffixes(operand, line)
+        return operand
+
+    def variable(self, name: str) -> Operand:
+        function = self.function
+        operand = function.find_variable(name)
+        if operand is None:
+            operand = function.find_variable(ENVIRONMENT)
+            assert operand
+            select_field(operand, name_argument(function, name))
+        return operand
+
+    def named_field(self, table: Operand) -> None:
+        """A dot or colon, and the name after it."""
+        prepare_table(self.function, table)
+        self.advance()
+        select_field(table, name_argument(self.function, self.expect_name()))
+
+    def _string(self) -> Operand:
+        operand = Operand(CONSTANT, self.function.constant(self.value))
+        self.advance()
+        return operand
+
+    def _vararg(self) -> Operand:
+        if not self.function.prototype.is_vararg:
+            self.fail("cannot use '...' outside a vararg function")
+        operand = Operand(VARARG, self.function.emit(opcodes.VARARG, 0, 1, 0))
+        self.advance()
+        return operand
+
+    def _suffixes(self, operand: Operand, line: int) -> Rule[Operand]:
+        function = self.function
+        while (kind := self.kind) in _SUFFIX_STARTS:
+            if kind == ".":
+                self.named_field(operand)
+            elif kind == "[":
+                prepare_table(function, operand)
+                key = yield from self._bracketed_key()
+                select_field(operand, to_argument(function, key))
+            elif kind == ":":
+                self.advance()
+                operand = yield from self._call(select_method(function, operand, self.expect_name()), line)
+            else:
+                operand = yield from self._call(push(function, operand), line)
+        return operand
+
+    def _bracketed_key(self) -> Rule[Operand]:
+        self.advance()
+        key = yield from self.expression()
+        settle(self.function, key)
+        self.expect("]")
+        return key
+
+    def _call(self, callee: int, line: int) -> Rule[Operand]:
+        """The arguments for the function in register `callee`."""
+        function = self.function
+        last = None
+        is_open = False
+        if self.accept("("):
+            if self.kind != ")":
+                last, _ = yield from self.expression_list()
+                if is_open := last.is_multiple():
+                    set_result_count(function, last, MULTIPLE)
+            self.expect_closing(")", "(", line)
+        elif self.kind == "{":
+            last = yield from self._constructor()
+        elif self.kind == STRING:
+            last = self._string()
+        else:
+            self.fail("function arguments expected")
+        if last and not is_open:
+            push(function, last)
+        pc = function.emit(opcodes.CALL, callee, 0 if is_open else function.free_register - callee, 2)
+        function.set_line(line)
+        function.free_register = callee + 1
+        return Operand(CALL, pc)
+
+    def _constructor(self) -> Rule[Operand]:
+        function = self.function
+        line = self.line
+        operand = Operand(UNPLACED, function.emit(opcodes.NEWTABLE, 0, 0, 0))
+        pc = operand.index
+        table = push(function, operand)
+        self.advance()
+        item_count = keyed_count = unstored = 0
+        item = None  # Held back, because a call gives all its results if it turns out to be last.
+        while self.kind != "}":
+            if item:
+                push(function, item)
+                item = None
+                if unstored == opcodes.FIELDS_PER_FLUSH:
+                    function.store_list(table, item_count, unstored)
+                    unstored = 0
+            name = None
+            if self.kind == NAME:
+                name = self.expect_name()
+                self.previous_line = self.line  # Lua has looked ahead here, and that shows in its line numbers.
+            if self.kind == ("=" if name else "["):
+                yield from self._keyed_field(table, name)
+                keyed_count += 1
+            else:
+                item = yield from self.expression(0, name)
+                item_count += 1
+                unstored += 1
+            if self.kind != "," and self.kind != ";":
+                break
+            self.advance()
+        self.expect_closing("}", "{", line)
+        if item and item.is_multiple():
+            set_result_count(function, item, MULTIPLE)
+            function.store_list(table, item_count, MULTIPLE)
+            item_count -= 1
+        elif unstored:
+            if item:
+                push(function, item)
+            function.store_list(table, item_count, unstored)
+        function.set_b(pc, opcodes.encode_size(item_count))
+        function.set_c(pc, opcodes.encode_size(keyed_count))
+        return operand
+
+    def _keyed_field(self, table: int, name: str | None) -> Rule[None]:
+        function = self.function
+        free_register = function.free_register
+        if name:
+            self.advance()
+            key_argument = name_argument(function, name)
+        else:
+            key = yield from self._bracketed_key()
+            self.expect("=")
+            key_argument = to_argument(function, key)
+        value = yield from self.expression()
+        function.emit(opcodes.SETTABLE, table, key_argument, to_argument(function, value))
+        function.free_register = free_register

@@ -1,0 +1,39 @@
+"""The one way in for a chunk of any kind: source, precompiled or protected."""
+
+from __future__ import annotations
+
+from moonlet.bytecode.errors import ChunkError
+from moonlet.compiler import compile_source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.metering import Charge
+    from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.bytecode.prototype import Prototype
+
+_BINARY_MARK = b"\x1b"
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+def load_chunk(
+    data: bytes, chunk_name: str, mode: str = "bt", keys: ChunkKeys | None = None, charge: Charge | None = None
+) -> Prototype:
+    """The main function of a chunk, or ChunkError. `mode` is that of Lua's `load`."""
+    mode = mode.partition("\0")[0]
+    kind = "binary" if data.startswith(_BINARY_MARK) else "text"
+    if kind[0] not in mode:
+        raise ChunkError(f"attempt to load a {kind} chunk (mode is '{mode}')")
+    if kind == "text":
+        return compile_source(data.decode("latin-1"), chunk_name, charge)
+    from moonlet.bytecode.undump import undump
+
+    return undump(data, chunk_name, charge)
+
+
+def strip_file_prefix(data: bytes) -> bytes:
+    """A file's content without its byte order mark and its `#!` line. Source keeps its line numbers."""
+    data = data.removeprefix(_BYTE_ORDER_MARK)
+    if not data.startswith(b"#"):
+        return data
+    rest = data.partition(b"\n")[2]
+    return rest if rest.startswith(_BINARY_MARK) else b"\n" + rest

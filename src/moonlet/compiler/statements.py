@@ -1,0 +1,393 @@
+"""The grammar of statements, functions and whole chunks."""
+
+from __future__ import annotations
+
+from moonlet.bytecode import opcodes
+from moonlet.bytecode.prototype import Prototype
+from moonlet.compiler.assembler import MULTIPLE, join, too_many
+from moonlet.compiler.descent import run
+from moonlet.compiler.expressions import ExpressionParser
+from moonlet.compiler.lexer import EOF, NAME
+from moonlet.compiler.operands import (
+    CALL,
+    LITERAL,
+    LOCAL,
+    REGISTER,
+    UNPLACED,
+    UPVALUE,
+    Operand,
+    protect_from_assignment,
+    push,
+    push_adjusted,
+    set_result_count,
+    store,
+    to_register,
+)
+from moonlet.compiler.operators import continue_if_false, continue_if_true
+from moonlet.compiler.scopes import BREAK, FunctionScope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.compiler.assembler import Jumps
+    from moonlet.compiler.descent import Rule
+    from moonlet.compiler.scopes import Label
+
+# `until` ends a list of statements but not their scope, which includes its condition.
+_SCOPE_ENDS = frozenset(("end", "else", "elseif", EOF))
+_BLOCK_ENDS = _SCOPE_ENDS | {"until"}
+
+_NUMERIC_LOOP_STATE = ("(for index)", "(for limit)", "(for step)")
+_GENERIC_LOOP_STATE = ("(for generator)", "(for state)", "(for control)")
+_LOOP_STATE_SIZE = 3
+
+
+class StatementParser(ExpressionParser):
+    __slots__ = ()
+
+    def parse_chunk(self) -> Prototype:
+        main = self.function.prototype
+        main.is_vararg = True
+        try:
+            run(self._statements())
+            if self.kind != EOF:
+                self.fail(f"{EOF} expected")
+            self._finish_function()
+        finally:
+            del self.function  # It refers back to the parser, and the cycle would keep the source alive.
+        return main
+
+    # Functions
+
+    def function_body(self, line: int, is_method: bool = False) -> Rule[Operand]:
+        enclosing = self.function
+        siblings = enclosing.prototype.children
+        if len(siblings) == opcodes.MAX_BX:
+            raise too_many("functions", opcodes.MAX_BX)
+        prototype = Prototype(self.chunk_name, line)
+        siblings.append(prototype)
+        self.function = FunctionScope(prototype, self, enclosing)
+        self._parameters(is_method)
+        yield from self._statements()
+        prototype.last_line = self.line
+        self.expect_closing("end", "function", line)
+        closure = Operand(UNPLACED, enclosing.emit_bx(opcodes.CLOSURE, 0, len(siblings) - 1))
+        push(enclosing, closure)
+        self._finish_function()
+        self.function = enclosing
+        return closure
+
+    def _parameters(self, is_method: bool) -> None:
+        function = self.function
+        prototype = function.prototype
+        self.expect("(")
+        if is_method:
+            function.declare_local("self")
+        more = self.kind != ")"
+        while more:
+            if self.accept("..."):
+                prototype.is_vararg = True
+                break
+            if self.kind != NAME:
+                self.fail(f"{NAME} or '...' expected")
+            function.declare_local(self.expect_name())
+            more = self.accept(",")
+        prototype.parameter_count = len(prototype.locals)
+        function.activate_locals(prototype.parameter_count)
+        function.reserve(prototype.parameter_count)
+        self.expect(")")
+
+    def _finish_function(self) -> None:
+        self.function.emit(opcodes.RETURN, 0, 1, 0)
+        self.function.leave_block()
+
+    # Blocks
+
+    def _statements(self) -> Rule[None]:
+        if self.kind in _BLOCK_ENDS:
+            return
+        if self.level >= self.stack_limit:
+            yield from self.on_new_stack(self._statements())
+            return
+        self.level += 1
+        function = self.function
+        while (kind := self.kind) not in _BLOCK_ENDS:
+            if kind == NAME:
+                yield from self._call_or_assignment()
+            elif kind == "local":
+                yield from self._local()
+            elif kind == "if":
+                yield from self._if()
+            elif kind == "return":
+                yield from self._return()
+                break
+            elif kind == "function":
+                yield from self._function()
+            elif kind == "for":
+                yield from self._for()
+            elif kind == "while":
+                yield from self._while()
+            elif kind == "do":
+                yield from self._do()
+            elif kind == "repeat":
+                yield from self._repeat()
+            elif kind == "break" or kind == "goto":
+                self._goto(function.jump())
+            elif kind == "::":
+                self._labels()
+            elif not self.accept(";"):
+                yield from self._call_or_assignment()
+            function.free_register = function.local_count
+        function.free_register = function.local_count
+        self.level -= 1
+
+    def _block(self) -> Rule[None]:
+        self.function.enter_block()
+        yield from self._statements()
+        self.function.leave_block()
+
+    def _do(self) -> Rule[None]:
+        line = self.line
+        self.advance()
+        yield from self._block()
+        self.expect_closing("end", "do", line)
+
+    # Declarations and assignments
+
+    def _local(self) -> Rule[None]:
+        function = self.function
+        self.advance()
+        if self.accept("function"):
+            local = function.declare_local(self.expect_name())
+            function.activate_locals(1)
+            yield from self.function_body(self.line)
+            local.start_pc = len(function.code)  # The body sees the name, but a debugger only once it has a value.
+            return
+        wanted = self._local_names()
+        last, found = (yield from self.expression_list()) if self.accept("=") else (None, 0)
+        push_adjusted(function, last, found, wanted)
+        function.activate_locals(wanted)
+
+    def _local_names(self) -> int:
+        self.function.declare_local(self.expect_name())
+        count = 1
+        while self.accept(","):
+            self.function.declare_local(self.expect_name())
+            count += 1
+        return count
+
+    def _function(self) -> Rule[None]:
+        line = self.line
+        self.advance()
+        target = self.variable(self.expect_name())
+        while self.kind == ".":
+            self.named_field(target)
+        if is_method := self.kind == ":":
+            self.named_field(target)
+        closure = yield from self.function_body(line, is_method)
+        store(self.function, target, closure)
+        self.function.set_line(line)
+
+    def _call_or_assignment(self) -> Rule[None]:
+        function = self.function
+        target = yield from self.suffixed_expression()
+        if self.kind != "=" and self.kind != ",":
+            if target.kind != CALL:
+                self.fail("syntax error")
+            set_result_count(function, target, 0)
+            return
+        targets = [target]
+        while target.is_assignable() and self.accept(","):
+            target = yield from self.suffixed_expression()
+            if target.kind == LOCAL or target.kind == UPVALUE:
+                protect_from_assignment(function, targets, target)
+            self.check_nesting(len(targets))
+            targets.append(target)
+        if not target.is_assignable():
+            self.fail("syntax error")
+        self.expect("=")
+        last, found = yield from self.expression_list()
+        if found == len(targets):
+            store(function, targets.pop(), last)
+        else:
+            push_adjusted(function, last, found, len(targets))
+        while targets:
+            store(function, targets.pop(), Operand(REGISTER, function.free_register - 1))
+
+    # Control flow
+
+    def _return(self) -> Rule[None]:
+        function = self.function
+        self.advance()
+        first = count = 0
+        if self.kind not in _BLOCK_ENDS and self.kind != ";":
+            last, count = yield from self.expression_list()
+            first = function.local_count
+            if last.is_multiple():
+                set_result_count(function, last, MULTIPLE)
+                if last.kind == CALL and count == 1:
+                    function.set_opcode(last.index, opcodes.TAILCALL)
+                count = MULTIPLE
+            elif count == 1:
+                first = to_register(function, last)
+            else:
+                push(function, last)
+        function.emit(opcodes.RETURN, first, count + 1, 0)
+        self.accept(";")
+
+    def _goto(self, jumps: Jumps) -> None:
+        line = self.line
+        is_break = self.kind == "break"
+        self.advance()
+        self.function.add_goto(BREAK if is_break else self.expect_name(), line, jumps)
+
+    def _labels(self) -> None:
+        """A run of labels and semicolons. Whether they end the block is known only after the last."""
+        function = self.function
+        labels: list[Label] = []
+        while self.kind == "::" or self.kind == ";":
+            self.check_nesting(len(labels))  # To Lua, what follows a label is nested in it.
+            line = self.line
+            if not self.accept(";"):
+                self.advance()
+                name = self.expect_name()
+                function.check_label_is_new(name)
+                self.expect("::")
+                labels.append(function.define_label(name, line))
+        for label in reversed(labels):
+            function.resolve_gotos(label, ends_block=self.kind in _SCOPE_ENDS)
+
+    def _if(self) -> Rule[None]:
+        line = self.line
+        exits = yield from self._branch()
+        while self.kind == "elseif":
+            exits = join(exits, (yield from self._branch()))
+        if self.accept("else"):
+            yield from self._block()
+        self.expect_closing("end", "if", line)
+        self.function.land_here(exits)
+
+    def _branch(self) -> Rule[Jumps]:
+        """An `if` or `elseif` with its block. Returns its jumps to the end of the statement."""
+        function = self.function
+        self.advance()
+        condition = yield from self.expression()
+        self.expect("then")
+        function.enter_block()
+        if self.kind == "break" or self.kind == "goto":
+            # The condition's own jump serves as the goto.
+            continue_if_false(function, condition)
+            self._goto(condition.if_true)
+            while self.kind == ";":
+                self.advance()
+            if self.kind in _SCOPE_ENDS:
+                function.leave_block()
+                return None
+            skip: Jumps = function.jump()
+        else:
+            continue_if_true(function, condition)
+            skip = condition.if_false
+        yield from self._statements()
+        function.leave_block()
+        exits = function.jump() if self.kind == "else" or self.kind == "elseif" else None
+        function.land_here(skip)
+        return exits
+
+    def _loop_condition(self) -> Rule[Jumps]:
+        """Returns the jumps taken when the condition is false."""
+        condition = yield from self.expression()
+        if condition.kind == LITERAL and condition.value is None:
+            condition.value = False
+        continue_if_true(self.function, condition)
+        return condition.if_false
+
+    def _while(self) -> Rule[None]:
+        function = self.function
+        line = self.line
+        self.advance()
+        start = function.label()
+        exits = yield from self._loop_condition()
+        function.enter_block(is_loop=True)
+        self.expect("do")
+        yield from self._block()
+        function.land_at(function.jump(), start)
+        self.expect_closing("end", "while", line)
+        function.leave_block()
+        function.land_here(exits)
+
+    def _repeat(self) -> Rule[None]:
+        function = self.function
+        line = self.line
+        start = function.label()
+        function.enter_block(is_loop=True)
+        body = function.enter_block()
+        self.advance()
+        yield from self._statements()
+        self.expect_closing("until", "repeat", line)
+        repeats = yield from self._loop_condition()
+        if body.has_captured_local:
+            function.close_upvalues(repeats, body.first_register)
+        function.leave_block()
+        function.land_at(repeats, start)
+        function.leave_block()
+
+    def _for(self) -> Rule[None]:
+        line = self.line
+        self.function.enter_block(is_loop=True)
+        self.advance()
+        name = self.expect_name()
+        if self.kind == "=":
+            yield from self._numeric_for(name, line)
+        elif self.kind == "," or self.kind == "in":
+            yield from self._generic_for(name)
+        else:
+            self.fail("'=' or 'in' expected")
+        self.expect_closing("end", "for", line)
+        self.function.leave_block()
+
+    def _numeric_for(self, name: str, line: int) -> Rule[None]:
+        function = self.function
+        base = function.free_register
+        for variable in (*_NUMERIC_LOOP_STATE, name):
+            function.declare_local(variable)
+        self.advance()
+        push(function, (yield from self.expression()))
+        self.expect(",")
+        push(function, (yield from self.expression()))
+        push(function, (yield from self.expression()) if self.accept(",") else Operand(LITERAL, 0, 1))
+        function.activate_locals(_LOOP_STATE_SIZE)
+        self.expect("do")
+        entry = function.emit_bx(opcodes.FORPREP, base, 0)
+        yield from self._for_body([entry], 1)
+        function.land_at([function.emit_bx(opcodes.FORLOOP, base, 0)], entry + 1)
+        function.set_line(line)
+
+    def _generic_for(self, name: str) -> Rule[None]:
+        function = self.function
+        base = function.free_register
+        for variable in (*_GENERIC_LOOP_STATE, name):
+            function.declare_local(variable)
+        variable_count = 1 + self._local_names() if self.accept(",") else 1
+        self.expect("in")
+        line = self.line
+        last, found = yield from self.expression_list()
+        push_adjusted(function, last, found, _LOOP_STATE_SIZE)
+        function.need_registers(function.free_register + _LOOP_STATE_SIZE)  # The call works on a copy of the state.
+        function.activate_locals(_LOOP_STATE_SIZE)
+        self.expect("do")
+        entry = function.jump()
+        start = len(function.code)
+        yield from self._for_body(entry, variable_count)
+        function.emit(opcodes.TFORCALL, base, 0, variable_count)
+        function.set_line(line)
+        function.land_at([function.emit_bx(opcodes.TFORLOOP, base + 2, 0)], start)
+        function.set_line(line)
+
+    def _for_body(self, entry: Jumps, variable_count: int) -> Rule[None]:
+        """The loop is entered at its test, which comes after the body."""
+        function = self.function
+        function.enter_block()
+        function.activate_locals(variable_count)
+        function.reserve(variable_count)
+        yield from self._block()
+        function.leave_block()
+        function.land_here(entry)
