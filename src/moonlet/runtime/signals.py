@@ -1,0 +1,125 @@
+"""Everything that travels up the Python stack on purpose.
+
+None of these is an `Exception`. To compiled code an `Exception` means that one of its own assumptions
+failed, so these pass through it untouched.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.frames import Frame
+    from moonlet.runtime.values import Value
+
+
+class ScriptError(BaseException):
+    """A Lua error, which `pcall` can catch.
+
+    The subclasses hold only half a message. Whoever catches one has the frames at hand, and calls
+    `messages.complete` to add the position and names; so raising never has to look at the stack.
+    """
+
+    is_complete = False
+    # Set while the error is on its way to a driver, which has the records that a message handler must see.
+    needs_driver = False
+    # The innermost record at the point of the error, once the error has left a call from the host.
+    origin: Frame | None = None
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+
+class FinalError(ScriptError):
+    """An error that skips message handlers: memory ran out, or a handler or finalizer failed."""
+
+
+class OperationError(ScriptError):
+    """An operation failed. The message gets a position if a Lua function ran the operation."""
+
+
+class OperandError(OperationError):
+    """The message names the variable that held an operand, between `before` and `after`.
+
+    `operand` counts the instruction's inputs from 0.
+    """
+
+    def __init__(self, before: str, operand: int, after: str = "") -> None:
+        self.value = before
+        self.operand = operand
+        self.after = after
+
+
+class LibraryError(ScriptError):
+    """A native function failed. The message gets the position of the function `level` calls down."""
+
+    def __init__(self, message: str, level: int = 1) -> None:
+        self.value = message
+        self.level = level
+
+
+class ArgumentError(LibraryError):
+    """Becomes "bad argument #position to 'name' (problem)"."""
+
+    def __init__(self, position: int, problem: str) -> None:
+        self.value = problem
+        self.level = 1
+        self.position = position
+
+
+class Abort(BaseException):
+    """Ends the call from the host. No script can catch it, nor any other foreign BaseException."""
+
+
+class LimitReached(Abort):
+    """`limit` is "steps", "seconds" or "memory"."""
+
+    def __init__(self, limit: str) -> None:
+        self.limit = limit
+
+
+class Cancelled(Abort):
+    """Another thread asked for the call to end."""
+
+
+class Exit(Abort):
+    """`os.exit`."""
+
+    def __init__(self, status: int, close: bool) -> None:
+        self.status = status
+        self.close = close
+
+
+class Unwind(BaseException):
+    """Turns the running thread's Python frames into records, for a driver to carry on from.
+
+    Each subclass says what the driver does next. `args` holds the details, since an `__init__` written in
+    Python would double the cost of raising one.
+    """
+
+
+class Call(Unwind):
+    """`Call(function, arguments)`: make this call for the top record. Its step is already paid."""
+
+
+class Retry(Unwind):
+    """The top record is a Lua frame whose current instruction has not begun. Run it."""
+
+
+class Yield(Unwind):
+    """`Yield(results)`: suspend the running coroutine."""
+
+
+class Switch(Unwind):
+    """`Switch(thread, results)`: resume a coroutine, when the Python stack has no room for its own driver."""
+
+
+class Launch(Unwind):
+    """`Launch(record)`: run this suspendable compiled code on top of the records."""
+
+
+class Settle(Unwind):
+    """Unwind the resumers' frames too, then give the top record no results. All frames are records after."""
+
+
+class Await(Unwind):
+    """`Await(awaitable)`: leave for the host's event loop, which later gives the top record its results."""

@@ -1,0 +1,18 @@
+"""What Lua's objects cost in CPython, in bytes. Allocation is charged, and live data measured, in these."""
+
+TABLE_SIZE = 208  # The object, an empty list and an empty dict.
+SLOT_SIZE = 48  # Charged for any new entry: it covers a dict entry, or an array slot with a boxed number.
+ARRAY_SLOT_SIZE = 8
+HASH_SLOT_SIZE = 40
+NUMBER_SIZE = 32
+STRING_SIZE = 56  # Plus its length.
+FUNCTION_SIZE = 104
+UPVALUE_SIZE = 72
+USERDATA_SIZE = 128
+THREAD_SIZE = 160
+FRAME_SIZE = 168  # Plus its registers.
+PROTOTYPE_SIZE = 1200
+INSTRUCTION_SIZE = 96  # With its line, its decoded form and its feedback.
+
+# Work on bytes is charged one step for this many: about what C does in the time of a Lua call here.
+BYTES_PER_STEP = 64

@@ -1,0 +1,196 @@
+"""Reading Python frames as records.
+
+Part of a running thread's stack is Python frames: compiled functions, interpreter loops, native functions.
+Each such function has a *reader*, which makes records from one of its frames. The same readers serve a
+traceback, when the frames have been unwound, and the live stack, when they are only being looked at.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from moonlet.bytecode.opcodes import TAILCALL
+from moonlet.runtime.frames import Frame, LuaFrame, NativeFrame
+from moonlet.runtime.values import Thread
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator, Iterable, Iterator
+    from types import FrameType, TracebackType
+    from typing import Any, TypeVar
+
+    from moonlet.runtime.state import State
+
+    # Given a Python frame and its instruction offset: the top of a chain of records, or None.
+    Reader = Callable[[FrameType, int], Frame | None]
+    Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Generated functions keep their reader in their globals, under this name.
+READER = "__reader__"
+
+_readers: dict[int, Reader] = {}
+_owners: dict[int, Callable[[dict[str, Any]], tuple[State, Thread]]] = {}
+
+# Before 3.13 `f_locals` is a copy that stays with the frame and keeps dead objects alive.
+_LOCALS_ARE_COPIED = sys.version_info < (3, 13)
+
+
+def locals_of(python_frame: FrameType) -> dict[str, Any]:
+    variables = python_frame.f_locals
+    snapshot = dict(variables)
+    if _LOCALS_ARE_COPIED and python_frame.f_trace is None:
+        variables.clear()
+    return snapshot
+
+
+def recorded_as(make_records: Callable[[dict[str, Any]], Frame | None]) -> Callable[[Function], Function]:
+    """Declare the records that stand for a frame of the decorated function, given its variables."""
+
+    def register(function: Function) -> Function:
+        _readers[id(function.__code__)] = lambda python_frame, _: make_records(locals_of(python_frame))
+        return function
+
+    return register
+
+
+def runs_thread(owner: Callable[[dict[str, Any]], tuple[State, Thread]]) -> Callable[[Function], Function]:
+    """Declare that the frames from the decorated function inwards belong to the thread that `owner` names."""
+
+    def register(function: Function) -> Function:
+        _owners[id(function.__code__)] = owner
+        return function
+
+    return register
+
+
+def read_native(python_frame: FrameType, _: int) -> Frame:
+    """The reader of a function `(native, level, *arguments)`."""
+    code, variables = python_frame.f_code, locals_of(python_frame)
+    arguments = [variables[name] for name in code.co_varnames[2 : code.co_argcount]]
+    return NativeFrame(variables["native"], [*arguments, *variables.get("rest", ())])
+
+
+def native_entry(function: Function) -> Function:
+    """Declare a hand-written entry `(native, level, a, b, ..., *rest)` of a native function."""
+    _readers[id(function.__code__)] = read_native
+    return function
+
+
+def _reader_of(python_frame: FrameType) -> Reader | None:
+    return _readers.get(id(python_frame.f_code)) or python_frame.f_globals.get(READER)
+
+
+def unwound_chains(traceback: TracebackType | None) -> list[Frame]:
+    """The chains for the frames that an exception has left, outermost first. The catcher's is not among them."""
+    chains = []
+    while traceback is not None and (traceback := traceback.tb_next) is not None:
+        reader = _reader_of(traceback.tb_frame)
+        if reader is not None and (chain := reader(traceback.tb_frame, traceback.tb_lasti)) is not None:
+            chains.append(chain)
+    return chains
+
+
+def unwound_frames(traceback: TracebackType | None) -> Iterator[Frame]:
+    """The same frames, innermost first, read only as far as they are asked for."""
+    places = []
+    while traceback is not None and (traceback := traceback.tb_next) is not None:
+        places.append((traceback.tb_frame, traceback.tb_lasti))
+    return without_tail_callers(_read_all(reversed(places)))
+
+
+class Suspendable(Frame):
+    """Compiled frames that stay in a generator across yields. `room` is the Python stack they count on."""
+
+    __slots__ = ("generator", "room")
+
+    def __init__(self, generator: Generator[Any, Any, Any], room: int) -> None:
+        self.caller = None
+        self.generator = generator
+        self.room = room
+
+    def chains(self) -> list[Frame]:
+        """Its frames, outermost first, while it is suspended."""
+        chains = []
+        generator: Any = self.generator
+        while generator is not None and not generator.gi_running and (python_frame := generator.gi_frame):
+            reader = _reader_of(python_frame)
+            if reader is not None and (chain := reader(python_frame, python_frame.f_lasti)) is not None:
+                chains.append(chain)
+            generator = generator.gi_yieldfrom
+        return chains
+
+    def finish(self, results: Any) -> tuple[Frame | None, Any]:
+        """The record to go on with when the generator has returned `results`, and what to give it."""
+        return self.caller, results
+
+
+def chain_frames(frame: Frame | None) -> Iterator[Frame]:
+    while frame is not None:
+        if isinstance(frame, Suspendable):
+            for chain in reversed(frame.chains()):
+                yield from chain_frames(chain)
+        else:
+            yield frame
+        frame = frame.caller
+
+
+def _read_all(places: Iterable[tuple[FrameType, int]]) -> Iterator[Frame]:
+    for python_frame, offset in places:
+        reader = _reader_of(python_frame)
+        if reader is not None:
+            yield from chain_frames(reader(python_frame, offset))
+
+
+def is_tail_calling(frame: Frame | None) -> bool:
+    return type(frame) is LuaFrame and frame.function.routine.prototype.code[frame.pc] & 63 == TAILCALL
+
+
+def without_tail_callers(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """A compiled function stays on the Python stack during its tail call, but in Lua it is gone."""
+    callee: LuaFrame | None = None
+    for frame in frames:
+        if callee is not None:
+            if is_tail_calling(frame):
+                callee.is_tail_call = True
+                continue
+            yield callee
+            callee = None
+        if type(frame) is LuaFrame:
+            callee = frame
+        else:
+            yield frame
+    if callee is not None:
+        yield callee
+
+
+def _live_segments(state: State) -> Iterator[tuple[Thread, list[tuple[FrameType, int]]]]:
+    """The Python stack, innermost first, cut where the thread changes. Other states' parts are left out."""
+    places = []
+    python_frame: FrameType | None = sys._getframe(1)
+    while python_frame is not None:
+        places.append((python_frame, python_frame.f_lasti))
+        owner = _owners.get(id(python_frame.f_code))
+        if owner is not None:
+            its_state, thread = owner(locals_of(python_frame))
+            if its_state is state:
+                yield thread, places
+            places = []
+        python_frame = python_frame.f_back
+
+
+def thread_frames(state: State, thread: Thread) -> Iterator[Frame]:
+    """Any thread's whole stack, innermost first, read in place."""
+    segments = [places for owner, places in _live_segments(state) if owner is thread]
+
+    def frames() -> Iterator[Frame]:
+        yield from chain_frames(thread.top_frame)
+        for places in segments:
+            yield from _read_all(places)
+
+    return without_tail_callers(frames())
+
+
+def live_frames(state: State) -> Iterator[Frame]:
+    """The frames of all of the state's threads that are on the Python stack now."""
+    for _, places in list(_live_segments(state)):
+        yield from without_tail_callers(_read_all(places))
