@@ -17,7 +17,6 @@ from __future__ import annotations
 CONSTANT_BIT = 256  # In B or C: the low bits name a constant, not a register.
 SBX_BIAS = 131071
 FIELDS_PER_FLUSH = 50  # The items that one SETLIST stores.
-OPCODE_COUNT = EXTRAARG + 1
 MAX_C = 2**9 - 1
 MAX_BX = 2**18 - 1
 MAX_AX = 2**26 - 1

@@ -10,7 +10,7 @@ import sys
 Constant = None | bool | int | float | str
 
 MAX_SHORT_STRING = 40
-MAX_NESTING = 200  # Of statements and expressions in source, and so of functions in a binary chunk.
+MAX_UPVALUES = 255
 
 _SHORT_SOURCE_LENGTH = 59
 

@@ -7,13 +7,16 @@ import struct
 from moonlet.bytecode import layout
 from moonlet.bytecode.errors import ChunkError, Inconsistency, binary_chunk_error
 from moonlet.bytecode.metering import BYTES_PER_STEP
-from moonlet.bytecode.prototype import MAX_NESTING, Constant, LocalVariable, Prototype, UpvalueOrigin, shared_string
+from moonlet.bytecode.prototype import Constant, LocalVariable, Prototype, UpvalueOrigin, shared_string
+from moonlet.bytecode.verifier import verify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from moonlet.bytecode.metering import Charge
+
+MAX_FUNCTION_DEPTH = 255  # Source reaches 200, and luac adds a level each time it combines files.
 
 _STEPS_PER_ITEM = 4
 _BYTES_PER_ITEM = 48
@@ -26,6 +29,7 @@ def undump(
     """The chunk's main function, verified, or ChunkError. `opcodes_by_number` undoes a renumbering."""
     try:
         main = _Reader(data, chunk_name, charge, opcodes_by_number).read_chunk()
+        verify(main)
     except Inconsistency as inconsistency:
         raise binary_chunk_error(chunk_name, f"inconsistent precompiled chunk ({inconsistency})") from None
     return main
@@ -53,7 +57,7 @@ class _Reader:
             if len(function.children) == child_count:
                 self._debug_information(function)
                 unfinished.pop()
-            elif len(unfinished) == MAX_NESTING:
+            elif len(unfinished) == MAX_FUNCTION_DEPTH:
                 raise Inconsistency("functions are nested too deeply")
             else:
                 child = self._head(function.source)

@@ -7,7 +7,7 @@ suspends all the rules in progress and starts the new one from its own shallow f
 
 from __future__ import annotations
 
-from moonlet.bytecode.prototype import MAX_NESTING, Prototype
+from moonlet.bytecode.prototype import Prototype
 from moonlet.compiler.scopes import FunctionScope
 from moonlet.compiler.tokens import TokenReader
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
     Rule = Generator[Any, Any, T]
+
+MAX_NESTING = 200
 
 _LEVELS_PER_STACK = 8
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.bytecode.errors import ChunkError
+from moonlet.bytecode.errors import ChunkError, binary_chunk_error
 from moonlet.compiler import compile_source
 
 TYPE_CHECKING = False
@@ -23,11 +23,18 @@ def load_chunk(
     kind = "binary" if data.startswith(_BINARY_MARK) else "text"
     if kind[0] not in mode:
         raise ChunkError(f"attempt to load a {kind} chunk (mode is '{mode}')")
-    if kind == "text":
-        return compile_source(data.decode("latin-1"), chunk_name, charge)
-    from moonlet.bytecode.undump import undump
+    try:
+        if kind == "text":
+            return compile_source(data.decode("latin-1"), chunk_name, charge)
+        from moonlet.bytecode.protection import read_chunk
 
-    return undump(data, chunk_name, charge)
+        return read_chunk(data, chunk_name, keys, charge)
+    except ChunkError:
+        from moonlet.bytecode.protection import has_damaged_marker
+
+        if has_damaged_marker(data):
+            raise binary_chunk_error(chunk_name, "corrupted marker in protected chunk") from None
+        raise
 
 
 def strip_file_prefix(data: bytes) -> bytes:

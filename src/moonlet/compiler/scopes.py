@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.bytecode.prototype import LocalVariable, UpvalueOrigin
+from moonlet.bytecode.prototype import MAX_UPVALUES, LocalVariable, UpvalueOrigin
 from moonlet.compiler.assembler import Assembler, too_many
 from moonlet.compiler.operands import LOCAL, UPVALUE, Operand
 
@@ -16,7 +16,6 @@ ENVIRONMENT = "_ENV"
 BREAK = "break"  # A `break` is a goto to a label of this name, which ends every loop.
 
 MAX_LOCALS = 200
-MAX_UPVALUES = 255
 MAX_DECLARATIONS = 2**15 - 1  # Of locals in a whole function, of visible labels, and of unresolved gotos.
 
 

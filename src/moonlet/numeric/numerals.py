@@ -10,8 +10,8 @@ from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, wrap
 WHITESPACE = " \t\n\v\f\r"
 
 # Left as text: `re` compiles each on first use, and most programs need neither.
-_DECIMAL = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
-_HEXADECIMAL = r"[-+]?+0[xX](?:([0-9a-fA-F]++)|(?:[0-9a-fA-F]++\.?+[0-9a-fA-F]*+|\.[0-9a-fA-F]++)([pP][-+]?+[0-9]++)?+)"
+_DECIMAL = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?"
+_HEXADECIMAL = r"[-+]?+0[xX](?:([0-9a-fA-F]++)|(?:[0-9a-fA-F]++\.?+[0-9a-fA-F]*+|\.[0-9a-fA-F]++)([pP][-+]?+[0-9]++)?)"
 
 
 def parse_number(text: str) -> int | float | None:
