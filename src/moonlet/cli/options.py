@@ -1,0 +1,153 @@
+"""The options of `moonlet`: lua5.3's, and long ones of its own.
+
+This is not argparse, because lua5.3's syntax and messages are part of the interface, and start-up time matters.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+USAGE = """\
+usage: {program} [options] [script [args]]
+Available options are:
+  -e stat  execute string 'stat'
+  -i       enter interactive mode after executing 'script'
+  -l name  require library 'name' into global 'name'
+  -v       show version information
+  -E       ignore environment variables
+  --       stop handling options
+  -        stop handling options and execute stdin
+Moonlet's own options are:
+  --jit off|auto|always  compile nothing, hot code (the default) or everything
+  --jit-report           say on stderr, at exit, what was compiled and handed over
+  --sandbox              give scripts no files, processes, environment or 'debug'
+  --max-steps n          stop after n calls and loop iterations
+  --max-seconds s        stop after s seconds
+  --max-memory bytes     stop when live data exceeds this (suffixes: K, M, G)
+  --hash-seed n|random   order tables as PUC-Rio Lua does with this seed
+  --key-file file        decrypt chunks with the key in 'file'
+  --opcode-key key       load chunks whose opcodes were renumbered with 'key'
+  --help                 show this text"""
+
+_SIZE_UNITS = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
+
+
+class UsageError(Exception):
+    pass
+
+
+def _jit_mode(text: str) -> str:
+    if text not in ("off", "auto", "always"):
+        raise ValueError
+    return text
+
+
+def _count(text: str) -> int:
+    if int(text) <= 0:
+        raise ValueError
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not float(text) > 0:
+        raise ValueError
+    return float(text)
+
+
+def _size(text: str) -> int:
+    unit = _SIZE_UNITS.get(text[-1].upper())
+    return _count(text) if unit is None else _count(text[:-1]) * unit
+
+
+def _seed(text: str) -> int | str:
+    if text == "random":
+        return text
+    seed = int(text, 16 if text.lower().startswith("0x") else 10)
+    if not 0 <= seed < 1 << 32:
+        raise ValueError
+    return seed
+
+
+# For each option that takes a value: how to read it, and what to ask for if that raises ValueError.
+_VALUED: dict[str, tuple[Callable[[str], object], str]] = {
+    "--jit": (_jit_mode, "off, auto or always"),
+    "--max-steps": (_count, "a positive integer"),
+    "--max-seconds": (_seconds, "a positive number"),
+    "--max-memory": (_size, "a positive number of bytes, such as 65536, 512K, 64M or 1G"),
+    "--hash-seed": (_seed, "'random' or an integer from 0 to 4294967295"),
+    "--key-file": (str, "a file"),
+    "--opcode-key": (str, "a key"),
+}
+_SWITCHES = {
+    "-i": "interactive",
+    "-v": "version",
+    "-E": "ignore_environment",
+    "--jit-report": "jit_report",
+    "--sandbox": "sandbox",
+    "--help": "help",
+}
+
+
+class Options:
+    """A long option's attribute has its name. `words` is the whole command line, program first."""
+
+    interactive = version = ignore_environment = jit_report = sandbox = help = False
+    jit = "auto"
+    max_steps: int | None = None
+    max_seconds: float | None = None
+    max_memory: int | None = None
+    hash_seed: int | str | None = None
+    key_file: str | None = None
+    opcode_key: str | None = None
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = words
+        # Each -e and -l, in order, with its argument.
+        self.actions: list[tuple[str, str]] = []
+        # Where the script is in `words`; past their end if there is none.
+        self.script_index = 1
+        self._ended_by_dashes = False
+        while self.has_script() and not self._ended_by_dashes:
+            word = words[self.script_index]
+            if word == "-" or not word.startswith("-"):
+                break
+            self.script_index += 1
+            self._take(word)
+
+    def has_script(self) -> bool:
+        return self.script_index < len(self.words)
+
+    def script_path(self) -> str | None:
+        """None stands for standard input."""
+        path = self.words[self.script_index]
+        return None if path == "-" and not self._ended_by_dashes else path
+
+    def _take(self, word: str) -> None:
+        name, equals, attached = word.partition("=")
+        if word == "--":
+            self._ended_by_dashes = True
+        elif word in _SWITCHES:
+            setattr(self, _SWITCHES[word], True)
+        elif word[:2] in ("-e", "-l"):
+            self.actions.append((word[:2], word[2:] or self._argument_of(word)))
+        elif name in _VALUED:
+            self._take_value(name, attached if equals else self._argument_of(name))
+        else:
+            raise UsageError(f"unrecognized option '{word}'")
+
+    def _argument_of(self, option: str) -> str:
+        if not self.has_script() or self.words[self.script_index].startswith("-"):
+            raise UsageError(f"'{option}' needs argument")
+        self.script_index += 1
+        return self.words[self.script_index - 1]
+
+    def _take_value(self, option: str, text: str) -> None:
+        if not text:
+            raise UsageError(f"'{option}' needs argument")
+        read, expected = _VALUED[option]
+        try:
+            setattr(self, option[2:].replace("-", "_"), read(text))
+        except ValueError:
+            raise UsageError(f"'{option}' needs {expected}, not '{text}'") from None

@@ -1,0 +1,119 @@
+"""A Lua state as the command line runs it: calls with a traceback on error, Ctrl-C, and limits."""
+
+from __future__ import annotations
+
+import signal
+from time import monotonic
+
+from moonlet.embed.assembly import new_state
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.messages import traceback
+from moonlet.runtime.meter import Budget
+from moonlet.runtime.natives import Builtin
+from moonlet.runtime.operators import to_string
+from moonlet.runtime.signals import LibraryError, ScriptError
+from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread, type_name
+from moonlet.stdlib import base, loading, open_libraries
+from moonlet.stdlib.io.streams import DescriptorStream
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.cli.options import Options
+    from moonlet.runtime.signals import LimitReached
+    from moonlet.runtime.state import State
+
+# The command has Python's stack to itself.
+_ROOM = 600
+_NO_LIMIT = float("inf")
+
+
+class Failure(Exception):
+    """A chunk did not load, or raised an error. The message is a Lua string."""
+
+
+def _add_traceback(state: State, error: Value) -> Resumable:
+    message = to_string(error)
+    if message is None:
+        describe = state.metafield(error, "__tostring")
+        if describe is not None and type(text := first((yield describe, error))) is str:
+            return text
+        message = f"(error object is a {type_name(error)} value)"
+    return f"{message}\n{traceback(state, state.thread, 1)}"
+
+
+_ADD_TRACEBACK = Native(Builtin("moonlet.add_traceback", _add_traceback))
+# No library holds this copy of xpcall, so it ends each traceback as "[C]: in ?".
+_MAIN = Native(Builtin("moonlet.main", base.xpcall))
+
+
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C ends a script that catches the first.
+    raise LibraryError("interrupted!")
+
+
+class Session:
+    def __init__(self, options: Options, hash_seed: int | None = None, keys: ChunkKeys | None = None) -> None:
+        self.options = options
+        self.uses_environment = not (options.ignore_environment or options.sandbox)
+        self.stdout = DescriptorStream(1, "w")
+        self.state = state = new_state(jit=options.jit, room=_ROOM, hash_seed=hash_seed)
+        open_libraries(
+            state,
+            trusted=not options.sandbox,
+            stdout=self.stdout,
+            stderr=DescriptorStream(2, "w", buffering="no"),
+            keys=keys,
+            use_environment=self.uses_environment,
+        )
+        if options.max_steps or options.max_seconds or options.max_memory:
+            state.counts_steps = True
+        if options.max_memory:
+            state.collector.set_limit(options.max_memory)
+        self.renew_budget()
+
+    def renew_budget(self) -> None:
+        deadline = monotonic() + (self.options.max_seconds or _NO_LIMIT)
+        self.state.meter.switch_to(Budget(self.options.max_steps or _NO_LIMIT, deadline))
+
+    def describe_limit(self, reached: LimitReached) -> str:
+        return f"limit exceeded: --max-{reached.limit} {getattr(self.options, 'max_' + reached.limit)}"
+
+    def get_global(self, name: str) -> Value:
+        return self.state.globals.raw_get(name)
+
+    def call(self, function: Value, *arguments: Value, with_traceback: bool = True) -> tuple[Value, ...]:
+        """The function's results, or Failure."""
+        call = (_MAIN, (function, _ADD_TRACEBACK, *arguments)) if with_traceback else (function, arguments)
+        try:
+            signal.signal(signal.SIGINT, _interrupt)
+            try:
+                results = spread(self.state.engine.enter(self.state, *call))
+            finally:
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
+        except ScriptError as error:
+            raise _failure(error.value) from None
+        if not with_traceback:
+            return results
+        if results[0] is FALSE:
+            raise _failure(results[1])
+        return results[1:]
+
+    def load_text(self, source: str, name: str) -> Closure:
+        return _loaded(loading.compile_chunk(self.state, source, name))
+
+    def load_file(self, path: str | None) -> Closure:
+        """None stands for standard input."""
+        return _loaded(self.call(loading.library.functions["loadfile"], path, with_traceback=False))
+
+
+def _loaded(results: Results) -> Closure:
+    function = first(results)
+    if type(function) is not Closure:
+        raise _failure(results[1])
+    return function
+
+
+def _failure(error: Value) -> Failure:
+    message = to_string(error)
+    return Failure(f"(error object is a {type_name(error)} value)" if message is None else message)

@@ -1,0 +1,131 @@
+"""The `io` library."""
+
+from __future__ import annotations
+
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.natives import ABSENT, Library, check_string
+from moonlet.runtime.operators import to_string
+from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.values import Results, Userdata, Value
+from moonlet.stdlib.io import methods
+from moonlet.stdlib.io.files import (
+    check_open_file,
+    close_file,
+    default_file,
+    files_of,
+    is_file,
+    new_file,
+    set_default_file,
+)
+from moonlet.stdlib.io.reading import read_formats
+from moonlet.stdlib.io.streams import open_process_stream, open_stream, open_temporary_stream
+from moonlet.stdlib.io.system import c_string, failure, reason
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+    from moonlet.runtime.table import Table
+
+library = Library("io")
+
+
+@library.function
+def open_(state: State, filename: str, mode: str = "r") -> Results | Resumable:
+    mode = c_string(mode).rstrip("b")
+    if mode not in ("r", "w", "a", "r+", "w+", "a+"):
+        raise ArgumentError(2, "invalid mode")
+    try:
+        return new_file(state, open_stream(filename, mode))
+    except OSError as error:
+        return failure(error, filename)
+
+
+@library.function
+def popen(state: State, command: str, mode: str = "r") -> Results | Resumable:
+    if mode not in ("r", "w"):
+        raise ArgumentError(2, "invalid mode")
+    files_of(state).flush_all()
+    try:
+        return new_file(state, open_process_stream(command, mode))
+    except OSError as error:
+        return failure(error, command)
+
+
+@library.function
+def tmpfile(state: State) -> Results | Resumable:
+    try:
+        return new_file(state, open_temporary_stream())
+    except OSError as error:
+        return failure(error)
+
+
+@library.function
+def close(state: State, file: Value = ABSENT) -> Results:
+    return close_file(state, check_open_file(files_of(state).defaults["output"] if file is ABSENT else file, 1))
+
+
+@library.function
+def type_(value: Value) -> Value:
+    if not is_file(value):
+        return None
+    return "closed file" if value.payload.is_closed else "file"
+
+
+def _open_or_raise(state: State, filename: str, mode: str) -> Resumable:
+    try:
+        return new_file(state, open_stream(filename, mode))
+    except OSError as error:
+        raise LibraryError(f"cannot open file '{c_string(filename)}' ({reason(error)})") from None
+
+
+def _change_default(state: State, direction: str, mode: str, target: Value) -> Resumable:
+    filename = to_string(target)
+    file = check_open_file(target, 1) if filename is None else (yield from _open_or_raise(state, filename, mode))
+    set_default_file(state, direction, file)
+    return file
+
+
+@library.function
+def input_(state: State, target: Value = None) -> Results | Resumable:
+    return files_of(state).defaults["input"] if target is None else _change_default(state, "input", "r", target)
+
+
+@library.function
+def output(state: State, target: Value = None) -> Results | Resumable:
+    return files_of(state).defaults["output"] if target is None else _change_default(state, "output", "w", target)
+
+
+@library.function
+def lines(state: State, filename: Value = None, *formats: Value) -> Resumable:
+    if filename is None:
+        file = check_open_file(files_of(state).defaults["input"], 1)
+    else:
+        file = yield from _open_or_raise(state, check_string(filename, 1), "r")
+    return methods.line_iterator(state, file, formats, closes=filename is not None)
+
+
+@library.function
+def read(state: State, *formats: Value) -> Results:
+    return read_formats(state, default_file(state, "input").payload, formats, 1)
+
+
+@library.function
+def write(state: State, *values: Value) -> Results:
+    return methods.write_values(state, default_file(state, "output"), values, 1)
+
+
+@library.function
+def flush(state: State) -> Results:
+    return methods.flush(default_file(state, "output"))
+
+
+def open_library(state: State) -> Table:
+    files = files_of(state)
+    metatable = files.metatable = state.new_record(methods.FIELDS)
+    metatable.raw_set("__index", metatable)
+    state.registry.raw_set("FILE*", metatable)
+    # These are never closed, so the collector is not told of them and may stay idle.
+    stdin, stdout, stderr = (Userdata(stream, metatable) for stream in (files.stdin, files.stdout, files.stderr))
+    set_default_file(state, "input", stdin)
+    set_default_file(state, "output", stdout)
+    return state.new_record({**library.functions, "stdin": stdin, "stdout": stdout, "stderr": stderr})

@@ -1,0 +1,105 @@
+"""Lua's file handles: userdata whose payload is a stream."""
+
+from __future__ import annotations
+
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.natives import wrong_type
+from moonlet.runtime.signals import LibraryError, Settle
+from moonlet.runtime.sizes import USERDATA_SIZE
+from moonlet.runtime.values import Results, Userdata, Value
+from moonlet.stdlib.io.streams import BUFFER_SIZE, DescriptorStream, FileStream, Stream
+from moonlet.stdlib.io.system import failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+    from moonlet.runtime.state import State
+    from moonlet.runtime.table import Table
+
+# As the annotation of a library function's parameter, it asks for a file that is open.
+OpenFile: TypeAlias = Userdata
+
+
+class Files:
+    """A state's streams, kept in `library_data["io"]`. A sandbox has only the standard ones, and no handles."""
+
+    __slots__ = ("defaults", "metatable", "opened", "stderr", "stdin", "stdout")
+    metatable: Table
+
+    def __init__(self, stdout: Stream, stderr: Stream) -> None:
+        self.stdin = DescriptorStream(0, "r")
+        self.stdout = stdout
+        self.stderr = stderr
+        if isinstance(stdout, DescriptorStream):
+            self.stdin.prompt_stream = stdout
+        # Those that scripts opened and have not closed, oldest first.
+        self.opened: dict[Stream, None] = {}
+        # The handles for "input" and "output".
+        self.defaults: dict[str, Userdata] = {}
+
+    def flush_all(self) -> None:
+        """What C does on exit, and before it starts a command with a pipe."""
+        for stream in (*reversed(self.opened), self.stderr, self.stdout):
+            try:
+                stream.flush()
+            except OSError:
+                pass
+
+
+def files_of(state: State) -> Files:
+    files: Files = state.library_data["io"]
+    return files
+
+
+def is_file(value: Value) -> bool:
+    return type(value) is Userdata and isinstance(value.payload, Stream)
+
+
+def check_file(value: Value, position: int) -> Value:
+    if not is_file(value):
+        raise wrong_type(value, position, "FILE*")
+    return value
+
+
+def check_open_file(value: Value, position: int) -> Value:
+    if check_file(value, position).payload.is_closed:
+        raise LibraryError("attempt to use a closed file")
+    return value
+
+
+def new_file(state: State, stream: FileStream) -> Resumable:
+    """A handle that closes `stream` when it is collected."""
+    # Paying for the buffer too brings collections on before the process runs out of descriptors.
+    state.charge(1, USERDATA_SIZE + BUFFER_SIZE)
+    files = files_of(state)
+    files.opened[stream] = None
+    file = Userdata(stream)
+    if state.set_metatable(file, files.metatable):
+        yield Settle()
+    return file
+
+
+def close_file(state: State, file: Userdata) -> Results:
+    stream, files = file.payload, files_of(state)
+    if stream not in files.opened:
+        return None, "cannot close standard file"
+    del files.opened[stream]
+    if file.metatable is files.metatable:
+        state.collector.forget(file)
+    try:
+        return stream.close()
+    except OSError as error:
+        return failure(error)
+
+
+def default_file(state: State, direction: str) -> Userdata:
+    file: Userdata = state.library_data["io"].defaults[direction]
+    if file.payload.is_closed:
+        raise LibraryError(f"standard {direction} file is closed")
+    return file
+
+
+def set_default_file(state: State, direction: str, file: Userdata) -> None:
+    files_of(state).defaults[direction] = file
+    state.registry.raw_set(f"_IO_{direction}", file)  # Where the collector sees it.

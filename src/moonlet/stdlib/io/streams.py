@@ -1,0 +1,305 @@
+"""What a Lua file reads from and writes to. Text here is Lua's, one character per byte, and failure is OSError.
+
+Python's own buffered files will not do for descriptors: scripts can see when C's are flushed, can change the
+buffering of an open file, and are told C's error numbers.
+"""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+import sys
+
+from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.values import TRUE, Results
+from moonlet.stdlib.io.system import process_results, system_error, to_system
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+    from typing import IO, Any
+
+BUFFER_SIZE = 4096
+
+_CREATION_FLAGS = {"r": 0, "w": os.O_CREAT | os.O_TRUNC, "a": os.O_CREAT | os.O_APPEND}
+_BINARY = getattr(os, "O_BINARY", 0)
+
+
+class Stream:
+    """Refuses everything. A subclass overrides what it can do."""
+
+    __slots__ = ("is_closed",)
+
+    def __init__(self) -> None:
+        self.is_closed = False
+
+    def peek(self) -> str:
+        """The next character, left unread. Like the other reads, it gives "" at the end of the file."""
+        raise system_error(errno.EBADF)
+
+    def read_some(self, limit: int) -> str:
+        """At least one character, and at most `limit`."""
+        raise system_error(errno.EBADF)
+
+    def read_part_of_line(self) -> str:
+        """Up to and including the next newline, or less."""
+        raise system_error(errno.EBADF)
+
+    def write(self, text: str) -> None:
+        raise system_error(errno.EBADF)
+
+    def write_line(self, text: str) -> None:
+        """Write as `print` does."""
+        self.write(text + "\n")
+
+    def flush(self) -> None:
+        pass
+
+    def seek(self, offset: int, whence: int) -> int:
+        raise system_error(errno.ESPIPE)
+
+    def set_buffering(self, mode: str) -> None:
+        """`mode` is "no", "line" or "full"."""
+
+    def close(self) -> Results:
+        """Returns the results of Lua's `close`. The stream is closed even if this raises."""
+        self.is_closed = True
+        return TRUE
+
+
+class HostStream(Stream):
+    """Output to a Python file or, without one, to whatever `sys` has under `name` at the time."""
+
+    __slots__ = ("_encoding", "_name", "_sink", "_takes_bytes")
+
+    def __init__(self, sink: IO[Any] | None, name: str, encoding: str) -> None:
+        super().__init__()
+        self._sink = sink
+        self._name = name
+        self._encoding = encoding
+        self._takes_bytes = isinstance(sink, (io.RawIOBase, io.BufferedIOBase)) or "b" in str(getattr(sink, "mode", ""))
+
+    def _current_sink(self) -> Any:
+        return getattr(sys, self._name) if self._sink is None else self._sink
+
+    def write(self, text: str) -> None:
+        sink, data = self._current_sink(), text.encode("latin-1")
+        if sink is None:
+            return
+        try:
+            try:
+                sink.write(data if self._takes_bytes else data.decode(self._encoding, "surrogateescape"))
+            except UnicodeEncodeError:
+                # A strict text file refuses bytes that are not text, but the binary file under it does not.
+                sink.flush()
+                sink.buffer.write(data)
+        except Exception as error:
+            raise self._refusal(error) from error
+
+    def flush(self) -> None:
+        sink = self._current_sink()
+        try:
+            if hasattr(sink, "flush"):
+                sink.flush()
+        except Exception as error:
+            raise self._refusal(error) from error
+
+    def _refusal(self, error: Exception) -> LibraryError:
+        return LibraryError(f"cannot write to {self._name}: {error}".encode(errors="replace").decode("latin-1"))
+
+
+class DescriptorStream(Stream):
+    """A file descriptor, buffered as by C's stdio. It is flushed, but left open, when Python frees it."""
+
+    __slots__ = (
+        "_buffering",
+        "_input",
+        "_output",
+        "_position",
+        "_readable",
+        "_threshold",
+        "_writable",
+        "descriptor",
+        "prompt_stream",
+    )
+
+    def __init__(self, descriptor: int, mode: str, buffering: str | None = None) -> None:
+        super().__init__()
+        self.descriptor = descriptor
+        self._readable = mode[0] == "r" or "+" in mode
+        self._writable = mode[0] != "r" or "+" in mode
+        # None until the first write, which asks whether this is a terminal.
+        self._buffering = buffering
+        # What was read ahead, and how much of that the script has had.
+        self._input = ""
+        self._position = 0
+        self._output = bytearray()
+        # A write that fills `_output` this far calls `_drain`. It is 0 whenever every write needs a look.
+        self._threshold = 0
+        # Its unfinished line is shown before this stream waits for input.
+        self.prompt_stream: DescriptorStream | None = None
+
+    def peek(self) -> str:
+        if self._position == len(self._input):
+            self._fill(BUFFER_SIZE)
+        return self._input[self._position : self._position + 1]
+
+    def read_some(self, limit: int) -> str:
+        if self._position == len(self._input):
+            self._fill(max(limit, BUFFER_SIZE))
+        text = self._input[self._position : self._position + limit]
+        self._position += len(text)
+        return text
+
+    def read_part_of_line(self) -> str:
+        if self._position == len(self._input):
+            self._fill(BUFFER_SIZE)
+        start = self._position
+        self._position = end = self._input.find("\n", start) + 1 or len(self._input)
+        return self._input[start:end]
+
+    def _fill(self, size: int) -> None:
+        if not self._readable:
+            raise system_error(errno.EBADF)
+        if self._output:
+            self.flush()
+        if self.prompt_stream is not None and self.prompt_stream._buffering == "line":
+            self.prompt_stream.flush()
+        self._threshold = 0
+        self._input = os.read(self.descriptor, 1 if self._buffering == "no" else size).decode("latin-1")
+        self._position = 0
+
+    def _return_read_ahead(self) -> None:
+        """Move the descriptor back to where the script has read to. A pipe cannot, and keeps its buffer."""
+        try:
+            if self._position < len(self._input):
+                os.lseek(self.descriptor, self._position - len(self._input), os.SEEK_CUR)
+        except OSError:
+            return
+        self._input, self._position = "", 0
+
+    def write(self, text: str) -> None:
+        self._output += text.encode("latin-1")
+        if len(self._output) >= self._threshold:
+            self._drain()
+
+    def write_line(self, text: str) -> None:
+        self._output += (text + "\n").encode("latin-1")
+        self._send(len(self._output))
+
+    def _drain(self) -> None:
+        size = len(self._output)
+        if not self._writable:
+            self._output.clear()
+            if size:
+                raise system_error(errno.EBADF)
+            return
+        if self._input:
+            self._return_read_ahead()
+        if self._buffering is None:
+            self._buffering = "line" if os.isatty(self.descriptor) else "full"
+        if self._buffering == "full":
+            self._threshold = BUFFER_SIZE
+            self._send(size - size % BUFFER_SIZE)
+        elif self._buffering == "line" and size < BUFFER_SIZE:
+            self._send(self._output.rfind(b"\n") + 1)
+        else:
+            self._send(size)
+
+    def _send(self, size: int) -> None:
+        # Taken out first, so that neither a failure nor Ctrl-C leaves it to be written twice.
+        data = self._output[:size]
+        del self._output[:size]
+        while data:
+            del data[: os.write(self.descriptor, data)]
+
+    def flush(self) -> None:
+        self._send(len(self._output))
+
+    def seek(self, offset: int, whence: int) -> int:
+        self.flush()
+        self._return_read_ahead()
+        return os.lseek(self.descriptor, offset, whence)
+
+    def set_buffering(self, mode: str) -> None:
+        self.flush()
+        self._buffering, self._threshold = mode, 0
+
+    def __del__(self) -> None:
+        try:
+            self.flush()
+        except OSError:
+            pass
+
+
+class FileStream(DescriptorStream):
+    """A stream that owns its descriptor."""
+
+    __slots__ = ()
+
+    def close(self) -> Results:
+        self.is_closed = True
+        try:
+            self.flush()
+        finally:
+            os.close(self.descriptor)
+        return TRUE
+
+    def __del__(self) -> None:
+        """Lua's collector closes files. This is for a state that its host drops without closing."""
+        try:
+            if not self.is_closed:
+                self.close()
+        except OSError:
+            pass
+
+
+class ProcessStream(FileStream):
+    """One end of a pipe to a shell command."""
+
+    __slots__ = ("_process",)
+
+    def __init__(self, descriptor: int, mode: str, process: Popen[bytes]) -> None:
+        super().__init__(descriptor, mode)
+        self._process = process
+
+    def close(self) -> Results:
+        try:
+            super().close()
+        finally:
+            code = self._process.wait()
+        return process_results(code)
+
+
+def open_stream(filename: str, mode: str) -> FileStream:
+    """`mode` is a valid one for C's `fopen`."""
+    access = os.O_RDWR if "+" in mode else os.O_RDONLY if mode[0] == "r" else os.O_WRONLY
+    stream = FileStream(os.open(to_system(filename), access | _CREATION_FLAGS[mode[0]] | _BINARY, 0o666), mode)
+    if mode[0] == "a" and "+" not in mode:
+        try:
+            stream.seek(0, os.SEEK_END)
+        except OSError:
+            pass  # Pipes and terminals can be appended to as well.
+    return stream
+
+
+def open_temporary_stream() -> FileStream:
+    import tempfile
+
+    with tempfile.TemporaryFile(buffering=0) as file:
+        return FileStream(os.dup(file.fileno()), "w+")
+
+
+def open_process_stream(command: str, mode: str) -> ProcessStream:
+    from subprocess import Popen
+
+    ours, theirs = os.pipe() if mode == "r" else reversed(os.pipe())
+    stdin, stdout = (None, theirs) if mode == "r" else (theirs, None)
+    try:
+        return ProcessStream(ours, mode, Popen(to_system(command), shell=True, stdin=stdin, stdout=stdout))
+    except OSError:
+        os.close(ours)
+        raise
+    finally:
+        os.close(theirs)

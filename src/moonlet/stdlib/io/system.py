@@ -1,0 +1,47 @@
+"""Between Lua and the operating system: names going out, and failures and exit statuses coming back."""
+
+from __future__ import annotations
+
+import os
+
+from moonlet.runtime.values import TRUE, Results
+
+
+def c_string(text: str) -> str:
+    """What C sees of a Lua string."""
+    return text.partition("\0")[0]
+
+
+def to_system(text: str) -> str:
+    """A Lua string as a path, a command or the name of a variable."""
+    return os.fsdecode(c_string(text).encode("latin-1"))
+
+
+def from_system(text: str) -> str:
+    return os.fsencode(text).decode("latin-1")
+
+
+def environment_variable(name: str) -> str | None:
+    value = os.environ.get(to_system(name))
+    return None if value is None else from_system(value)
+
+
+def system_error(number: int) -> OSError:
+    return OSError(number, os.strerror(number))
+
+
+def reason(error: OSError) -> str:
+    return from_system(error.strerror or str(error))
+
+
+def failure(error: OSError, filename: str | None = None) -> Results:
+    """The three results of a function that the system refused."""
+    message = reason(error) if filename is None else f"{c_string(filename)}: {reason(error)}"
+    return None, message, error.errno or 0
+
+
+def process_results(code: int) -> Results:
+    """The results for a finished command. A negative `code` is the signal that ended it."""
+    if code < 0:
+        return None, "signal", -code
+    return None if code else TRUE, "exit", code

@@ -1,0 +1,162 @@
+"""`load`, `loadfile` and `dofile`. A chunk passes through `package.decoder`, if there is one, on its way in."""
+
+from __future__ import annotations
+
+from moonlet.bytecode.errors import ChunkError
+from moonlet.compiler.loader import load_chunk, strip_file_prefix
+from moonlet.runtime.calls import Resumable, call, run_resumable
+from moonlet.runtime.frames import Continuation
+from moonlet.runtime.natives import ABSENT, Builtin, Library, check_function, check_string
+from moonlet.runtime.operators import to_string
+from moonlet.runtime.signals import LibraryError, ScriptError
+from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.stack import recorded_as
+from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread, type_name
+from moonlet.stdlib import base
+from moonlet.stdlib.io.reading import read_all
+from moonlet.stdlib.io.streams import open_stream
+from moonlet.stdlib.io.system import c_string, reason
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.table import Table
+
+library = Library(base.library.name)
+
+
+class _Settings:
+    __slots__ = ("allows_binary", "keys")
+
+    def __init__(self, allows_binary: bool, keys: ChunkKeys | None) -> None:
+        self.allows_binary = allows_binary
+        self.keys = keys
+
+
+def compile_chunk(state: State, content: str, name: str, mode: str = "bt", environment: Value = ABSENT) -> Results:
+    """A chunk as a function, or nil and a message. The decoder has no part in this."""
+    settings: _Settings = state.library_data["load"]
+    if not settings.allows_binary:
+        mode = mode.replace("b", "")
+    try:
+        prototype = load_chunk(content.encode("latin-1"), c_string(name), mode, settings.keys, state.charge)
+    except ChunkError as error:
+        return None, error.args[0]
+    function = state.engine.instantiate(state, prototype)
+    if environment is not ABSENT and function.upvalues:
+        function.upvalues[0].value = environment
+    return function
+
+
+def _decoder_of(state: State) -> Value:
+    return state.library_data["package"].hash.get("decoder")
+
+
+def _decode(state: State, content: str, name: str) -> Resumable:
+    """The real content and nil, or nil and why there is none."""
+    decoder = _decoder_of(state)
+    if decoder is None:
+        return content, None
+    succeeded, result, complaint, *_ = *spread((yield _PROTECTED_CALL, decoder, content, name)), None, None
+    if succeeded is FALSE:
+        return None, result
+    if type(result) is str:
+        return result, None
+    if result is None and complaint is not None:
+        return None, complaint
+    return None, f"'package.decoder' must return a string (got {type_name(result)})"
+
+
+def _drain_reader(state: State, reader: Value) -> Resumable:
+    pieces: list[str] = []
+    while (result := first((yield (reader,)))) is not None and result != "":
+        piece = to_string(result)
+        if piece is None:
+            raise LibraryError("reader function must return a string")
+        state.charge(len(piece) // BYTES_PER_STEP, SLOT_SIZE + len(piece))
+        pieces.append(piece)
+    state.charge(0, STRING_SIZE + sum(map(len, pieces)))
+    return "".join(pieces)
+
+
+_DRAIN_READER = Native(Builtin("", _drain_reader))
+_PROTECTED_CALL = Native(Builtin("", base.pcall))
+
+
+@library.function
+def load(
+    state: State, chunk: Value = ABSENT, name: Value = None, mode: str = "bt", environment: Value = ABSENT
+) -> Results | Resumable:
+    content = to_string(chunk)
+    if name is None:
+        name = "=(load)" if content is None else content
+    name = check_string(name, 2)
+    if content is not None and _decoder_of(state) is None:
+        return compile_chunk(state, content, name, mode, environment)
+    return _load_with_callbacks(
+        state, check_function(chunk, 1) if content is None else content, name, mode, environment
+    )
+
+
+def _load_with_callbacks(state: State, chunk: Value, name: str, mode: str, environment: Value) -> Resumable:
+    if type(chunk) is not str:
+        succeeded, chunk = yield _PROTECTED_CALL, _DRAIN_READER, chunk
+        if succeeded is FALSE:
+            return None, chunk
+    content, problem = yield from _decode(state, chunk, name)
+    return (None, problem) if content is None else compile_chunk(state, content, name, mode, environment)
+
+
+@library.function
+def loadfile(state: State, filename: str | None = None, mode: str = "bt", environment: Value = ABSENT) -> Resumable:
+    shown = "stdin" if filename is None else c_string(filename)
+    name = "=stdin" if filename is None else "@" + shown
+    try:
+        stream = state.library_data["io"].stdin if filename is None else open_stream(filename, "r")
+    except OSError as error:
+        return None, f"cannot open {shown}: {reason(error)}"
+    try:
+        stored = read_all(state, stream)
+    except OSError as error:
+        return None, f"cannot read {shown}: {reason(error)}"
+    finally:
+        if filename is not None:
+            stream.close()
+    content, problem = yield from _decode(state, stored, name)
+    if content is None:
+        return None, problem
+    content = strip_file_prefix(content.encode("latin-1")).decode("latin-1")
+    return compile_chunk(state, content, name, mode, environment)
+
+
+@library.function
+def dofile(level: Level, filename: str | None = None) -> Results:
+    return _run_loaded(level, _load_before_running(level, filename))
+
+
+class _LoadingForDofile(Continuation):
+    """`dofile` is not one resumable native, because its chunk may yield."""
+
+    __slots__ = ()
+
+    def resume(self, level: Level, results: Results) -> Results:
+        return _run_loaded(level, results)
+
+
+@recorded_as(lambda _: _LoadingForDofile())
+def _load_before_running(level: Level, filename: str | None) -> Results:
+    return run_resumable(level, loadfile(level.state, filename))
+
+
+def _run_loaded(level: Level, loaded: Results) -> Results:
+    if type(loaded) is not Closure:
+        raise ScriptError(loaded[1])
+    return call(level, loaded)
+
+
+def open_library(state: State, trusted: bool = True, keys: ChunkKeys | None = None) -> Table:
+    state.library_data["load"] = _Settings(trusted, keys)
+    for name in ("load", "loadfile", "dofile") if trusted else ("load",):
+        state.globals.raw_set(name, library.functions[name])
+    return state.globals

@@ -1,0 +1,173 @@
+"""The `os` library."""
+
+from __future__ import annotations
+
+import os
+from time import process_time, struct_time, time
+
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.natives import Library, check_integer
+from moonlet.runtime.operators import to_integer
+from moonlet.runtime.signals import ArgumentError, Exit, LibraryError
+from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.table import Table
+from moonlet.runtime.values import FALSE, TRUE, Results, Value, boolean, is_true
+from moonlet.stdlib.dates import format_date, join_time, split_time
+from moonlet.stdlib.fields import get_field, set_field
+from moonlet.stdlib.io.files import files_of
+from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, process_results, to_system
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+
+library = Library("os")
+
+_SANDBOXED = ("clock", "date", "difftime", "time")
+_LOCALE_CATEGORIES = ("all", "collate", "ctype", "monetary", "numeric", "time")
+_MAX_DATE_FIELD = (1 << 30) - 1
+# A conversion's text, and the two list entries and strings that hold it and what comes before it.
+_CONVERSION_SIZE = 2 * STRING_SIZE + 48
+
+
+@library.function
+def clock() -> float:
+    return round(process_time(), 6)
+
+
+def _date_fields(parts: struct_time) -> dict[str, Value]:
+    return {
+        "year": parts.tm_year,
+        "month": parts.tm_mon,
+        "day": parts.tm_mday,
+        "hour": parts.tm_hour,
+        "min": parts.tm_min,
+        "sec": parts.tm_sec,
+        "yday": parts.tm_yday,
+        "wday": (parts.tm_wday + 1) % 7 + 1,
+        "isdst": boolean(parts.tm_isdst > 0),
+    }
+
+
+@library.function
+def date(state: State, layout: str = "%c", seconds: int | None = None) -> Value:
+    parts = split_time(int(time()) if seconds is None else seconds, utc=layout.startswith("!"))
+    layout = layout.removeprefix("!")
+    if c_string(layout) == "*t":
+        return state.new_record(_date_fields(parts))
+    conversions = layout.count("%")
+    state.charge(
+        conversions + len(layout) // BYTES_PER_STEP, STRING_SIZE + len(layout) + conversions * _CONVERSION_SIZE
+    )
+    return format_date(layout, parts, state.meter.check_clock)
+
+
+@library.function
+def time_(state: State, fields: Table | None = None) -> Results | Resumable:
+    return int(time()) if fields is None else _time_of(state, fields)
+
+
+def _time_of(state: State, fields: Table) -> Resumable:
+    second = yield from _integer_field(fields, "sec", 0)
+    minute = yield from _integer_field(fields, "min", 0)
+    hour = yield from _integer_field(fields, "hour", 12)
+    day = yield from _integer_field(fields, "day")
+    month = yield from _integer_field(fields, "month")
+    year = yield from _integer_field(fields, "year")
+    summer_time = yield from get_field(fields, "isdst")
+    seconds = join_time(year, month, day, hour, minute, second, -1 if summer_time is None else is_true(summer_time))
+    for name, value in _date_fields(split_time(seconds)).items():
+        yield from set_field(state, fields, name, value)
+    return seconds
+
+
+def _integer_field(fields: Table, name: str, default: int | None = None) -> Resumable:
+    value = yield from get_field(fields, name)
+    if value is None:
+        if default is None:
+            raise LibraryError(f"field '{name}' missing in date table")
+        return default
+    integer = to_integer(value)
+    if integer is None:
+        raise LibraryError(f"field '{name}' is not an integer")
+    if abs(integer) > _MAX_DATE_FIELD:
+        raise LibraryError(f"field '{name}' is out-of-bound")
+    return integer
+
+
+@library.function
+def difftime(later: int, earlier: int) -> float:
+    return float(later - earlier)
+
+
+@library.function
+def execute(command: str | None = None) -> Results:
+    if command is None:
+        return boolean(os.system("exit 0") == 0)
+    status = os.system(to_system(command))
+    if os.name != "posix":
+        return process_results(status)
+    return (None, "cannot start a shell", 0) if status == -1 else process_results(os.waitstatus_to_exitcode(status))
+
+
+@library.function
+def exit_(state: State, status: Value = None, close: bool = False) -> Results:
+    code = 0 if status is None or status is TRUE else 1 if status is FALSE else check_integer(status, 1)
+    files_of(state).flush_all()
+    raise Exit(code, close)
+
+
+@library.function
+def getenv(name: str) -> Value:
+    return environment_variable(name)
+
+
+@library.function
+def remove(filename: str) -> Results:
+    path = to_system(filename)
+    try:
+        if os.path.isdir(path) and not os.path.islink(path):
+            os.rmdir(path)
+        else:
+            os.unlink(path)
+    except OSError as error:
+        return failure(error, filename)
+    return TRUE
+
+
+@library.function
+def rename(old_name: str, new_name: str) -> Results:
+    try:
+        os.rename(to_system(old_name), to_system(new_name))
+    except OSError as error:
+        return failure(error)
+    return TRUE
+
+
+@library.function
+def setlocale(locale: str = "C", category: str = "all") -> Value:
+    """Only the C locale exists: the real one belongs to the whole process."""
+    if category not in _LOCALE_CATEGORIES:
+        raise ArgumentError(2, f"invalid option '{category}'")
+    return "C" if locale in ("C", "POSIX", "") else None
+
+
+@library.function
+def tmpname() -> str:
+    import tempfile
+
+    try:
+        descriptor, path = tempfile.mkstemp(prefix="lua_")
+    except OSError:
+        raise LibraryError("unable to generate a unique filename") from None
+    os.close(descriptor)
+    return from_system(path)
+
+
+def open_library(state: State) -> Table:
+    return state.new_record(library.functions)
+
+
+def open_sandboxed(state: State) -> Table:
+    """Clocks and the calendar only."""
+    return state.new_record({name: library.functions[name] for name in _SANDBOXED})

@@ -1,0 +1,70 @@
+"""`print`."""
+
+from __future__ import annotations
+
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.natives import Library
+from moonlet.runtime.operators import to_string
+from moonlet.runtime.requests import INDEX, plain_text
+from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.runtime.values import Results, Value, first
+from moonlet.stdlib import base
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+    from moonlet.runtime.table import Table
+
+library = Library(base.library.name)
+
+_TOSTRING = base.library.functions["tostring"]
+_LONG_LINE = 4096
+
+
+@library.function
+def print_(state: State, *values: Value) -> Results | Resumable:
+    if state.globals.hash.get("tostring") is not _TOSTRING:
+        return _print_through_tostring(state, values)
+    texts = []
+    size = 0
+    for value in values:
+        text = plain_text(state, value)
+        if text is None:
+            return _print_through_tostring(state, values)
+        texts.append(text)
+        size += len(text)
+    state.charge(len(texts) + size // BYTES_PER_STEP, size if size > _LONG_LINE else 0)
+    _write(state, "\t".join(texts), ends_line=True)
+    return ()
+
+
+def _print_through_tostring(state: State, values: tuple[Value, ...]) -> Resumable:
+    """Each value is written before the next is converted, which shows if a conversion prints or fails."""
+    tostring = yield INDEX, state.globals, "tostring"
+    separator = ""
+    for value in values:
+        text = to_string(first((yield tostring, value)))
+        if text is None:
+            raise LibraryError("'tostring' must return a string to 'print'")
+        state.charge(len(text) // BYTES_PER_STEP)
+        _write(state, separator + text, ends_line=False)
+        separator = "\t"
+    _write(state, "", ends_line=True)
+    return ()
+
+
+def _write(state: State, text: str, ends_line: bool) -> None:
+    stdout = state.library_data["io"].stdout
+    try:
+        if ends_line:
+            stdout.write_line(text)
+        else:
+            stdout.write(text)
+    except OSError:
+        pass  # `print` has no way to report failure.
+
+
+def open_library(state: State) -> Table:
+    state.globals.raw_set("print", library.functions["print"])
+    return state.globals
