@@ -1,0 +1,218 @@
+"""The `math` library. Where Python raises, these give C's infinity or NaN, with the sign that glibc gives it."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+
+from moonlet.numeric.arithmetic import INVALID, MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK, divide, float_remainder
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.natives import ABSENT, Library, Number, check_float, check_integer
+from moonlet.runtime.operators import to_integer
+from moonlet.runtime.requests import LESS
+from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.values import Results, Value, first, is_true
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+    from moonlet.runtime.table import Table
+
+library = Library("math")
+
+_CONSTANTS = {"pi": math.pi, "huge": math.inf, "maxinteger": MAX_INTEGER, "mininteger": MIN_INTEGER}
+_NUMBERS = frozenset((int, float))
+_WORD_MASK = 2**32 - 1
+_SEEDING_STEPS = 100
+
+
+def open_library(state: State) -> Table:
+    return state.new_record(library.functions | _CONSTANTS)
+
+
+@library.function
+def abs_(x: Number) -> Number:
+    return x if x == MIN_INTEGER and type(x) is int else abs(x)
+
+
+@library.function
+def floor(x: Number) -> Number:
+    return math.floor(x) if -(2.0**63) <= x < 2.0**63 else x
+
+
+@library.function
+def ceil(x: Number) -> Number:
+    return math.ceil(x) if -(2.0**63) <= x < 2.0**63 else x
+
+
+@library.function
+def fmod(x: Value = ABSENT, y: Value = ABSENT) -> Number:
+    if type(x) is int and type(y) is int:
+        if not y:
+            raise ArgumentError(2, "zero")
+        return x % abs(y) if x >= 0 else -(-x % abs(y))
+    divisor = check_float(y, 2)  # lua5.3 reports a bad divisor first.
+    return float_remainder(check_float(x, 1), divisor)
+
+
+@library.function
+def modf(x: Number) -> Results:
+    whole = int(x) if -(2.0**63) <= x < 2.0**63 else x
+    return whole, 0.0 if whole == x else x - whole
+
+
+@library.function
+def sqrt(x: float) -> float:
+    return INVALID if x < 0.0 else math.sqrt(x)
+
+
+@library.function
+def exp(x: float) -> float:
+    try:
+        return math.exp(x)
+    except OverflowError:
+        return math.inf
+
+
+@library.function
+def log(x: float, base: float | None = None) -> float:
+    if base is not None and base != 2.0 and base != 10.0:
+        return divide(log(x), log(base))
+    if x == 0.0:
+        return -math.inf
+    if x < 0.0:
+        return math.nan if base == 10.0 else INVALID
+    return math.log(x) if base is None else math.log2(x) if base == 2.0 else math.log10(x)
+
+
+@library.function
+def sin(x: float) -> float:
+    try:
+        return math.sin(x)
+    except ValueError:
+        return INVALID
+
+
+@library.function
+def cos(x: float) -> float:
+    try:
+        return math.cos(x)
+    except ValueError:
+        return INVALID
+
+
+@library.function
+def tan(x: float) -> float:
+    try:
+        return math.tan(x)
+    except ValueError:
+        return INVALID
+
+
+@library.function
+def asin(x: float) -> float:
+    return math.nan if abs(x) > 1.0 else math.asin(x)
+
+
+@library.function
+def acos(x: float) -> float:
+    return math.nan if abs(x) > 1.0 else math.acos(x)
+
+
+@library.function
+def atan(y: float, x: float = 1.0) -> float:
+    return x if x != x else y if y != y else math.atan2(y, x)
+
+
+@library.function
+def deg(x: float) -> float:
+    return x * (180.0 / math.pi)
+
+
+@library.function
+def rad(x: float) -> float:
+    return x * (math.pi / 180.0)
+
+
+@library.function
+def tointeger(x: Value) -> Value:
+    return to_integer(x)
+
+
+@library.function
+def type_(x: Value) -> Value:
+    return "integer" if type(x) is int else "float" if type(x) is float else None
+
+
+@library.function
+def ult(m: int, n: int) -> bool:
+    return m & UNSIGNED_MASK < n & UNSIGNED_MASK
+
+
+@library.function
+def max_(state: State, x: Value, y: Value = ABSENT, *rest: Value) -> Results | Resumable:
+    if type(x) in _NUMBERS and type(y) in _NUMBERS and not rest:
+        return y if x < y else x
+    return x if y is ABSENT else _extreme(state, (x, y, *rest), greatest=True)
+
+
+@library.function
+def min_(state: State, x: Value, y: Value = ABSENT, *rest: Value) -> Results | Resumable:
+    if type(x) in _NUMBERS and type(y) in _NUMBERS and not rest:
+        return y if y < x else x
+    return x if y is ABSENT else _extreme(state, (x, y, *rest), greatest=False)
+
+
+def _extreme(state: State, values: tuple[Value, ...], greatest: bool) -> Results | Resumable:
+    if not _NUMBERS.issuperset(map(type, values)):
+        return _extreme_by_operator(values, greatest)
+    state.charge(len(values) // 4)
+    return max(values) if greatest else min(values)
+
+
+def _extreme_by_operator(values: tuple[Value, ...], greatest: bool) -> Resumable:
+    """lua5.3 accepts anything that `<` does."""
+    best = values[0]
+    for value in values[1:]:
+        if is_true(first((yield (LESS, best, value) if greatest else (LESS, value, best)))):
+            best = value
+    return best
+
+
+def _seed_generator(state: State, seed: int) -> deque[int]:
+    """Start the generator behind `random()` on Linux: each word is the sum of those 3 and 31 places before it."""
+    word = (seed + 2**31) % 2**32 - 2**31 or 1
+    words = deque([word & _WORD_MASK], maxlen=31)
+    for _ in range(30):
+        word = word * 16807 % (2**31 - 1)
+        words.append(word)
+    words.rotate(-3)
+    for _ in range(310):
+        words.append((words[0] + words[28]) & _WORD_MASK)
+    state.library_data["math"] = words
+    return words
+
+
+@library.function
+def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
+    words = state.library_data.get("math") or _seed_generator(state, 1)
+    word: int = (words[0] + words[28]) & _WORD_MASK
+    words.append(word)
+    fraction = (word >> 1) * 2.0**-31
+    if m is ABSENT:
+        return fraction
+    if surplus is not ABSENT:
+        raise LibraryError("wrong number of arguments")
+    low, high = 1, m if type(m) is int else check_integer(m, 1)
+    if n is not ABSENT:
+        low, high = high, n if type(n) is int else check_integer(n, 2)
+    if not 0 <= high - low <= MAX_INTEGER:
+        raise ArgumentError(1, "interval is empty" if high < low else "interval too large")
+    return low + int(fraction * (high - low + 1.0))
+
+
+@library.function
+def randomseed(state: State, x: float) -> None:
+    state.charge(_SEEDING_STEPS)
+    _seed_generator(state, int(x) if abs(x) < 2.0**63 else 0)
+    random(state)  # lua5.3 discards the first number.

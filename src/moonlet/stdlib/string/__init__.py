@@ -1,0 +1,151 @@
+"""The `string` library. Patterns, `format` and `pack` have modules of their own."""
+
+from __future__ import annotations
+
+from moonlet.runtime.frames import MAX_HEIGHT
+from moonlet.runtime.natives import Function, Library, check_integer
+from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP
+from moonlet.runtime.values import Closure, Results, Value
+from moonlet.stdlib.buffer import charge_string
+from moonlet.stdlib.string.formatting import format_
+from moonlet.stdlib.string.searching import find, gmatch, match
+from moonlet.stdlib.string.substitution import gsub
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+    from moonlet.runtime.table import Table
+
+library = Library("string")
+library.function(find)
+library.function(format_)
+library.function(gmatch)
+library.function(gsub)
+library.function(match)
+
+_LONGEST_REPETITION = 2**31 - 1
+_VALUES_PER_STEP = BYTES_PER_STEP // ARRAY_SLOT_SIZE
+
+
+def open_library(state: State) -> Table:
+    functions = state.new_record(library.functions)
+    state.set_metatable("", state.new_record({"__index": functions}))
+    return functions
+
+
+@library.function
+def len_(s: str) -> int:
+    return len(s)
+
+
+@library.function
+def sub(state: State, s: str, i: int, j: int = -1) -> str:
+    # Slicing measures the piece fastest, and copies no more than has been paid for once already.
+    piece = s[i - 1 if i > 0 else i : j if j >= 0 else j + 1 or None]
+    if state.counts_allocation or len(piece) >= BYTES_PER_STEP:
+        charge_string(state, len(piece))
+    return piece
+
+
+@library.function
+def byte(state: State, s: str, i: int = 1, j: int | None = None) -> Results:
+    if j is None:
+        if 0 < i <= len(s):
+            return ord(s[i - 1])
+        j = i
+    piece = s[i - 1 if i > 0 else i : j if j >= 0 else j + 1 or None]
+    if len(piece) >= _VALUES_PER_STEP:
+        state.charge(len(piece) // _VALUES_PER_STEP)
+        if len(piece) >= MAX_HEIGHT:
+            raise LibraryError("stack overflow (string slice too long)")
+        state.allocate(len(piece) * ARRAY_SLOT_SIZE)
+    return tuple(piece.encode("latin-1"))
+
+
+@library.function
+def char(state: State, *codes: Value) -> str:
+    if state.counts_allocation or len(codes) >= _VALUES_PER_STEP:
+        state.charge(len(codes) // _VALUES_PER_STEP)
+        charge_string(state, len(codes))
+    try:
+        return bytes(codes).decode("latin-1")
+    except (TypeError, ValueError):
+        return "".join([_checked_character(state, code, position) for position, code in enumerate(codes, 1)])
+
+
+def _checked_character(state: State, value: Value, position: int) -> str:
+    state.charge(1)
+    code = check_integer(value, position)
+    if not 0 <= code <= 255:
+        raise ArgumentError(position, "value out of range")
+    return chr(code)
+
+
+@library.function
+def lower(state: State, s: str) -> str:
+    if state.counts_allocation or len(s) >= BYTES_PER_STEP:
+        charge_string(state, len(s))
+    return s.lower() if s.isascii() else s.encode("latin-1").lower().decode("latin-1")
+
+
+@library.function
+def upper(state: State, s: str) -> str:
+    if state.counts_allocation or len(s) >= BYTES_PER_STEP:
+        charge_string(state, len(s))
+    return s.upper() if s.isascii() else s.encode("latin-1").upper().decode("latin-1")
+
+
+@library.function
+def reverse(state: State, s: str) -> str:
+    charge_string(state, len(s))
+    return s[::-1]
+
+
+@library.function
+def rep(state: State, s: str, n: int, separator: str = "") -> str:
+    if n <= 0:
+        return ""
+    length = (len(s) + len(separator)) * n
+    if length > _LONGEST_REPETITION:
+        raise LibraryError("resulting string too large")
+    if state.counts_allocation or length >= BYTES_PER_STEP:
+        charge_string(state, length - len(separator))
+    return (s + separator) * (n - 1) + s if separator else s * n
+
+
+@library.function
+def dump(state: State, function: Function, strip: bool = False) -> str:
+    from moonlet.bytecode.dump import dump as dump_prototype
+
+    if type(function) is not Closure:
+        raise LibraryError("unable to dump given function")
+    pending = [function.routine.prototype]
+    while pending:
+        prototype = pending.pop()
+        state.charge(len(prototype.code) + len(prototype.constants))
+        pending += prototype.children
+    chunk = dump_prototype(function.routine.prototype, strip)
+    charge_string(state, len(chunk))
+    return chunk.decode("latin-1")
+
+
+@library.function
+def pack(state: State, layout: str, *values: Value) -> str:
+    from moonlet.stdlib.string import packing
+
+    return packing.pack(state, layout, values)
+
+
+@library.function
+def packsize(state: State, layout: str) -> int:
+    from moonlet.stdlib.string import packing
+
+    return packing.packed_size(state, layout)
+
+
+@library.function
+def unpack(state: State, layout: str, data: str, init: int = 1) -> Results:
+    from moonlet.stdlib.string import packing
+
+    return packing.unpack(state, layout, data, init - 1 if init >= 0 else len(data) + init)

@@ -1,0 +1,176 @@
+"""Lua patterns, on two engines.
+
+The matcher (matcher.py) runs any pattern and can stop at a limit. `re` is many times faster, but has no `%b`,
+cannot be interrupted, and takes as long to compile a pattern as the matcher takes for dozens of short
+subjects. So a pattern starts on the matcher and moves to `re` once it has had enough use. Under limits,
+metering.py decides what `re` may be given.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from operator import itemgetter, methodcaller
+
+from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.values import Results, Value
+from moonlet.stdlib.string.cache import LONGEST_CACHED
+from moonlet.stdlib.string.patterns import analysis, metering
+from moonlet.stdlib.string.patterns.matcher import Matcher, free
+from moonlet.stdlib.string.patterns.syntax import LITERAL, Syntax
+from moonlet.stdlib.string.patterns.translation import translate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+    from collections.abc import Callable, Iterator
+    from typing import TypeAlias
+
+    from moonlet.runtime.state import State
+    from moonlet.stdlib.string.cache import PayForItem
+    from moonlet.stdlib.string.patterns.matcher import Found
+
+    Search: TypeAlias = Callable[[str, int], Found | None]
+
+# Use is counted in characters of subject, and each search adds a few for its own overhead.
+USE_WORTH_COMPILING = 600
+_USE_PER_SEARCH = 12
+# Up to this length, each capture is charged as if it were the whole match.
+_SHORT_MATCH = 64
+_SPECIALS = "^$*+?.([%-"
+
+
+class Pattern:
+    """Shared by all threads: whatever changes after construction changes only the speed."""
+
+    def __init__(self, text: str, pay_for_item: PayForItem) -> None:
+        syntax = Syntax(text, pay_for_item)
+        self.items = syntax.items
+        self.is_anchored = syntax.is_anchored
+        self.is_regular = len(text) <= LONGEST_CACHED and analysis.is_regular(syntax)
+        self.matcher = Matcher(syntax)
+        self._positions = syntax.positions
+        self._unfinished = syntax.unfinished
+
+        # The text to look for, if that is all there is to it. `find` also takes a stray ")" as text.
+        is_literal = len(self.items) == 1 and self.items[0][0] == LITERAL and not self.is_anchored
+        self.literal: str | None = self.items[0][1] if is_literal else None
+        self.text_to_find = self.literal if any(special in text for special in _SPECIALS) else text
+
+        count = self.capture_count = syntax.capture_count
+        # How many captures, from the first on, are the same to `re` as to Lua.
+        self.text_capture_count = min(self._positions + self._unfinished, default=count + 1) - 1
+        # All the captures of a match; and what `string.match` returns for it.
+        self.captures: Callable[[Found], tuple[Value, ...]] = methodcaller("groups")
+        self.results: Callable[[Found], Results] = self.captures if count > 1 else itemgetter(count)
+        if self.text_capture_count < count:
+            self.captures = partial(_mixed_captures, self._positions, self._unfinished)
+            self.results = self.captures if count > 1 else partial(_capture, self._positions, self._unfinished, 1)
+
+        # Once compiled: `search` without the Python frame, and the regex if `re` finds the same series of matches.
+        self.shortcut: Search | None = None
+        self.scanner: re.Pattern[str] | None = None
+        self._regex: re.Pattern[str] | None = None
+        self._use = 0
+        self._cost: metering.Cost | None = None
+
+    def compile(self) -> re.Pattern[str]:
+        if self._regex is None:
+            regex = translate(self.items)
+            self.shortcut = regex.match if self.is_anchored else regex.search
+            # After an empty match, `re` and Lua go on differently.
+            if not self.is_anchored and not analysis.can_match_empty(self.items):
+                self.scanner = regex
+            self._regex = regex
+        return self._regex
+
+    def search(self, subject: str, position: int) -> Found | None:
+        """The first match at or after `position`, with no limit on the work."""
+        if self.shortcut is None:
+            self._note_use(len(subject) - position)
+        if self.shortcut is None:
+            return self.matcher.search(subject, position, self.is_anchored, free)
+        return self.shortcut(subject, position)
+
+    def scanner_for(self, subject: str) -> re.Pattern[str] | None:
+        self._note_use(len(subject))
+        return self.scanner
+
+    def match_after(self, payer: State | None, subject: str, last_end: int) -> Found | None:
+        """The next of a series of matches. Before the first, `last_end` is -1."""
+        position = last_end if last_end > 0 else 0
+        while position <= len(subject):
+            if payer is None:
+                found = (self.shortcut or self.search)(subject, position)
+            else:
+                found = self.paid_search(payer, subject, position)
+            if found is None or found.end() != last_end:
+                return found
+            position += 1  # An empty match does not count where the last one ended.
+        return None
+
+    def matches(self, payer: State | None, subject: str) -> Iterator[Found]:
+        if payer is None and (scanner := self.scanner or self.scanner_for(subject)):
+            return scanner.finditer(subject)
+        return self._scan(payer, subject)
+
+    def prepay(self, state: State, length: int) -> bool:
+        """Pay for `matches` on a subject of this length, if that is a small job. Returns whether it is."""
+        return metering.prepay(self, self._cost or self._find_cost(), length, state.meter.charge)
+
+    def paid_search(self, state: State, subject: str, position: int, for_results: bool = True) -> Found | None:
+        """`search` within the state's limits. It also pays for the match's results, if those are wanted."""
+        if state.counts_steps:
+            found = metering.search(self, self._cost or self._find_cost(), subject, position, state.meter.charge)
+        else:
+            found = (self.shortcut or self.search)(subject, position)
+        if found is not None and for_results:
+            start, end = found.span()
+            count = self.capture_count or 1
+            if end - start >= _SHORT_MATCH:
+                groups = range(1, count + 1) if self.capture_count else (0,)
+                length = sum(found.end(group) - found.start(group) for group in groups)
+                state.charge(length // BYTES_PER_STEP, count * STRING_SIZE + length)
+            elif state.counts_allocation:
+                state.allocate(count * (STRING_SIZE + end - start))
+        return found
+
+    def capture(self, found: Found, number: int) -> Value:
+        """What `%number` stands for in a replacement."""
+        if number <= self.text_capture_count:
+            return found[number]
+        if number <= self.capture_count:
+            return _capture(self._positions, self._unfinished, number, found)
+        if number > 1:
+            raise LibraryError(f"invalid capture index %{number}")
+        return found[0]
+
+    def _scan(self, payer: State | None, subject: str) -> Iterator[Found]:
+        last_end = -1
+        while (found := self.match_after(payer, subject, last_end)) is not None:
+            yield found
+            last_end = found.end()
+
+    def _note_use(self, length: int) -> None:
+        self._use += _USE_PER_SEARCH + length
+        if self._use >= USE_WORTH_COMPILING and self.is_regular:
+            self.compile()
+
+    def _find_cost(self) -> metering.Cost:
+        cost = self._cost = metering.Cost(self)
+        return cost
+
+
+def _capture(positions: list[int], unfinished: list[int], number: int, found: Found) -> Value:
+    if number in unfinished:
+        raise LibraryError("unfinished capture")
+    return found.start(number) + 1 if number in positions else found[number]
+
+
+def _mixed_captures(positions: list[int], unfinished: list[int], found: Found) -> tuple[Value, ...]:
+    if unfinished:
+        raise LibraryError("unfinished capture")
+    values: list[Value] = list(found.groups())
+    for number in positions:
+        values[number - 1] = found.start(number) + 1
+    return tuple(values)

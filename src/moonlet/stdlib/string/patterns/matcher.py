@@ -1,0 +1,215 @@
+"""Matches any pattern by backtracking, with no recursion, and pays for the work as it goes."""
+
+from __future__ import annotations
+
+from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.stdlib.string.patterns.syntax import (
+    ANY_NUMBER,
+    AT_LEAST_ONE,
+    BACK_REFERENCE,
+    BALANCED,
+    CLOSE,
+    END,
+    EVERYTHING,
+    FEWEST,
+    FRONTIER,
+    LITERAL,
+    MAX_DEPTH,
+    ONE,
+    OPEN,
+    OPTIONAL,
+    POSITION,
+    Syntax,
+    complement,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+    from collections.abc import Callable
+    from typing import TypeAlias
+
+    Charge: TypeAlias = Callable[[int], None]
+    Found: TypeAlias = "Match | re.Match[str]"
+
+_STEPS_PER_CHARGE = 256
+_FIRST_PIECE, _LARGEST_PIECE = 32, 1 << 15
+_STRIPPED_PER_STEP = 16
+
+
+def free(steps: int) -> None:
+    """The `Charge` for work that is not counted, or is paid for some other way."""
+
+
+class Match:
+    """As much of `re.Match` as the library uses. Group 0 is the whole match."""
+
+    __slots__ = ("_ends", "_starts", "_subject")
+
+    def __init__(self, subject: str, starts: list[int], ends: list[int]) -> None:
+        self._subject = subject
+        self._starts = starts
+        self._ends = ends
+
+    def __getitem__(self, group: int) -> str:
+        return self._subject[self._starts[group] : self._ends[group]]
+
+    def groups(self) -> tuple[str, ...]:
+        return tuple([self[group] for group in range(1, len(self._starts))])
+
+    def start(self, group: int = 0) -> int:
+        return self._starts[group]
+
+    def end(self, group: int = 0) -> int:
+        return self._ends[group]
+
+    def span(self) -> tuple[int, int]:
+        return self._starts[0], self._ends[0]
+
+
+class Matcher:
+    __slots__ = ("_group_count", "_items", "_non_starters", "_prefix")
+
+    def __init__(self, syntax: Syntax) -> None:
+        self._items = syntax.items
+        self._group_count = syntax.capture_count + 1
+        kind, operand = next((item for item in syntax.items if item[0] not in (OPEN, POSITION)), (END, ""))
+        # What every match begins with, and what none does.
+        self._prefix: str = operand if kind == LITERAL else operand[0] if kind == BALANCED else ""
+        self._non_starters = complement(operand) if kind in (ONE, AT_LEAST_ONE) else ""
+
+    def next_candidate(self, subject: str, position: int, charge: Charge) -> int:
+        """Skip, at C's speed, positions at which no match can start."""
+        if not self._prefix:
+            return _end_of_run(subject, position, self._non_starters, charge) if self._non_starters else position
+        found = subject.find(self._prefix, position)
+        if found < 0:
+            found = len(subject)
+        charge((found - position) // BYTES_PER_STEP)
+        return found
+
+    def search(self, subject: str, start: int, is_anchored: bool, charge: Charge) -> Match | None:
+        """The dispatch is one function because it runs once for every item tried."""
+        items, length = self._items, len(subject)
+        starts, ends = [0] * self._group_count, [0] * self._group_count
+        # The ways not yet tried: a repeat's index, the position and depth it was met at, and where it ends now.
+        choices: list[tuple[int, int, int, int]] = []
+        if not is_anchored:
+            start = self.next_candidate(subject, start, charge)
+        position, index, depth, steps = start, 0, 1, 0
+        while True:
+            steps += 1
+            if steps >= _STEPS_PER_CHARGE:
+                charge(steps)
+                steps = 0
+            if depth > MAX_DEPTH:
+                raise LibraryError("pattern too complex")
+            if index == len(items):
+                charge(steps)
+                starts[0], ends[0] = start, position
+                return Match(subject, starts, ends)
+            kind, operand = items[index]
+            index += 1
+            if kind == LITERAL:
+                steps += len(operand) // BYTES_PER_STEP
+                if subject.startswith(operand, position):
+                    position += len(operand)
+                    continue
+            elif kind <= FEWEST:
+                if position < length and subject[position] in operand:
+                    if kind == ONE:
+                        position += 1
+                        continue
+                    if kind == FEWEST:
+                        end = position
+                    else:
+                        end = position + 1 if kind == OPTIONAL else _end_of_run(subject, position, operand, charge)
+                    choices.append((index, position, depth, end))
+                    position = end
+                    depth += 1
+                    continue
+                if kind != ONE and kind != AT_LEAST_ONE:
+                    continue
+            elif kind <= POSITION:
+                if kind != CLOSE:
+                    starts[operand] = position
+                ends[operand] = position
+                depth += 1
+                continue
+            elif kind == END:
+                if position == length:
+                    continue
+            elif kind == BALANCED:
+                position = _end_of_balanced(subject, position, operand, charge)
+                if position >= 0:
+                    continue
+            elif kind == FRONTIER:
+                before = subject[position - 1] if position else "\0"
+                if before not in operand and (subject[position : position + 1] or "\0") in operand:
+                    continue
+            elif kind == BACK_REFERENCE:
+                size = ends[operand] - starts[operand]
+                if size <= length - position:
+                    steps += size // BYTES_PER_STEP
+                    if subject.startswith(subject[starts[operand] : ends[operand]], position):
+                        position += size
+                        continue
+            else:
+                raise LibraryError(operand)
+
+            # This way has failed. Take the latest choice that is left, or else the next start.
+            while choices:
+                index, origin, depth, position = choices.pop()
+                kind, operand = items[index - 1]
+                if kind == OPTIONAL:
+                    position = origin
+                    break
+                if kind == FEWEST:
+                    if position == length or subject[position] not in operand:
+                        continue
+                    position += 1
+                elif position > (origin if kind == ANY_NUMBER else origin + 1):
+                    position -= 1
+                else:
+                    continue
+                choices.append((index, origin, depth, position))
+                depth += 1
+                break
+            else:
+                if is_anchored or start >= length:
+                    charge(steps)
+                    return None
+                position = start = self.next_candidate(subject, start + 1, charge)
+                index, depth = 0, 1
+
+
+def _end_of_run(subject: str, position: int, members: str, charge: Charge) -> int:
+    if members is EVERYTHING:
+        return len(subject)
+    size = _FIRST_PIECE
+    while True:
+        piece = subject[position : position + size]
+        run = len(piece) - len(piece.lstrip(members))
+        position += run
+        if run < size:
+            return position
+        size = min(2 * size, _LARGEST_PIECE)
+        charge(size // _STRIPPED_PER_STEP)
+
+
+def _end_of_balanced(subject: str, position: int, delimiters: str, charge: Charge) -> int:
+    """The end of the `%b` that starts at `position`, or -1."""
+    opener, closer = delimiters[0], delimiters[1]
+    if not subject.startswith(opener, position):
+        return -1
+    position += 1
+    unclosed = 1
+    while unclosed:
+        end = subject.find(closer, position)
+        charge(1 + ((len(subject) if end < 0 else end) - position) // BYTES_PER_STEP)
+        if end < 0:
+            return -1
+        unclosed += subject.count(opener, position, end) - 1
+        position = end + 1
+    return position

@@ -1,0 +1,206 @@
+"""Parses a pattern into a flat list of items, each a kind and an operand.
+
+Lua finds a fault in a pattern only when matching gets that far, so a fault becomes the last item.
+A set of characters is the string of its members, in order.
+"""
+
+from __future__ import annotations
+
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any, TypeAlias
+
+    from moonlet.stdlib.string.cache import PayForItem
+
+    Item: TypeAlias = tuple[int, Any]
+
+(
+    LITERAL,  # Its operand is the text.
+    ONE,  # These five take a set: x, x?, x*, x+ and x-.
+    OPTIONAL,
+    ANY_NUMBER,
+    AT_LEAST_ONE,
+    FEWEST,
+    OPEN,  # These four take a capture's number.
+    CLOSE,
+    POSITION,
+    BACK_REFERENCE,
+    FRONTIER,  # A set.
+    BALANCED,  # The two delimiters.
+    END,
+    FAULT,  # The error message.
+) = range(14)
+
+MAX_CAPTURES = 32
+# How deep lua5.3's matcher may recurse. It does so once for each of these items that takes part in a match.
+MAX_DEPTH = 200
+NESTING = frozenset((OPTIONAL, ANY_NUMBER, AT_LEAST_ONE, FEWEST, OPEN, CLOSE, POSITION))
+
+EVERYTHING = "".join(map(chr, range(256)))
+_ALL_BYTES = EVERYTHING.encode("latin-1")
+
+
+def complement(members: str) -> str:
+    return _ALL_BYTES.translate(None, members.encode("latin-1")).decode("latin-1")
+
+
+def _span(low: str, high: str) -> str:
+    return EVERYTHING[ord(low) : ord(high) + 1]
+
+
+def _union(sets: Iterable[str]) -> str:
+    return complement(complement("".join(sets)))
+
+
+def _classes() -> dict[str, str]:
+    digits, upper, lower, visible = _span("0", "9"), _span("A", "Z"), _span("a", "z"), _span("!", "~")
+    classes = {
+        "a": upper + lower,
+        "c": _span("\x00", "\x1f") + "\x7f",
+        "d": digits,
+        "g": visible,
+        "l": lower,
+        "p": complement(complement(visible) + digits + upper + lower),
+        "s": "\t\n\v\f\r ",
+        "u": upper,
+        "w": digits + upper + lower,
+        "x": digits + "ABCDEFabcdef",
+        "z": "\0",
+    }
+    return classes | {letter.upper(): complement(members) for letter, members in classes.items()}
+
+
+_CLASSES = _classes()
+_REPEATS = {"?": OPTIONAL, "*": ANY_NUMBER, "+": AT_LEAST_ONE, "-": FEWEST}
+_ORDINARY_RUN = re.compile(r"[^$%()*+\-.?[]+(?![*+\-?])")
+
+
+class _Fault(Exception):
+    pass
+
+
+class Syntax:
+    """`unfinished` and `positions` hold capture numbers, which count from 1."""
+
+    def __init__(self, text: str, pay_for_item: PayForItem) -> None:
+        self.items: list[Item] = []
+        self.is_anchored = text.startswith("^")
+        self.capture_count = 0
+        self.unfinished: list[int] = []
+        self.positions: list[int] = []
+        self._text = text
+        self._pay_for_item = pay_for_item
+        self._literal: list[str] = []
+        position = int(self.is_anchored)
+        try:
+            while position < len(text):
+                pay_for_item()
+                position = self._read_item(position)
+        except _Fault as fault:
+            self._add(FAULT, str(fault))
+        self._end_literal()
+
+    def _add(self, kind: int, operand: object) -> None:
+        self._end_literal()
+        self.items.append((kind, operand))
+
+    def _end_literal(self) -> None:
+        if self._literal:
+            self.items.append((LITERAL, "".join(self._literal)))
+            self._literal.clear()
+
+    def _read_item(self, position: int) -> int:
+        text = self._text
+        if run := _ORDINARY_RUN.match(text, position):
+            self._literal.append(run[0])
+            return run.end()
+        character, following = text[position], text[position + 1 : position + 2]
+        if character == "(":
+            return position + self._open_capture(is_position=following == ")")
+        if character == ")":
+            if not self.unfinished:
+                raise _Fault("invalid pattern capture")
+            self._add(CLOSE, self.unfinished.pop())
+            return position + 1
+        if character == "$" and not following:
+            self._add(END, None)
+            return position + 1
+        if character == "%" and (following in ("b", "f") or "0" <= following <= "9"):
+            return self._read_special(following, position + 2)
+        members, position = self._read_class(position)
+        kind = _REPEATS.get(text[position : position + 1], ONE)
+        if kind == ONE and len(members) == 1:
+            self._literal.append(members)
+        else:
+            self._add(kind, members)
+        return position if kind == ONE else position + 1
+
+    def _open_capture(self, is_position: bool) -> int:
+        """Returns the item's length."""
+        if self.capture_count == MAX_CAPTURES:
+            raise _Fault("too many captures")
+        self.capture_count += 1
+        (self.positions if is_position else self.unfinished).append(self.capture_count)
+        self._add(POSITION if is_position else OPEN, self.capture_count)
+        return 2 if is_position else 1
+
+    def _read_special(self, letter: str, position: int) -> int:
+        if letter == "b":
+            if position + 2 > len(self._text):
+                raise _Fault("malformed pattern (missing arguments to '%b')")
+            self._add(BALANCED, self._text[position : position + 2])
+            return position + 2
+        if letter == "f":
+            if not self._text.startswith("[", position):
+                raise _Fault("missing '[' after '%f' in pattern")
+            members, position = self._read_set(position + 1)
+            self._add(FRONTIER, members)
+            return position
+        number = int(letter)
+        if not 1 <= number <= self.capture_count or number in self.unfinished:
+            raise _Fault(f"invalid capture index %{number}")
+        if number in self.positions:
+            self._add(ONE, "")  # A position equals no text.
+        else:
+            self._add(BACK_REFERENCE, number)
+        return position
+
+    def _read_class(self, position: int) -> tuple[str, int]:
+        character = self._text[position]
+        if character == "[":
+            return self._read_set(position + 1)
+        if character != "%":
+            return EVERYTHING if character == "." else character, position + 1
+        letter = self._text[position + 1 : position + 2]
+        if not letter:
+            raise _Fault("malformed pattern (ends with '%')")
+        return _CLASSES.get(letter, letter), position + 2
+
+    def _read_set(self, position: int) -> tuple[str, int]:
+        """`position` is just past the opening bracket."""
+        text = self._text
+        is_negated = text.startswith("^", position)
+        position += is_negated
+        end = position
+        while end == position or not text.startswith("]", end):
+            self._pay_for_item()
+            if end >= len(text):
+                raise _Fault("malformed pattern (missing ']')")
+            end += 2 if text[end] == "%" else 1
+        parts = set()
+        while position < end:
+            self._pay_for_item()
+            if text[position] == "%":
+                parts.add(_CLASSES.get(text[position + 1], text[position + 1]))
+                position += 2
+            elif text[position + 1] == "-" and position + 2 < end:
+                parts.add(_span(text[position], text[position + 2]))
+                position += 3
+            else:
+                parts.add(text[position])
+                position += 1
+        members = _union(parts)
+        return complement(members) if is_negated else members, end + 1

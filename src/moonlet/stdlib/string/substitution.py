@@ -1,0 +1,181 @@
+"""`string.gsub`."""
+
+from __future__ import annotations
+
+from itertools import chain, islice
+
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.operators import to_string
+from moonlet.runtime.requests import INDEX
+from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.table import Table
+from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, type_name
+from moonlet.stdlib.buffer import Buffer, charge_string
+from moonlet.stdlib.string.cache import parse_and_cache
+from moonlet.stdlib.string.searching import load_pattern, patterns
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from moonlet.runtime.state import State
+    from moonlet.stdlib.string.cache import PayForItem
+    from moonlet.stdlib.string.patterns import Pattern
+    from moonlet.stdlib.string.patterns.matcher import Found
+
+# A result that cannot be longer than this is made first and paid for after.
+_SMALL_RESULT = 1 << 18
+_REPLACEMENTS_PER_STEP = 8
+
+
+class _Template:
+    """A replacement string. Its parts are texts, capture numbers, and None for a misused `%`."""
+
+    __slots__ = ("constant", "expand", "highest_capture", "length", "parts")
+
+    def __init__(self, text: str, pay_for_item: PayForItem) -> None:
+        self.length = len(text)
+        self.parts: list[str | int | None] = []
+        position = 0
+        while (escape := text.find("%", position)) >= 0:
+            pay_for_item()
+            letter = text[escape + 1 : escape + 2]
+            self.parts.append(text[position:escape])
+            self.parts.append(letter if letter == "%" else int(letter) if "0" <= letter <= "9" else None)
+            position = escape + 2
+        self.parts = [part for part in (*self.parts, text[position:]) if part != ""]
+        self.highest_capture = max((part for part in self.parts if type(part) is int), default=-1)
+        # What `str.replace` and `re` take in place of the parts. A backslash would mean something to `re`.
+        self.constant: str | None = None
+        self.expand: str | Callable[[Found], str] | None = None
+        if None not in self.parts:
+            if self.highest_capture < 0:
+                self.constant = text.replace("%%", "%")
+            is_verbatim = self.constant is not None and "\\" not in self.constant
+            self.expand = self.constant if is_verbatim else _expander(self.parts)
+
+
+def _expander(parts: list[str | int | None]) -> Callable[[Found], str]:
+    """`re` expands its own templates in Python, but calls `str.format` without leaving C."""
+    fields = [part.replace("{", "{{").replace("}", "}}") if type(part) is str else f"{{0[{part}]}}" for part in parts]
+    return "".join(fields).format
+
+
+_templates: dict[str, _Template] = {}
+
+
+def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | None = None) -> Results | Resumable:
+    if type(replacement) is not str and not isinstance(replacement, (Closure, Table, Native)):
+        replacement = to_string(replacement)
+        if replacement is None:
+            raise ArgumentError(3, "string/function/table expected")
+    pattern = patterns.get(text) or load_pattern(state, text)
+    limit = len(s) + 1 if n is None else n
+    if limit <= 0:
+        return s, 0
+    if pattern.is_anchored:
+        limit = 1
+    is_paid = state.counts_steps or state.counts_allocation
+    if type(replacement) is str:
+        template = _templates.get(replacement) or parse_and_cache(state, _templates, _Template, replacement)
+        if pattern.literal and template.constant is not None:
+            return _replace_literal(state, s, pattern.literal, template.constant, limit)
+        return _replace_paid(state, s, pattern, template, limit) if is_paid else _replace(s, pattern, template, limit)
+    matches = pattern.matches(state if is_paid else None, s)
+    found = next(matches, None)
+    if found is None:
+        return s, 0
+    return _replace_by_lookup(state, s, pattern, chain((found,), islice(matches, limit - 1)), replacement)
+
+
+def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Results:
+    if state.counts_steps:
+        state.charge(len(s) // BYTES_PER_STEP)
+    count = s.count(old)
+    if count > limit:
+        count = limit
+    if count and (state.counts_steps or state.counts_allocation):
+        state.charge(count // _REPLACEMENTS_PER_STEP)
+        charge_string(state, len(s) + count * (len(new) - len(old)))
+    return s.replace(old, new, count), count
+
+
+def _replace(s: str, pattern: Pattern, template: _Template, limit: int) -> tuple[str, int]:
+    regex = pattern.scanner or pattern.scanner_for(s)
+    if regex and template.expand is not None:
+        if template.highest_capture <= pattern.text_capture_count:
+            return regex.subn(template.expand, s, limit)
+        if template.highest_capture == 1 and not pattern.capture_count:
+            return regex.subn(_expander([0 if part == 1 else part for part in template.parts]), s, limit)
+    pieces: list[str] = []
+    count = _expand_matches(s, pattern, islice(pattern.matches(None, s), limit), template, pieces.append)
+    return "".join(pieces), count
+
+
+def _replace_paid(state: State, s: str, pattern: Pattern, template: _Template, limit: int) -> Results:
+    is_small = (len(s) + 1) * (template.length + 1) <= _SMALL_RESULT
+    if is_small and (not state.counts_steps or pattern.prepay(state, len(s))):
+        result, count = _replace(s, pattern, template, limit)
+        state.charge(count * (1 + len(template.parts)) // 2 + len(result) // BYTES_PER_STEP, STRING_SIZE + len(result))
+        return result, count
+    buffer = Buffer(state)
+    count = _expand_matches(s, pattern, islice(pattern.matches(state, s), limit), template, buffer.adder())
+    return buffer.finish(), count
+
+
+def _expand_matches(
+    s: str, pattern: Pattern, matches: Iterable[Found], template: _Template, add: Callable[[str], None]
+) -> int:
+    count = copied = 0
+    for found in matches:
+        count += 1
+        start, end = found.span()
+        add(s[copied:start])
+        copied = end
+        for part in template.parts:
+            if type(part) is int:
+                add(str(pattern.capture(found, part)))
+            elif type(part) is str:
+                add(part)
+            else:
+                raise LibraryError("invalid use of '%' in replacement string")
+    add(s[copied:])
+    return count
+
+
+def _replace_by_lookup(state: State, s: str, pattern: Pattern, matches: Iterable[Found], source: Value) -> Resumable:
+    """`source` is a table or a function."""
+    buffer = Buffer(state)
+    add, results, is_table = buffer.adder(), pattern.results, isinstance(source, Table)
+    has_one_result = pattern.capture_count <= 1
+    count = copied = 0
+    for found in matches:
+        count += 1
+        if is_table:
+            key = results(found) if has_one_result else pattern.capture(found, 1)
+            value = source.hash.get(key) if type(key) is str else source.raw_get(key)
+            if value is None and source.meta is not None:
+                value = yield INDEX, source, key
+        elif has_one_result:
+            value = yield source, results(found)
+        else:
+            value = yield source, *results(found)
+        if type(value) is not str:
+            value = first(value)
+            if value is None or value is FALSE:
+                continue
+            value = _replacement_text(value)
+        start, end = found.span()
+        add(s[copied:start])
+        add(value)
+        copied = end
+    add(s[copied:])
+    return buffer.finish(), count
+
+
+def _replacement_text(value: Value) -> str:
+    text = to_string(value)
+    if text is None:
+        raise LibraryError(f"invalid replacement value (a {type_name(value)})")
+    return text

@@ -1,0 +1,307 @@
+"""The `table` library.
+
+Each function works on the array part directly where no metamethod could notice. Otherwise it returns a
+generator that reads and writes one element at a time, in lua5.3's order.
+"""
+
+from __future__ import annotations
+
+from itertools import repeat
+from operator import is_
+
+from moonlet.numeric.arithmetic import MAX_INTEGER, wrap
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.frames import MAX_HEIGHT
+from moonlet.runtime.natives import ABSENT, Library, check_function, check_integer, check_string, wrong_type
+from moonlet.runtime.operators import to_string
+from moonlet.runtime.requests import INDEX, STORE, integer_length
+from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, SLOT_SIZE
+from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
+from moonlet.runtime.values import Results, Value, first, is_true, type_name
+from moonlet.stdlib.buffer import Buffer, charge_string
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+
+library = Library("table")
+
+_SLOTS_PER_STEP = BYTES_PER_STEP // ARRAY_SLOT_SIZE
+_READ, _WRITE, _LENGTH = "__index", "__newindex", "__len"
+_LONGEST_SORT = 2**31 - 2
+
+
+def open_library(state: State) -> Table:
+    return state.new_record(library.functions)
+
+
+def _check_table_like(state: State, value: Value, position: int, *events: str) -> None:
+    """Anything can stand for a table if it has the metamethods that the function needs."""
+    if not isinstance(value, Table) and any(state.metafield(value, event) is None for event in events):
+        raise wrong_type(value, position, "table")
+
+
+def _is_raw(value: Value, event: str) -> bool:
+    """Whether `value` is a table without a metamethod for `event`."""
+    return isinstance(value, Table) and (value.meta is None or value.meta.hash.get(event) is None)
+
+
+def _is_direct(state: State, value: Value, low: int, high: int) -> bool:
+    """Whether the elements `low..high` can be read and written as slots of the array part."""
+    if not isinstance(value, Table) or low < 1 or high >= len(value.array):
+        return False
+    if value.meta is None or (_is_raw(value, _READ) and _is_raw(value, _WRITE)):
+        return True
+    state.charge(max(high - low, 0) // _SLOTS_PER_STEP)
+    return not any(map(is_, value.array[low : max(high + 1, low)], repeat(None)))
+
+
+def _copy_elements(state: State, source: Value, keys: range, target: Value, offset: int) -> Resumable:
+    if _is_raw(source, _READ) and _is_raw(target, _WRITE):
+        for key in keys:
+            value = source.raw_get(key)
+            if state.counts_steps or state.counts_allocation:
+                state.charge(1, SLOT_SIZE if value is not None and target.raw_get(key + offset) is None else 0)
+            target.raw_set(key + offset, value)
+    else:
+        for key in keys:
+            yield STORE, target, key + offset, first((yield INDEX, source, key))
+
+
+@library.function
+def insert(
+    state: State, t: Value = ABSENT, second: Value = ABSENT, third: Value = ABSENT, surplus: Value = ABSENT
+) -> Results | Resumable:
+    if type(t) is Table and second is not ABSENT and (t.meta is None or (_is_raw(t, _WRITE) and _is_raw(t, _LENGTH))):
+        if third is ABSENT:
+            if state.counts_allocation:
+                state.allocate(SLOT_SIZE)
+            array = t.array
+            if array[-1] is None or t.hash or second is None or not len(array) % APPEND_CHECK_INTERVAL:
+                t.raw_set(t.raw_length() + 1, second)
+            else:
+                array.append(second)
+            return ()
+        if type(second) is int and surplus is ABSENT and _insert_in_array(state, t, second, third):
+            return ()
+    return _insert(state, t, [value for value in (second, third, surplus) if value is not ABSENT])
+
+
+def _insert_in_array(state: State, t: Table, position: int, value: Value) -> bool:
+    size = t.raw_length()
+    array = t.array
+    if position == size + 1:
+        state.allocate(SLOT_SIZE)
+        t.raw_set(position, value)
+    elif position <= size == len(array) - 1 and size + 2 not in t.hash and _is_direct(state, t, position, size):
+        state.charge((size - position) // _SLOTS_PER_STEP, SLOT_SIZE)
+        array.insert(position, value)
+    else:
+        return False
+    return True
+
+
+def _insert(state: State, t: Value, arguments: list[Value]) -> Resumable:
+    _check_table_like(state, t, 1, _READ, _WRITE, _LENGTH)
+    position = end = wrap((yield from integer_length(t)) + 1)
+    if len(arguments) == 2:
+        position = check_integer(arguments[0], 2)
+        if not 1 <= position <= end:
+            raise ArgumentError(2, "position out of bounds")
+        yield from _copy_elements(state, t, range(end - 1, position - 1, -1), t, 1)
+    elif len(arguments) != 1:
+        raise LibraryError("wrong number of arguments to 'insert'")
+    yield STORE, t, position, arguments[-1]
+    return ()
+
+
+@library.function
+def remove(state: State, t: Value = ABSENT, position: Value = None) -> Results | Resumable:
+    if type(t) is Table and (t.meta is None or _is_raw(t, _LENGTH)):
+        array = t.array
+        size = len(array) - 1 if array[-1] is not None else t.raw_length()
+        if size:
+            if position is None:
+                value = array[size]
+                t.raw_clear(size)
+                return value
+            if type(position) is int and position <= size == len(array) - 1 and _is_direct(state, t, position, size):
+                if state.counts_steps:
+                    state.charge((size - position) // _SLOTS_PER_STEP)
+                value = array.pop(position)
+                array.append(value)
+                t.raw_clear(size)
+                return value
+        elif t.meta is None and (position is None or (type(position) is int and position == 1)):
+            key = position or 0
+            value = t.raw_get(key)
+            t.raw_set(key, None)
+            return value
+    return _remove(state, t, position)
+
+
+def _remove(state: State, t: Value, position: Value) -> Resumable:
+    _check_table_like(state, t, 1, _READ, _WRITE, _LENGTH)
+    size = yield from integer_length(t)
+    position = size if position is None else check_integer(position, 2)
+    if position != size and not 1 <= position <= wrap(size + 1):
+        raise ArgumentError(1, "position out of bounds")
+    value = first((yield INDEX, t, position))
+    yield from _copy_elements(state, t, range(position + 1, size + 1), t, -1)
+    yield STORE, t, max(position, size), None
+    return value
+
+
+@library.function
+def move(
+    state: State, source: Value = ABSENT, f: Value = ABSENT, e: Value = ABSENT, t: Value = ABSENT, target: Value = None
+) -> Results | Resumable:
+    low, high, to = check_integer(f, 2), check_integer(e, 3), check_integer(t, 4)
+    _check_table_like(state, source, 1, _READ)
+    target, target_position = (source, 1) if target is None else (target, 5)
+    _check_table_like(state, target, target_position, _WRITE)
+    count = high - low + 1
+    if count <= 0:
+        return target
+    if count > MAX_INTEGER:
+        raise ArgumentError(3, "too many elements to move")
+    if to + count - 1 > MAX_INTEGER:
+        raise ArgumentError(4, "destination wrap around")
+    if (
+        type(target) is Table
+        and target.meta is None
+        and 0 < to <= len(target.array)
+        and _is_direct(state, source, low, high)
+        and source.array[high] is not None
+    ):
+        state.charge(count // _SLOTS_PER_STEP, SLOT_SIZE * max(to + count - len(target.array), 0))
+        target.raw_set_list(to, source.array[low : high + 1])
+        return target
+    return _move(state, source, low, high, to, target)
+
+
+def _move(state: State, source: Value, low: int, high: int, to: int, target: Value) -> Resumable:
+    overlaps = low < to <= high and (source is target or (yield from _are_equal(state, source, target)))
+    keys = range(high, low - 1, -1) if overlaps else range(low, high + 1)
+    yield from _copy_elements(state, source, keys, target, to - low)
+    return target
+
+
+def _are_equal(state: State, a: Value, b: Value) -> Resumable:
+    """`a == b`, for two different objects."""
+    handler = state.metafield(a, "__eq") or state.metafield(b, "__eq")
+    if handler is None or type(a) is not type(b):
+        return False
+    return is_true(first((yield handler, a, b)))
+
+
+@library.function
+def concat(
+    state: State, t: Value = ABSENT, separator: Value = None, i: Value = None, j: Value = None
+) -> Results | Resumable:
+    if isinstance(t, Table) and (t.meta is None or _is_raw(t, _LENGTH)):
+        between = "" if separator is None else separator
+        low, high = 1 if i is None else i, t.raw_length() if j is None else j
+        if type(between) is str and type(low) is int and type(high) is int and low > 0 and 0 <= high < len(t.array):
+            pieces = t.array[low : high + 1]
+            try:
+                if state.counts_steps or state.counts_allocation:
+                    state.charge(len(pieces) // _SLOTS_PER_STEP)
+                    charge_string(state, sum(map(len, pieces)) + len(between) * max(len(pieces) - 1, 0))
+                return between.join(pieces)
+            except TypeError:
+                pass  # Not all are strings.
+    return _concat(state, t, separator, i, j)
+
+
+def _concat(state: State, t: Value, separator: Value, i: Value, j: Value) -> Resumable:
+    _check_table_like(state, t, 1, _READ, _LENGTH)
+    size = yield from integer_length(t)
+    between = "" if separator is None else check_string(separator, 2)
+    low = 1 if i is None else check_integer(i, 3)
+    high = size if j is None else check_integer(j, 4)
+    buffer = Buffer(state)
+    add, is_raw = buffer.adder(), _is_raw(t, _READ)
+    for key in range(low, high + 1):
+        value = t.raw_get(key) if is_raw else first((yield INDEX, t, key))
+        piece = to_string(value)
+        if piece is None:
+            raise LibraryError(f"invalid value ({type_name(value)}) at index {key} in table for 'concat'")
+        add(piece + between if key < high else piece)
+    return buffer.finish()
+
+
+@library.function
+def pack(state: State, *values: Value) -> Table:
+    if len(values) >= _SLOTS_PER_STEP:
+        state.charge(len(values) // _SLOTS_PER_STEP)
+    table = state.new_list(values, 1)
+    table.raw_set("n", len(values))
+    return table
+
+
+@library.function
+def unpack(state: State, t: Value = None, i: int = 1, j: int | None = None) -> Results | Resumable:
+    if type(t) is Table and t.meta is None:
+        array = t.array
+        if j is None:
+            j = len(array) - 1 if array[-1] is not None else t.raw_length()
+        if i > 0 and 0 <= j < len(array):
+            if j - i >= _SLOTS_PER_STEP:
+                _pay_for_results(state, j - i + 1)
+            return tuple(array[i : j + 1])
+    return _unpack(state, t, i, j)
+
+
+def _unpack(state: State, t: Value, low: int, high: int | None) -> Resumable:
+    if high is None:
+        high = yield from integer_length(t)
+    if low > high:
+        return ()
+    _pay_for_results(state, high - low + 1)
+    if _is_direct(state, t, low, high):
+        return tuple(t.array[low : high + 1])
+    values = []
+    is_raw = _is_raw(t, _READ)
+    for key in range(low, high + 1):
+        if is_raw and state.counts_steps:
+            state.charge(1)
+        values.append(t.raw_get(key) if is_raw else first((yield INDEX, t, key)))
+    return tuple(values)
+
+
+def _pay_for_results(state: State, count: int) -> None:
+    if count >= MAX_HEIGHT:
+        raise LibraryError("too many results to unpack")
+    state.charge(count // _SLOTS_PER_STEP, count * ARRAY_SLOT_SIZE)
+
+
+@library.function
+def sort(state: State, t: Value = ABSENT, comparator: Value = None) -> Results | Resumable:
+    if _is_raw(t, _LENGTH):
+        return _sort_elements(state, t, t.raw_length(), comparator)
+    return _measure_and_sort(state, t, comparator)
+
+
+def _measure_and_sort(state: State, t: Value, comparator: Value) -> Resumable:
+    _check_table_like(state, t, 1, _READ, _WRITE, _LENGTH)
+    size = yield from integer_length(t)
+    yield from _sort_elements(state, t, size, comparator)
+    return ()
+
+
+def _sort_elements(state: State, t: Value, size: int, comparator: Value) -> Results | Resumable:
+    from moonlet.stdlib import sorting
+
+    if size < 2:
+        return ()
+    if size > _LONGEST_SORT:
+        raise ArgumentError(1, "array too big")
+    if comparator is not None:
+        check_function(comparator, 2)
+    if not _is_direct(state, t, 1, size):
+        return sorting.sort_by_indexing(t, size, comparator)
+    if comparator is None and sorting.sort_naturally(state, t.array, size):
+        return ()
+    return sorting.quicksort(t.array, size, comparator)
