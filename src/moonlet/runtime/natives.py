@@ -148,12 +148,13 @@ class Builtin:
     A builtin without a name is plumbing, and scripts do not see its frames.
     """
 
-    __slots__ = ("body", "entries", "kinds", "name")
+    __slots__ = ("body", "entries", "kinds", "light_function", "name")
 
     def __init__(self, name: str, body: Callable[..., Any], kinds: Mapping[str, Check] | None = None) -> None:
         self.name = name
         self.body = body
         self.kinds = kinds or {}
+        self.light_function: Native | None = None
         self.entries: list[Any] = [_generate_and_call] * (MANY + 1) + [None]
 
     def generate_entry(self, count: int) -> Entry:
@@ -228,7 +229,8 @@ class Library:
     def function(self, body: Body) -> Body:
         """Add `body` under its own name, less any trailing underscore."""
         name = body.__name__.removesuffix("_")
-        self.functions[name] = Native(Builtin(f"{self.name}.{name}", body, self.kinds))
+        builtin = Builtin(f"{self.name}.{name}", body, self.kinds)
+        self.functions[name] = builtin.light_function = Native(builtin)
         return body
 
     def builtin(self, body: Callable[..., Any]) -> Builtin:

@@ -1,7 +1,7 @@
 """Lua's operators for resumable natives, which may not call a metamethod themselves.
 
-    value = yield INDEX, table, key
-    text = yield from stringify(state, value)
+value = yield INDEX, table, key
+text = yield from stringify(state, value)
 """
 
 from __future__ import annotations

@@ -23,6 +23,7 @@ class Routine:
         "closure_count",
         "code",
         "compilation",
+        "constants",
         "entries",
         "interpreted_entry",
         "is_compiled",
@@ -52,6 +53,7 @@ class Routine:
         self.last_closure: Closure | None = None
         # By pc, and empty until the first call: decoded instructions, feedback flags, and callees.
         self.code: list[Any] = []
+        self.constants: list[Value] = []
         self.seen: list[int] = []
         self.targets: list[Any] = []
         # Compiled loops, by the pc of their header.

@@ -22,8 +22,8 @@ class ScriptError(BaseException):
     is_complete = False
     # Set while the error is on its way to a driver, which has the records that a message handler must see.
     needs_driver = False
-    # The innermost record at the point of the error, once the error has left a call from the host.
-    origin: Frame | None = None
+    # The top record of each coroutine and each call from Python that the error has ended, innermost first.
+    origins: tuple[Frame, ...] = ()
 
     def __init__(self, value: Value) -> None:
         self.value = value
@@ -68,6 +68,8 @@ class ArgumentError(LibraryError):
 
 class Abort(BaseException):
     """Ends the call from the host. No script can catch it, nor any other foreign BaseException."""
+
+    origins: tuple[Frame, ...] = ()
 
 
 class LimitReached(Abort):
@@ -118,7 +120,10 @@ class Launch(Unwind):
 
 
 class Settle(Unwind):
-    """Unwind the resumers' frames too, then give the top record no results. All frames are records after."""
+    """Unwind the resumers' frames too, then give the top record no results. All frames are records after.
+
+    `Settle(thread)` does the same for the frames of a suspended coroutine.
+    """
 
 
 class Await(Unwind):

@@ -119,8 +119,15 @@ class Suspendable(Frame):
             generator = generator.gi_yieldfrom
         return chains
 
+    def below(self) -> Frame | None:
+        """The record on which its frames go."""
+        return self.caller
+
     def finish(self, results: Any) -> tuple[Frame | None, Any]:
-        """The record to go on with when the generator has returned `results`, and what to give it."""
+        """The record to go on with when the generator has returned `results`, and what to give it.
+
+        That is `Retry` if the record is not waiting for results.
+        """
         return self.caller, results
 
 

@@ -30,11 +30,13 @@ if TYPE_CHECKING:
 
         def function_is_hot(self, function: Closure) -> None: ...
 
-        def loop_is_hot(self, frame: LuaFrame, level: Level) -> None: ...
+        def loop_is_hot(self, frame: LuaFrame, level: Level) -> LuaFrame | None: ...
 
         def discard_all(self) -> None: ...
 
-        def release_dead(self, is_alive: Callable[[Value], bool]) -> None: ...
+        def release_dead(self, is_dead: Callable[[Value], bool]) -> None: ...
+
+        def report(self) -> str: ...
 
 
 # Python frames that one call from the host may stack up before it unwinds them into records. With the
@@ -88,7 +90,6 @@ class State:
         self.counts_steps = False
         self.counts_allocation = False
         self.upvalues_are_stable = True
-        self.in_hook = False
         self.barrier_depth = 0
         self.main_thread = self.thread = Thread(None, RUNNING)
         self.type_metatables: dict[str, Table | None] = {}
@@ -140,6 +141,10 @@ class State:
         if self.counts_allocation:
             return False
         self.counts_allocation = True
+        return self.discard_compiled_code()
+
+    def discard_compiled_code(self) -> bool:
+        """For when something that it takes for granted has changed. True if the caller must raise `Settle`."""
         if self.jit is not None:
             self.jit.discard_all()
         return self.jit is not None
@@ -159,7 +164,7 @@ class State:
             value.metatable = metatable
         else:
             self.type_metatables[_metatable_slot(value)] = metatable
-            return False
+            return type(value) is str and self.discard_compiled_code()
         return metatable is not None and self.collector.notice_metatable(value, metatable)
 
     def metafield(self, value: Value, name: str) -> Value:

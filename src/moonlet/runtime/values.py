@@ -152,17 +152,27 @@ class Thread:
     `top_frame` holds its records while no driver does. `resumer` is set while it is running or normal.
     """
 
-    __slots__ = ("hook", "native_depth", "phase", "resume_depth", "resumer", "top_frame", "unyieldable")
+    __slots__ = (
+        "handlers",
+        "hook",
+        "hooks_paused",
+        "native_depth",
+        "phase",
+        "resume_depth",
+        "resumer",
+        "top_frame",
+        "unyieldable",
+    )
 
     def __init__(self, top_frame: Frame | None, phase: str = SUSPENDED) -> None:
         self.top_frame = top_frame
         self.phase = phase
         self.resumer: Thread | None = None
         self.hook: Hook | None = None
+        self.hooks_paused = False
         self.resume_depth = 0
-        # How many continuations are among its records, and how many of those refuse a yield.
-        self.native_depth = 0
-        self.unyieldable = 0
+        # Among its records: the continuations, those that refuse a yield, and those of message handlers.
+        self.native_depth = self.unyieldable = self.handlers = 0
 
 
 # Tables add themselves.

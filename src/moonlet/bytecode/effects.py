@@ -1,0 +1,107 @@
+"""What each instruction does to registers and to control flow."""
+
+from __future__ import annotations
+
+from moonlet.bytecode import opcodes as op
+
+_BINARY = frozenset((*range(op.ADD, op.SHR + 1), op.EQ, op.LT, op.LE))
+_READS_B = frozenset((op.MOVE, op.UNM, op.BNOT, op.NOT, op.LEN, op.TESTSET))
+_WRITES_NOTHING = frozenset(
+    (op.SETTABUP, op.SETUPVAL, op.SETTABLE, op.JMP, op.EQ, op.LT, op.LE, op.TEST, op.RETURN, op.SETLIST, op.EXTRAARG)
+)
+TESTS = frozenset((op.EQ, op.LT, op.LE, op.TEST, op.TESTSET))
+
+
+def span(first: int, count: int) -> int:
+    """A set of consecutive registers. Sets of registers are bit masks."""
+    return (1 << count) - 1 << first
+
+
+def _register(operand: int) -> int:
+    return 0 if operand & op.CONSTANT_BIT else 1 << operand
+
+
+def open_register(code: list[int], pc: int) -> int:
+    """For an instruction that takes values up to the top: the register of the open results."""
+    return code[pc - 1] >> 6 & 255
+
+
+def written(instruction: int) -> int:
+    """The registers that an instruction may write. Open results count as one register."""
+    opcode, a, b, c = op.decode(instruction)
+    if opcode in _WRITES_NOTHING:
+        return 0
+    match opcode:
+        case op.CALL:
+            return span(a, c - 1 if c else 1)
+        case op.VARARG:
+            return span(a, b - 1 if b else 1)
+        case op.LOADNIL:
+            return span(a, b + 1)
+        case op.SELF:
+            return span(a, 2)
+        case op.FORLOOP:
+            return 1 << a | 1 << a + 3
+        case op.FORPREP:
+            return span(a, 3)
+        case op.TFORCALL:
+            return span(a + 3, c)
+    return 1 << a
+
+
+def read(code: list[int], pc: int) -> int:
+    """The registers that an instruction reads, apart from those that CLOSURE captures."""
+    opcode, a, b, c = op.decode(code[pc])
+    if opcode in _BINARY or opcode == op.SETTABUP:
+        return _register(b) | _register(c)
+    if opcode in _READS_B:
+        return 1 << b
+    match opcode:
+        case op.GETTABLE | op.SELF:
+            return 1 << b | _register(c)
+        case op.GETTABUP:
+            return _register(c)
+        case op.SETTABLE:
+            return 1 << a | _register(b) | _register(c)
+        case op.SETUPVAL | op.TEST:
+            return 1 << a
+        case op.CALL | op.TAILCALL | op.RETURN | op.SETLIST if not b:
+            return span(a, open_register(code, pc) + 1 - a)
+        case op.CALL | op.TAILCALL:
+            return span(a, b)
+        case op.RETURN:
+            return span(a, b - 1)
+        case op.SETLIST:
+            return span(a, b + 1)
+        case op.CONCAT:
+            return span(b, c + 1 - b)
+        case op.FORLOOP | op.FORPREP | op.TFORCALL:
+            return span(a, 3)
+        case op.TFORLOOP:
+            return 1 << a + 1
+    return 0
+
+
+def jump_target(code: list[int], pc: int) -> int:
+    return pc + 1 + op.sbx(code[pc])
+
+
+def successors(code: list[int], pc: int) -> tuple[int, ...]:
+    opcode, _, _, c = op.decode(code[pc])
+    if opcode in TESTS:
+        return pc + 1, pc + 2
+    match opcode:
+        case op.JMP | op.FORPREP:
+            return (jump_target(code, pc),)
+        case op.FORLOOP | op.TFORLOOP:
+            return jump_target(code, pc), pc + 1
+        case op.RETURN:
+            return ()
+    skips = opcode == op.LOADKX or (opcode == op.LOADBOOL and c) or (opcode == op.SETLIST and not c)
+    return (pc + 2 if skips else pc + 1,)
+
+
+def first_list_key(code: list[int], pc: int) -> int:
+    """The key at which a SETLIST starts."""
+    batch = op.decode(code[pc])[3] or op.ax(code[pc + 1])
+    return (batch - 1) * op.FIELDS_PER_FLUSH + 1

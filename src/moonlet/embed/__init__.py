@@ -1,0 +1,1 @@
+"""Lua inside a Python program."""

@@ -1,0 +1,15 @@
+"""Puts the tiers together into a state."""
+
+from __future__ import annotations
+
+from moonlet.interpreter import engine
+from moonlet.runtime.state import DEFAULT_ROOM, State
+
+JIT_MODES = ("off", "auto", "always")
+
+
+def new_state(jit: str = "auto", room: int = DEFAULT_ROOM, hash_seed: int | None = None) -> State:
+    """A state with no libraries."""
+    if jit not in JIT_MODES:
+        raise ValueError(f"jit must be one of {', '.join(JIT_MODES)}, not {jit!r}")
+    return State(engine, room)

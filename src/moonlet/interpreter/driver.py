@@ -1,0 +1,446 @@
+"""The driver runs a thread from its records, and acts on whatever unwinds to it.
+
+Calls normally nest on the Python stack. When one cannot go on there (it yields, awaits, fails, or the
+stack is full) it raises a signal. The driver turns the frames that the signal left into records, does what
+was asked, and carries on from the top record. It also switches threads, so it never needs to recurse.
+"""
+
+from __future__ import annotations
+
+from moonlet.interpreter import feedback, hooks
+from moonlet.interpreter.instructions import finish_instruction, new_frame
+from moonlet.interpreter.loop import execute
+from moonlet.runtime.calls import call
+from moonlet.runtime.frames import (
+    MAX_HEIGHT,
+    MAX_NATIVE_DEPTH,
+    Barrier,
+    Continuation,
+    CoroutineBase,
+    Frame,
+    LuaFrame,
+    NativeFrame,
+    Protected,
+)
+from moonlet.runtime.messages import complete
+from moonlet.runtime.signals import (
+    Abort,
+    Await,
+    Call,
+    FinalError,
+    Launch,
+    OperationError,
+    Retry,
+    ScriptError,
+    Settle,
+    Switch,
+    Unwind,
+    Yield,
+)
+from moonlet.runtime.sizes import FRAME_SIZE
+from moonlet.runtime.stack import (
+    Suspendable,
+    chain_frames,
+    is_tail_calling,
+    recorded_as,
+    runs_thread,
+    thread_frames,
+    unwound_chains,
+)
+from moonlet.runtime.values import (
+    DEAD,
+    MANY,
+    NORMAL,
+    RUNNING,
+    SUSPENDED,
+    YIELDING,
+    Closure,
+    Results,
+    Thread,
+    Value,
+    first,
+    spread,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from moonlet.runtime.state import Level, State
+
+# In place of results: the top record is not waiting for any.
+_GO_ON = object()
+# In place of results: the driver is done, and `outcome` says how.
+_LEAVE = object()
+# What `run` returns when it has stopped for the event loop.
+PAUSED = object()
+
+# What a message handler may use beyond the limits, so that it can report that they were reached.
+_HANDLER_HEIGHT, _HANDLER_NATIVE_DEPTH = 5000, 25
+_ROOM_PER_NATIVE_DEPTH = 4
+_FRAMES_NOTED_PER_YIELD = 12
+# Generators leave this much of their room unused, so that they can be resumed from a little deeper.
+_SPARE_ROOM = 12
+_TURN_POSTPONEMENT = 0.01
+
+
+class _HandlingError(Continuation):
+    """Under a running message handler, whose result becomes the error."""
+
+    __slots__ = ()
+    allows_yield = False
+
+    def resume(self, level: Level, results: Results) -> Results:
+        raise FinalError(first(results))
+
+
+def activate(state: State, thread: Thread) -> None:
+    resumer = thread.resumer = state.thread
+    thread.resume_depth = resumer.resume_depth + 1
+    resumer.phase = NORMAL
+    thread.phase = RUNNING
+    state.thread = thread
+
+
+def deactivate(state: State, thread: Thread, phase: str) -> None:
+    resumer = thread.resumer
+    assert resumer is not None
+    thread.resumer = None
+    thread.phase = phase
+    resumer.phase = RUNNING
+    state.thread = resumer
+
+
+def generator_level(level: Level) -> Level:
+    return level.state.levels[max(level.room - _SPARE_ROOM, 0)]
+
+
+class Driver:
+    """Runs `base`, and the coroutines that it resumes, until it reaches its barrier, or yields or ends."""
+
+    __slots__ = ("base", "can_await", "is_executing", "level", "outcome", "owns_coroutine", "state", "thread", "top")
+
+    def __init__(self, level: Level, base: Thread, barrier: Barrier | None, can_await: bool = False) -> None:
+        self.level = level
+        self.state = level.state
+        self.base = self.thread = base
+        self.owns_coroutine = barrier is None
+        self.can_await = can_await
+        # While the interpreter runs the top record, it is the one that knows the real top.
+        self.is_executing = False
+        self.outcome: Any = None
+        self.top: Any = None
+        if barrier is None:
+            self.top, base.top_frame = base.top_frame, None
+        else:
+            self.top = barrier
+            self._count(barrier, 1)
+
+    def _records(self) -> Frame | None:
+        top: Frame | None = self.top
+        if self.is_executing:
+            return None
+        # A running generator's frames are on the Python stack.
+        return top.caller if isinstance(top, Suspendable) and top.generator.gi_running else top  # type: ignore[attr-defined]
+
+    @runs_thread(lambda variables: (variables["self"].state, variables["self"].thread))
+    @recorded_as(lambda variables: variables["self"]._records())
+    def run(self, results: Results = (), signal: BaseException | None = None) -> Results:
+        """Give the top record `results`, or act on `signal`, whose frames have been taken in."""
+        while results is not _LEAVE:
+            try:
+                if signal is not None:
+                    pending, signal = signal, None
+                    results = self._handle(pending)
+                    del pending
+                while results is not _LEAVE:
+                    results = self._advance(results)
+            except BaseException as caught:
+                signal, results = self.take_in(caught)
+        outcome, self.outcome, self.top = self.outcome, None, None
+        if isinstance(outcome, BaseException):
+            try:
+                raise outcome
+            finally:
+                del outcome
+        return outcome
+
+    def take_in(self, signal: BaseException) -> tuple[BaseException | None, Results]:
+        """Make records of the frames that `signal` has left. Returns the arguments for `run`."""
+        top = self.top
+        was_executing, self.is_executing = self.is_executing, False
+        if isinstance(top, Suspendable) and top.generator.gi_frame is None:  # type: ignore[attr-defined]
+            if type(signal) is StopIteration:
+                self.top, results = top.finish(signal.value)
+                return None, _GO_ON if results is Retry else results
+            self.top = top.below()
+        chains = unwound_chains(signal.__traceback__)
+        if was_executing and chains:
+            self.top = chains.pop(0)
+        for top in chains:
+            self._push_chain(top)
+        if isinstance(signal, (Unwind, ScriptError, Abort)):
+            return signal.with_traceback(None), None
+        if isinstance(signal, MemoryError):
+            return FinalError("not enough memory"), None
+        if isinstance(signal, RecursionError):
+            return OperationError("C stack overflow"), None
+        return signal, None
+
+    def _push_chain(self, top: Frame) -> None:
+        if top.caller is None:
+            self._push(top)
+        else:
+            for frame in reversed(list(chain_frames(top))):
+                self._push(frame)
+
+    def _push(self, frame: Frame) -> None:
+        caller = self.top
+        if type(caller) is not LuaFrame:
+            frame.height = caller.height + 1
+        elif type(frame) is LuaFrame and is_tail_calling(caller):
+            caller.close_upvalues()
+            frame.is_tail_call = True
+            frame.height = caller.height - len(caller.varargs)
+            caller = caller.caller
+        else:
+            frame.height = caller.height + (caller.function.routine.prototype.code[caller.pc] >> 6 & 255) + 1
+        if type(frame) is LuaFrame:
+            frame.height += len(frame.varargs)
+            self.state.credit -= FRAME_SIZE
+        elif isinstance(frame, Continuation):
+            self._count(frame, 1)
+        frame.caller = caller
+        self.top = frame
+
+    def _count(self, continuation: Continuation, change: int) -> None:
+        thread = self.thread
+        thread.native_depth += change
+        if not continuation.allows_yield:
+            thread.unyieldable += change
+            if type(continuation) is _HandlingError:
+                thread.handlers += change
+
+    def _pop(self) -> None:
+        frame = self.top
+        self.top = frame.caller
+        if type(frame) is LuaFrame:
+            frame.close_upvalues()
+        elif isinstance(frame, Continuation):
+            self._count(frame, -1)
+
+    def _inner_level(self) -> Level:
+        """The room for calls from here. It shrinks near the native limit, so that the limit is noticed."""
+        thread = self.thread
+        if thread.hook is not None and not thread.hooks_paused:
+            return self.state.levels[0]
+        allowed = (MAX_NATIVE_DEPTH - thread.native_depth) * _ROOM_PER_NATIVE_DEPTH
+        return self.level if self.level.room <= allowed else self.state.levels[max(allowed, 0)]
+
+    def _advance(self, results: Results) -> Results:
+        """Run the top record."""
+        top = self.top
+        if type(top) is LuaFrame:
+            if results is not _GO_ON:
+                finish_instruction(top, results)
+            level, is_traced = self._inner_level(), hooks.is_traced(self.thread)
+            self.is_executing = True
+            results, self.top = execute(top, level, is_traced)
+            self.is_executing = False
+        elif type(top) is NativeFrame:
+            if hooks.is_traced(self.thread) and top.function.routine.name:
+                hooks.notify(self.state, "return")
+            self.top = top.caller
+        elif isinstance(top, Continuation):
+            self._pop()
+            if type(top) is Barrier:
+                return self._leave(results)
+            results = top.resume(self._inner_level(), results)
+        elif type(top) is CoroutineBase:
+            if top.body is None:
+                self.top = None
+                return self._leave_coroutine(DEAD, results)
+            body, top.body = top.body, None
+            results = self._start(body, spread(results))
+        elif top.room > self.level.room or self.thread.hook is not None:
+            self._dissolve_generator()
+        else:
+            results = self._leave_coroutine(SUSPENDED, top.generator.send(results))
+        return results
+
+    def _start(self, body: Value, arguments: tuple[Value, ...]) -> Results:
+        level = self._inner_level()
+        if body.entries[YIELDING] is None or not level.room:
+            return call(level, body, *arguments)
+        self.state.charge(1)
+        level = generator_level(level)
+        self._push(Suspendable(body.entries[YIELDING](body, level, *arguments), level.room))
+        return None
+
+    def _dissolve_generator(self) -> None:
+        suspendable = self.top
+        chains = suspendable.chains()
+        self.top = suspendable.below()
+        for top in chains:
+            self._push_chain(top)
+
+    def _settle_suspended(self, thread: Thread) -> None:
+        if isinstance(thread.top_frame, Suspendable):
+            driver = Driver(self.level, thread, None)
+            driver._dissolve_generator()
+            thread.top_frame = driver.top
+
+    def _leave(self, outcome: Any) -> object:
+        self.outcome = outcome
+        return _LEAVE
+
+    def _follow_state(self) -> None:
+        """Put the records away, and take up those of the thread that is now running."""
+        self.thread.top_frame = self.top
+        thread = self.thread = self.state.thread
+        self.top, thread.top_frame = thread.top_frame, None
+
+    def _leave_coroutine(self, phase: str, outcome: Any) -> Results:
+        """Give the resumer results, or an error."""
+        thread = self.thread
+        deactivate(self.state, thread, phase)
+        if thread is self.base:
+            thread.top_frame = self.top
+            return self._leave(outcome)
+        self._follow_state()
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
+
+    def _handle(self, signal: BaseException) -> Results:
+        if self.state.thread is not self.thread:
+            # The signal came from a coroutine that had a driver of its own.
+            self._follow_state()
+        if type(signal) is Yield:
+            return self._yield(signal.args[0])
+        if isinstance(signal, ScriptError):
+            return self._throw(signal)
+        if not isinstance(signal, Unwind):
+            return self._abort(signal)
+        wants_turn = self.state.meter.wants_turn and type(signal) in (Call, Retry)
+        if wants_turn or type(signal) in (Settle, Await):
+            if self.owns_coroutine:
+                self.thread.top_frame = self.top
+                return self._leave(signal)
+            if type(signal) is Settle:
+                for thread in signal.args:
+                    self._settle_suspended(thread)
+                return ()
+            if self.can_await:
+                return self._pause(signal)
+            if type(signal) is Await:
+                raise OperationError("attempt to await across a synchronous call, a finalizer or a hook")
+            self.state.meter.wants_turn = False
+            self.state.meter.budget.turn_due += _TURN_POSTPONEMENT
+        if type(signal) is Switch:
+            activate(self.state, signal.args[0])
+            self._follow_state()
+            return signal.args[1]
+        if type(signal) is Launch:
+            self._push(signal.args[0])
+            return None
+        self._check_depth()
+        return self._call(*signal.args) if type(signal) is Call else _GO_ON
+
+    def _pause(self, signal: Unwind) -> Results:
+        self.thread.top_frame = self.top
+        return self._leave((PAUSED, signal))
+
+    def unpause(self) -> None:
+        """Take the records back after `run` has returned `(PAUSED, signal)`."""
+        self.state.thread = self.thread
+        self.top, self.thread.top_frame = self.thread.top_frame, None
+
+    def _check_depth(self) -> None:
+        thread, height = self.thread, self.top.height
+        if thread.handlers:
+            if height > MAX_HEIGHT + _HANDLER_HEIGHT or thread.native_depth > MAX_NATIVE_DEPTH + _HANDLER_NATIVE_DEPTH:
+                raise FinalError("error in error handling")
+        elif height > MAX_HEIGHT:
+            raise OperationError("stack overflow")
+        elif thread.native_depth > MAX_NATIVE_DEPTH:
+            raise OperationError("C stack overflow")
+        if self.state.credit < 0:
+            self.state.collector.enforce_limit(0)
+
+    def _call(self, function: Value, arguments: Sequence[Value]) -> Results:
+        if type(function) is Closure:
+            self._push(new_frame(function, arguments))
+            return _GO_ON
+        is_traced = hooks.is_traced(self.thread) and function.routine.name
+        if is_traced:
+            self._push(NativeFrame(function, arguments))
+            hooks.notify(self.state, "call")
+            arguments = self.top.arguments
+            self._pop()
+        results = function.entries[min(len(arguments), MANY)](function, self._inner_level(), *arguments)
+        if is_traced:
+            self._push(NativeFrame(function, arguments))
+        return results
+
+    def _yield(self, results: Results) -> Results:
+        if self.thread.resumer is None:
+            raise OperationError("attempt to yield from outside a coroutine")
+        if self.thread.unyieldable:
+            raise OperationError("attempt to yield across a C-call boundary")
+        frame = self.top
+        for _ in range(_FRAMES_NOTED_PER_YIELD if self.state.jit is not None else 0):
+            if type(frame) is LuaFrame:
+                frame.function.routine.seen[frame.pc] |= feedback.YIELDS
+            if (frame := frame.caller) is None:
+                break
+        return self._leave_coroutine(SUSPENDED, results)
+
+    def _throw(self, error: ScriptError) -> Results:
+        complete(self.state, error, thread_frames(self.state, self.thread))
+        error.is_complete = True
+        error.needs_driver = False
+        catcher = self.top
+        while catcher.caller is not None and not (isinstance(catcher, Continuation) and catcher.catches_errors):
+            catcher = catcher.caller
+        if type(catcher) is Protected and catcher.handler is not None and not isinstance(error, FinalError):
+            self._push(_HandlingError())
+            raise Call(catcher.handler, (error.value,))
+        if type(catcher) is CoroutineBase:
+            # Its records stay, for `debug.traceback`.
+            for frame in chain_frames(self.top):
+                if type(frame) is LuaFrame:
+                    frame.close_upvalues()
+            return self._leave_coroutine(DEAD, _passed_on(error, self.top))
+        origin = self.top
+        while self.top is not catcher:
+            self._pop()
+        self._pop()
+        if type(catcher) is Barrier:
+            error.origins = (*error.origins, origin)
+            return self._leave(error)
+        return catcher.recover(self._inner_level(), error)
+
+    def _abort(self, signal: BaseException) -> Results:
+        """End every coroutine under this driver, and pass `signal` on."""
+        if isinstance(signal, Abort):
+            signal.origins = (*signal.origins, self.top)
+        while self.top is not None:
+            self._pop()
+        if self.owns_coroutine or self.thread is not self.base:
+            deactivate(self.state, self.thread, DEAD)
+            if self.thread is not self.base:
+                self._follow_state()
+                raise signal
+        # The frames in a foreign exception's traceback have been taken in once, and must not be again.
+        return self._leave(signal if isinstance(signal, Exception) else signal.with_traceback(None))
+
+
+def _passed_on(error: ScriptError, origin: Frame) -> ScriptError:
+    """The error that a coroutine died of, as its resumer gets it."""
+    passed = ScriptError(error.value)
+    passed.is_complete = True
+    passed.origins = (*error.origins, origin)
+    passed.__cause__ = error.__cause__
+    return passed

@@ -1,0 +1,190 @@
+"""What the interpreter notes for the JIT: flags in `routine.seen[pc]`, and callees in `routine.targets[pc]`.
+
+The commonest case of an instruction sets no flag where every compiled form covers it anyway. Whether an
+instruction has run at all is told by whether it has been decoded.
+
+The functions here are the interpreter's medium paths: they do the operation and note what it was like.
+"""
+
+from __future__ import annotations
+
+from moonlet.bytecode import opcodes as op
+from moonlet.runtime import operators
+from moonlet.runtime.sizes import SLOT_SIZE
+from moonlet.runtime.table import Table
+from moonlet.runtime.values import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import Level
+
+# CPython does arithmetic on integers within this bound, which fit one of its digits, fastest.
+SMALL = 2**30 - 1
+
+# Any instruction.
+OTHER = 1 << 0  # Only the general operation will do: a metamethod function, a coercion, an error.
+FAILED = 1 << 1  # Set by the JIT: an assumption here kept failing.
+
+# Arithmetic, numeric `for`, and the operands of `..`.
+INTEGERS = 1 << 2
+FLOATS = 1 << 3  # Both operands.
+INTEGER_FLOAT = 1 << 4
+FLOAT_INTEGER = 1 << 5
+LARGE = 1 << 6  # An integer result or loop limit beyond SMALL.
+IRREGULAR = 1 << 7  # Python's operator would not do: a zero divisor, a negative base, a negative shift.
+ASCENDING = 1 << 8
+DESCENDING = 1 << 9
+
+# Indexing and `#`.
+IN_ARRAY = 1 << 2
+PAST_ARRAY = 1 << 3  # An integer key that is not in the array part.
+APPEND = 1 << 4
+NON_NUMBER_KEY = 1 << 5
+NIL = 1 << 6  # The table itself gave nil, or nil was stored under a computed key.
+NO_SLOT = 1 << 7  # The field's name was not in the dict, even as a cleared key.
+METATABLE = 1 << 8  # The table has one, and it mattered.
+STRING = 1 << 9
+TABLE = 1 << 10
+OWN = 1 << 11  # A method found in the object itself.
+NOT_INHERITED = 1 << 12  # The `__index` tables gave nil too.
+ODD_CHAIN = 1 << 13  # They were not a plain chain of classes.
+FIRST_DEPTH = 1 << 14  # Shifted left by the number of `__index` tables passed over.
+MAX_DEPTH = 6
+
+# `==`.
+OBJECTS = 1 << 2
+
+# Calls.
+NOT_ONE_RESULT = 1 << 2
+YIELDS = 1 << 3
+POLYMORPHIC = "many"  # In `targets`.
+
+# `..`: shifted left by an operand's index, if that operand was an integer, or a string.
+INTEGER_OPERAND = 1 << 8
+STRING_OPERAND = 1 << 24
+MAX_NOTED_OPERANDS = 16
+
+
+def arithmetic(level: Level, seen: list[int], pc: int, opcode: int, a: Value, b: Value) -> Value:
+    if type(a) is int:
+        flags = INTEGERS if type(b) is int else INTEGER_FLOAT if type(b) is float else OTHER
+    elif type(a) is float:
+        flags = FLOATS if type(b) is float else FLOAT_INTEGER if type(b) is int else OTHER
+    else:
+        flags = OTHER
+    is_bitwise = opcode in operators.BITWISE
+    if flags == OTHER or (is_bitwise and flags != INTEGERS):
+        seen[pc] |= OTHER
+        return operators.arithmetic(level, opcode, a, b)
+    if opcode in (op.DIV, op.IDIV, op.MOD) and not b:
+        seen[pc] |= flags | IRREGULAR
+        return operators.arithmetic(level, opcode, a, b)
+    if (opcode == op.POW and a < 0) or (opcode in (op.SHL, op.SHR) and not 0 <= b < 64):
+        flags |= IRREGULAR
+    result = (operators.BITWISE if is_bitwise else operators.ARITHMETIC)[opcode][1](a, b)
+    if flags & INTEGERS and not -SMALL <= (result if type(result) is int else a) <= SMALL:
+        flags |= LARGE
+    seen[pc] |= flags
+    return result
+
+
+def missing_field(level: Level, seen: list[int], pc: int, target: Value, name: str) -> Value:
+    """`target.name`, where `target` is not a plain table that has it."""
+    if type(target) is Table:
+        flags = NIL if name in target.hash else NIL | NO_SLOT
+        metatable = target.meta
+        if metatable is None:
+            seen[pc] |= flags
+            return None
+        flags |= METATABLE
+    elif type(target) is str:
+        flags = STRING
+        metatable = level.state.type_metatables.get("string")
+    else:
+        flags = OTHER
+        metatable = None
+    depth = 0
+    while metatable is not None and depth < operators.FREE_METATABLE_CHAIN:
+        parent = metatable.hash.get("__index")
+        if parent is None and flags != STRING:
+            seen[pc] |= flags | NOT_INHERITED | ODD_CHAIN
+            return None
+        if type(parent) is not Table:
+            break
+        value, metatable = parent.hash.get(name), parent.meta
+        if depth >= MAX_DEPTH or (value is None and name in parent.hash):
+            flags |= ODD_CHAIN
+        if value is not None or metatable is None:
+            seen[pc] |= flags | FIRST_DEPTH << min(depth, MAX_DEPTH) | (NOT_INHERITED if value is None else 0)
+            return value
+        depth += 1
+    seen[pc] |= OTHER
+    return operators.index(level, target, name)
+
+
+def _key_flags(table: Table, key: Value) -> int:
+    if type(key) is int:
+        return IN_ARRAY if 0 < key < len(table.array) else PAST_ARRAY
+    return OTHER if type(key) is float else NON_NUMBER_KEY
+
+
+def get_index(level: Level, seen: list[int], pc: int, target: Value, key: Value) -> Value:
+    if type(target) is not Table:
+        seen[pc] |= OTHER
+        return operators.index(level, target, key)
+    flags = _key_flags(target, key)
+    value = target.raw_get(key)
+    if value is None:
+        flags |= NIL
+        if target.meta is not None:
+            seen[pc] |= flags | METATABLE
+            return operators.index(level, target, key)
+    seen[pc] |= flags
+    return value
+
+
+def set_missing_field(level: Level, seen: list[int], pc: int, target: Value, name: str, value: Value) -> None:
+    """`target.name = value`, where `target` is not a plain table that has the field."""
+    if type(target) is not Table or (target.meta is not None and "__newindex" in target.meta.hash):
+        seen[pc] |= OTHER
+        operators.store(level, target, name, value)
+        return
+    flags = NIL if target.meta is None else NIL | METATABLE
+    if name not in target.hash:
+        flags |= NO_SLOT
+        level.state.credit -= SLOT_SIZE
+    seen[pc] |= flags
+    target.hash[name] = value
+
+
+def set_index(level: Level, seen: list[int], pc: int, target: Value, key: Value, value: Value, pops: bool) -> None:
+    """`target[key] = value`. `pops` says that the value is the constant nil."""
+    if type(target) is not Table or key is None or (target.meta is not None and "__newindex" in target.meta.hash):
+        seen[pc] |= OTHER
+        operators.store(level, target, key, value)
+        return
+    flags = APPEND if type(key) is int and key == len(target.array) else _key_flags(target, key)
+    if target.meta is not None:
+        flags |= METATABLE
+    if value is None:
+        flags |= 0 if flags & IN_ARRAY else NIL
+    elif not flags & IN_ARRAY and target.hash.get(key) is None:
+        level.state.credit -= SLOT_SIZE
+    seen[pc] |= flags
+    if pops:
+        target.raw_clear(key)
+    else:
+        target.raw_set(key, value)
+
+
+def concatenate(level: Level, seen: list[int], pc: int, operands: list[Value]) -> Value:
+    flags = 0 if len(operands) <= MAX_NOTED_OPERANDS else FLOATS
+    for position, operand in enumerate(operands):
+        if type(operand) is str:
+            flags |= STRING_OPERAND << position
+        elif type(operand) is int:
+            flags |= INTEGER_OPERAND << position
+        else:
+            flags |= FLOATS if type(operand) is float else OTHER
+    seen[pc] |= flags
+    return operators.concatenate(level, operands)

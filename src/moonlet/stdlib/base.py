@@ -1,0 +1,230 @@
+"""The basic library. Loading code is in loading.py."""
+
+from __future__ import annotations
+
+from moonlet.numeric.arithmetic import wrap
+from moonlet.numeric.numerals import WHITESPACE
+from moonlet.runtime import operators
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.natives import ABSENT, Library, check_function, check_integer, check_present, wrong_type
+from moonlet.runtime.protected import protected_call
+from moonlet.runtime.requests import INDEX, plain_text, stringify
+from moonlet.runtime.signals import ArgumentError, LibraryError, ScriptError, Settle
+from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.table import Table
+from moonlet.runtime.values import FALSE, Native, Results, Value, boolean, raw_equal, spread, type_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import Level, State
+
+library = Library("_G")
+
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+
+
+def open_library(state: State) -> Table:
+    for name, function in library.functions.items():
+        state.globals.raw_set(name, function)
+    state.globals.raw_set("_G", state.globals)
+    state.globals.raw_set("_VERSION", "Lua 5.3")
+    return state.globals
+
+
+def settled(results: Results) -> Resumable:
+    """Return `results` once no compiled frame is left running."""
+    yield Settle()
+    return results
+
+
+@library.function
+def assert_(condition: Value, *rest: Value) -> Results:
+    if condition is not None and condition is not FALSE:
+        return (condition, *rest) if rest else condition
+    return error(rest[0] if rest else "assertion failed!")
+
+
+@library.function
+def error(value: Value = None, level: int = 1) -> Results:
+    raise LibraryError(value, level) if type(value) is str and level > 0 else ScriptError(value)
+
+
+@library.function
+def pcall(level: Level, function: Value, *arguments: Value) -> Results:
+    return protected_call(level, None, function, arguments)
+
+
+@library.function
+def xpcall(level: Level, function: Value = None, handler: Value = ABSENT, *arguments: Value) -> Results:
+    return protected_call(level, check_function(handler, 2), function, arguments)
+
+
+@library.function
+def type_(value: Value) -> str:
+    return type_name(value)
+
+
+@library.function
+def tostring(state: State, value: Value) -> str | Resumable:
+    state.credit -= STRING_SIZE
+    text = plain_text(state, value)
+    return stringify(state, value) if text is None else text
+
+
+@library.function
+def tonumber(state: State, value: Value = ABSENT, base: Value = None) -> Value:
+    if type(value) is str and len(value) >= BYTES_PER_STEP:
+        state.charge(len(value) // BYTES_PER_STEP)
+    if base is None:
+        return operators.to_number(check_present(value, 1))
+    base = check_integer(base, 2)
+    if type(value) is not str:
+        raise wrong_type(value, 1, "string")
+    if not 2 <= base <= len(_DIGITS):
+        raise ArgumentError(2, "base out of range")
+    return _parse_in_base(state, value.strip(WHITESPACE), base)
+
+
+def _parse_in_base(state: State, text: str, base: int) -> int | None:
+    digits = (text[1:] if text.startswith(("-", "+")) else text).lower()
+    if not digits or digits.strip(_DIGITS[:base]):
+        return None
+    state.charge(len(digits) // 16)
+    number = 0
+    for start in range(0, len(digits), 16):
+        group = digits[start : start + 16]
+        number = wrap(number * base ** len(group) + int(group, base))
+    return wrap(-number) if text.startswith("-") else number
+
+
+@library.function
+def select(selector: Value = ABSENT, *values: Value) -> Results:
+    if type(selector) is not int:
+        if type(selector) is str and selector.startswith("#"):
+            return len(values)
+        selector = check_integer(selector, 1)
+    if selector > 0:
+        return values[selector - 1 :]
+    if not 0 < -selector <= len(values):
+        raise ArgumentError(1, "index out of range")
+    return values[selector:]
+
+
+@library.function
+def getmetatable(state: State, value: Value) -> Value:
+    metatable = value.meta if type(value) is Table else state.metatable_of(value)
+    if metatable is None:
+        return None
+    disguise = metatable.hash.get("__metatable")
+    return metatable if disguise is None else disguise
+
+
+@library.function
+def setmetatable(state: State, table: Table, metatable: Value = ABSENT) -> Table | Resumable:
+    if metatable is not None and not isinstance(metatable, Table):
+        raise ArgumentError(2, "nil or table expected")
+    if table.meta is not None and table.meta.hash.get("__metatable") is not None:
+        raise LibraryError("cannot change a protected metatable")
+    return settled(table) if state.set_metatable(table, metatable) else table
+
+
+@library.function
+def rawequal(a: Value, b: Value) -> bool:
+    return raw_equal(a, b)
+
+
+@library.function
+def rawlen(value: Value = None) -> int:
+    if type(value) is str:
+        return len(value)
+    if not isinstance(value, Table):
+        raise ArgumentError(1, "table or string expected")
+    return value.raw_length()
+
+
+@library.function
+def rawget(table: Table, key: Value) -> Value:
+    return table.raw_get(key)
+
+
+@library.function
+def rawset(state: State, table: Table, key: Value, value: Value) -> Table:
+    if state.counts_allocation and table.raw_get(key) is None:
+        state.allocate(SLOT_SIZE)
+    table.raw_set(key, value)
+    return table
+
+
+@library.function
+def next_(table: Table, key: Value = None) -> Results:
+    return table.raw_next(key)
+
+
+NEXT = library.functions["next"]
+
+
+@library.function
+def pairs(state: State, value: Value) -> Results | Resumable:
+    handler = state.metafield(value, "__pairs")
+    return (NEXT, value, None) if handler is None else _custom_pairs(handler, value)
+
+
+def _custom_pairs(handler: Value, value: Value) -> Resumable:
+    return (*spread((yield handler, value)), None, None, None)[:3]
+
+
+def next_index(sequence: Value, index: int) -> Results | Resumable:
+    index = index + 1 if index < 2**62 else wrap(index + 1)
+    if isinstance(sequence, Table):
+        value = sequence.raw_get(index)
+        if value is not None:
+            return index, value
+        if sequence.meta is None:
+            return None
+    return _next_index_through_metatable(sequence, index)
+
+
+def _next_index_through_metatable(sequence: Value, index: int) -> Resumable:
+    value = yield INDEX, sequence, index
+    return None if value is None else (index, value)
+
+
+_NEXT_INDEX = Native(library.builtin(next_index))
+_NEXT_INDEX.routine.light_function = _NEXT_INDEX
+
+
+@library.function
+def ipairs(sequence: Value) -> Results:
+    return _NEXT_INDEX, sequence, 0
+
+
+_COLLECTOR_OPTIONS = ("collect", "stop", "restart", "count", "step", "setpause", "setstepmul", "isrunning")
+_SLOWEST_STEP_MULTIPLIER = 40
+
+
+@library.function
+def collectgarbage(level: Level, option: str = "collect", argument: int = 0) -> Resumable:
+    if option not in _COLLECTOR_OPTIONS:
+        raise ArgumentError(1, f"invalid option '{option}'")
+    collector = level.state.collector
+    if option in ("collect", "count", "step") and collector.watch():
+        yield Settle()
+    match option:
+        case "collect":
+            collector.collect(level, is_requested=True)
+        case "count":
+            collector.measure()
+            return collector.size() / 1024
+        case "step":
+            return boolean(collector.step(level, max(argument, 0)))
+        case "isrunning":
+            return boolean(collector.is_running)
+        case "setpause":
+            previous, collector.pause = collector.pause, argument
+            return previous
+        case "setstepmul":
+            previous, collector.step_multiplier = collector.step_multiplier, max(argument, _SLOWEST_STEP_MULTIPLIER)
+            return previous
+        case _:
+            collector.set_running(option == "restart")
+    return 0

@@ -1,0 +1,322 @@
+"""The debug library. Functions that touch variables or hooks first turn every frame into a record."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from moonlet.bytecode.prototype import Prototype, short_source
+from moonlet.runtime import messages
+from moonlet.runtime.calls import Resumable
+from moonlet.runtime.frames import Hook, LuaFrame
+from moonlet.runtime.natives import (
+    ABSENT,
+    Function,
+    Library,
+    check_function,
+    check_integer,
+    check_present,
+    check_string,
+    wrong_type,
+)
+from moonlet.runtime.operators import to_string
+from moonlet.runtime.signals import ArgumentError, ScriptError, Settle
+from moonlet.runtime.stack import thread_frames
+from moonlet.runtime.state import is_function
+from moonlet.runtime.table import Table
+from moonlet.runtime.values import TRUE, Closure, LightUserdata, Native, Results, Thread, Userdata, Value, boolean
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+
+library = Library("debug")
+
+_TEMPORARY = "(*temporary)"
+
+
+def open_library(state: State) -> Table:
+    return state.new_record(library.functions)
+
+
+class _Arguments:
+    """The arguments of a function whose first one may be a thread. Positions count from after it."""
+
+    def __init__(self, state: State, values: tuple[Value, ...]) -> None:
+        self._skipped = int(bool(values) and type(values[0]) is Thread)
+        self._values = values
+        self.thread: Thread = values[0] if self._skipped else state.thread
+
+    def at(self, position: int) -> tuple[Value, int]:
+        """An argument and its real position, as the checks take them."""
+        position += self._skipped
+        return self._values[position - 1] if position <= len(self._values) else ABSENT, position
+
+    def optional(self, position: int, default: Value) -> tuple[Value, int]:
+        value, position = self.at(position)
+        return default if value is None or value is ABSENT else value, position
+
+
+def _activation(state: State, thread: Thread, level: int) -> messages.Activation | None:
+    levels = messages.activations(thread_frames(state, thread))
+    return next(islice(levels, level, None), None) if level >= 0 else None
+
+
+@library.function
+def getinfo(state: State, *values: Value) -> Value:
+    arguments = _Arguments(state, values)
+    options = check_string(*arguments.optional(2, "flnStu"))
+    function, activation = arguments.at(1)[0], None
+    if not is_function(function):
+        activation = _activation(state, arguments.thread, check_integer(*arguments.at(1)))
+        if activation is None:
+            return None
+        function = activation.frame.function
+    if options.strip("SlnutLf"):
+        raise ArgumentError(arguments.at(2)[1], "invalid option")
+    prototype = function.routine.prototype if type(function) is Closure else None
+    fields: dict[str, Value] = {}
+    if "S" in options:
+        fields |= _source_fields(prototype)
+    if "l" in options:
+        frame = activation and activation.frame
+        fields["currentline"] = prototype.line_at(frame.pc) if prototype and type(frame) is LuaFrame else -1
+    if "u" in options:
+        fields["nups"] = len(function.upvalues or ())
+        fields["nparams"] = prototype.parameter_count if prototype else 0
+        fields["isvararg"] = boolean(prototype is None or prototype.is_vararg)
+    if "n" in options:
+        kind, name = (activation and activation.name(state)) or ("", None)
+        fields |= {"name": name, "namewhat": kind} if name is not None else {"namewhat": kind}
+    if "t" in options:
+        fields["istailcall"] = boolean(activation and activation.is_tail_call())
+    if "L" in options and prototype:
+        lines = fields["activelines"] = state.new_table()
+        for line in prototype.lines:
+            lines.raw_set(line, TRUE)
+    if "f" in options:
+        fields["func"] = function
+    return state.new_record(fields)
+
+
+def _source_fields(prototype: Prototype | None) -> dict[str, Value]:
+    if prototype is None:
+        return {"source": "=[C]", "short_src": "[C]", "linedefined": -1, "lastlinedefined": -1, "what": "C"}
+    return {
+        "source": "=?" if prototype.source is None else prototype.source,
+        "short_src": short_source(prototype.source),
+        "linedefined": prototype.first_line,
+        "lastlinedefined": prototype.last_line,
+        "what": "Lua" if prototype.first_line else "main",
+    }
+
+
+def _find_local(activation: messages.Activation, index: int) -> tuple[str, list[Value], int] | None:
+    """A variable's name, the list that holds it, and its place there."""
+    from moonlet.runtime.marking import registers_in_use
+
+    frame = activation.frame
+    if type(frame) is not LuaFrame:
+        values = frame.arguments  # type: ignore[union-attr]
+        return (_TEMPORARY, values, index - 1) if 0 < index <= len(values) else None
+    if index < 0:
+        return ("(*vararg)", list(frame.varargs), -index - 1) if -index <= len(frame.varargs) else None
+    names = frame.function.routine.prototype.locals_at(frame.pc)
+    if 0 < index <= len(names):
+        return names[index - 1], frame.registers, index - 1
+    is_waiting = isinstance(activation.above, LuaFrame) or activation.above and messages.is_visible(activation.above)
+    in_use = registers_in_use(frame, activation.above) if is_waiting else len(frame.registers)
+    if 0 < index <= in_use and type(frame.registers[index - 1]) is not tuple:
+        return _TEMPORARY, frame.registers, index - 1
+    return None
+
+
+def _checked_activation(state: State, arguments: _Arguments) -> messages.Activation:
+    activation = _activation(state, arguments.thread, check_integer(*arguments.at(1)))
+    if activation is None:
+        raise ArgumentError(arguments.at(1)[1], "level out of range")
+    return activation
+
+
+@library.function
+def getlocal(state: State, *values: Value) -> Resumable:
+    arguments = _Arguments(state, values)
+    index = check_integer(*arguments.at(2))
+    function = arguments.at(1)[0]
+    if is_function(function):
+        names = function.routine.prototype.locals_at(0) if type(function) is Closure else []
+        return names[index - 1] if 0 < index <= len(names) else None
+    yield Settle(arguments.thread)
+    found = _find_local(_checked_activation(state, arguments), index)
+    return found and (found[0], found[1][found[2]])
+
+
+@library.function
+def setlocal(state: State, *values: Value) -> Resumable:
+    arguments = _Arguments(state, values)
+    check_integer(*arguments.at(1))
+    index = check_integer(*arguments.at(2))
+    yield Settle(arguments.thread)
+    activation = _checked_activation(state, arguments)
+    value = check_present(*arguments.at(3))
+    found = _find_local(activation, index)
+    if found is None:
+        return None
+    name, holder, place = found
+    holder[place] = value
+    frame = activation.frame
+    if type(frame) is LuaFrame:
+        if index < 0:
+            frame.varargs = tuple(holder)
+        elif frame.open_upvalues and place in frame.open_upvalues:
+            frame.open_upvalues[place].value = value
+            yield from _distrust_upvalues(state)
+    return name
+
+
+def _distrust_upvalues(state: State) -> Resumable:
+    """Compiled code takes an upvalue that no instruction assigns for a constant. From now on it may not."""
+    if state.upvalues_are_stable:
+        state.upvalues_are_stable = False
+        if state.discard_compiled_code():
+            yield Settle()
+
+
+def _upvalue_name(function: Closure | Native, index: int) -> str | None:
+    if not 0 < index <= len(function.upvalues or ()):
+        return None
+    return function.routine.prototype.upvalues[index - 1].name or "(*no name)" if type(function) is Closure else ""
+
+
+@library.function
+def getupvalue(function: Value = ABSENT, position: Value = ABSENT) -> Results:
+    index = check_integer(position, 2)
+    name = _upvalue_name(check_function(function, 1), index)
+    if name is None:
+        return ()
+    upvalue = function.upvalues[index - 1]
+    return name, upvalue.value if type(function) is Closure else upvalue
+
+
+@library.function
+def setupvalue(state: State, function: Value = ABSENT, position: Value = ABSENT, value: Value = ABSENT) -> Resumable:
+    check_present(value, 3)
+    index = check_integer(position, 2)
+    name = _upvalue_name(check_function(function, 1), index)
+    if name is None:
+        return ()
+    if type(function) is Closure:
+        yield from _distrust_upvalues(state)
+        function.upvalues[index - 1].assign(value)
+    else:
+        function.upvalues[index - 1] = value
+    return name
+
+
+def _check_upvalue(function: Closure | Native, index: int, position: int) -> None:
+    if _upvalue_name(function, index) is None:
+        raise ArgumentError(position, "invalid upvalue index")
+
+
+@library.function
+def upvalueid(function: Function, index: int) -> Value:
+    _check_upvalue(function, index, 2)
+    if type(function) is Closure:
+        upvalue = function.upvalues[index - 1]
+        return LightUserdata(id(upvalue), upvalue)
+    return LightUserdata(id(function) + index, function)
+
+
+@library.function
+def upvaluejoin(state: State, target: Function, index: int, source: Function, source_index: int) -> Resumable:
+    _check_upvalue(target, index, 2)
+    _check_upvalue(source, source_index, 4)
+    if type(target) is not Closure or type(source) is not Closure:
+        raise ArgumentError(3 if type(target) is Closure else 1, "Lua function expected")
+    yield from _distrust_upvalues(state)
+    # The interpreter keeps a running function's upvalues at hand until it is next entered.
+    yield Settle()
+    target.upvalues = (*target.upvalues[: index - 1], source.upvalues[source_index - 1], *target.upvalues[index:])
+    return ()
+
+
+@library.function
+def sethook(state: State, *values: Value) -> Resumable:
+    arguments = _Arguments(state, values)
+    hook = None
+    if arguments.optional(1, None)[0] is not None:
+        letters = check_string(*arguments.at(2))
+        function = check_function(*arguments.at(1))
+        count = max(check_integer(*arguments.optional(3, 0)), 0)
+        mask = "".join(letter for letter in "crl" if letter in letters)
+        hook = Hook(function, mask, count) if mask or count else None
+    arguments.thread.hook = hook
+    yield Settle()
+    return ()
+
+
+@library.function
+def gethook(state: State, *values: Value) -> Results:
+    hook = _Arguments(state, values).thread.hook
+    return (None, "", 0) if hook is None else (hook.function, hook.mask, hook.count)
+
+
+@library.function
+def traceback(state: State, *values: Value) -> Value:
+    arguments = _Arguments(state, values)
+    message = arguments.optional(1, None)[0]
+    text = to_string(message)
+    if text is None and message is not None:
+        return message
+    level = check_integer(*arguments.optional(2, int(arguments.thread is state.thread)))
+    return ("" if text is None else text + "\n") + messages.traceback(state, arguments.thread, level)
+
+
+@library.function
+def getmetatable(state: State, value: Value) -> Value:
+    return state.metatable_of(value)
+
+
+@library.function
+def setmetatable(state: State, value: Value = None, metatable: Value = ABSENT) -> Resumable:
+    if metatable is not None and not isinstance(metatable, Table):
+        raise ArgumentError(2, "nil or table expected")
+    if state.set_metatable(value, metatable):
+        yield Settle()
+    return value
+
+
+@library.function
+def getregistry(state: State) -> Table:
+    return state.registry
+
+
+@library.function
+def getuservalue(value: Value = None) -> Value:
+    return value.user_value if type(value) is Userdata else None
+
+
+@library.function
+def setuservalue(userdata: Value = ABSENT, value: Value = ABSENT) -> Value:
+    if type(userdata) is not Userdata:
+        raise wrong_type(userdata, 1, "userdata")
+    userdata.user_value = check_present(value, 2)
+    return userdata
+
+
+@library.function
+def debug(state: State) -> Resumable:
+    import sys
+
+    from moonlet.bytecode.errors import ChunkError
+    from moonlet.compiler.loader import load_chunk
+
+    while True:
+        print("lua_debug> ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.buffer.readline()
+        if line in (b"", b"cont\n"):
+            return ()
+        try:
+            state.engine.enter(state, state.engine.instantiate(state, load_chunk(line, "=(debug command)")), ())
+        except (ChunkError, ScriptError) as failure:
+            print(failure.value if isinstance(failure, ScriptError) else failure, file=sys.stderr)
+        yield Settle()

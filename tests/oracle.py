@@ -1,0 +1,68 @@
+"""Runs Lua source in real Lua 5.3 (lupa's) and in every Moonlet mode."""
+
+import io
+
+import lupa.lua53
+
+from moonlet.compiler.loader import load_chunk
+from moonlet.embed.assembly import new_state
+from moonlet.runtime.signals import ScriptError
+from moonlet.runtime.values import type_name
+from moonlet.stdlib import open_libraries
+
+MODES = {
+    "off": {"jit": "off"},
+    "auto": {"jit": "auto"},
+    "always": {"jit": "always"},
+}
+
+_CAPTURE = b"""
+local source = ...
+local pieces, concat, tostring, select, pcall, type = {}, table.concat, tostring, select, pcall, type
+function print(...)
+  local texts = { ... }
+  for i = 1, select("#", ...) do texts[i] = tostring(texts[i]) end
+  pieces[#pieces + 1] = concat(texts, "\\t") .. "\\n"
+end
+local ok, problem = pcall(assert(load(source, "=test")))
+if not ok then pieces[#pieces + 1] = "error: " .. (type(problem) == "string" and problem or type(problem)) end
+return concat(pieces)
+"""
+
+
+def _as_bytes(source):
+    return source.encode() if isinstance(source, str) else source
+
+
+def run_lua(source):
+    """What real Lua prints, followed by the error that ended it, if any."""
+    return lupa.lua53.LuaRuntime(encoding=None).execute(_CAPTURE, _as_bytes(source))
+
+
+def make_state(mode, stdout=None):
+    state = new_state(**MODES[mode])
+    open_libraries(state, stdout=stdout)
+    return state
+
+
+def run_in(state, source):
+    function = state.engine.instantiate(state, load_chunk(_as_bytes(source), "=test"))
+    return state.engine.enter(state, function, ())
+
+
+def run_moonlet(source, mode="auto"):
+    """The same as `run_lua`, in Moonlet."""
+    output = io.BytesIO()
+    try:
+        run_in(make_state(mode, output), source)
+    except ScriptError as error:
+        problem = error.value if isinstance(error.value, str) else type_name(error.value)
+        output.write(f"error: {problem}".encode("latin-1"))
+    return output.getvalue()
+
+
+def assert_same_as_lua(source, modes=MODES):
+    expected = run_lua(source)
+    assert expected, "the program prints nothing, so the comparison would prove nothing"
+    for mode in modes:
+        assert run_moonlet(source, mode).decode("latin-1") == expected.decode("latin-1"), f"in mode {mode}"
