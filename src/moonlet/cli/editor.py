@@ -17,7 +17,7 @@ from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 from pygments.lexers.scripting import LuaLexer
 
-from moonlet.compiler.tokens import KEYWORDS
+from moonlet.compiler.lexer import NAME, Lexer
 from moonlet.runtime.state import State, is_function
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import Value, type_name
@@ -56,8 +56,12 @@ def _fields(state: State, value: Value) -> dict[str, Value]:
     return fields
 
 
+def _is_name(key: str) -> bool:
+    return re.fullmatch(_NAME, key) is not None and next(Lexer(key, "", None).tokens())[0] == NAME
+
+
 class NameCompleter(Completer):
-    """Completes keywords, globals and fields. It only reads tables, and never runs Lua code."""
+    """Completes globals and fields. It only reads tables, and never runs Lua code."""
 
     def __init__(self, state: State) -> None:
         self._state = state
@@ -69,16 +73,9 @@ class NameCompleter(Completer):
         fields = _fields(self._state, self._state.globals)
         for name in path["owner"].split(".") if path["owner"] else ():
             fields = _fields(self._state, fields.get(name))
-        kinds = {
-            name: type_name(value)
-            for name, value in fields.items()
-            if re.fullmatch(_NAME, name) and name not in KEYWORDS and (path["joint"] != ":" or is_function(value))
-        }
-        if not path["owner"]:
-            kinds |= dict.fromkeys(KEYWORDS, "keyword")
-        for name in sorted(kinds):
-            if name.startswith(path["start"]):
-                yield Completion(name, -len(path["start"]), display_meta=kinds[name])
+        for name, value in sorted(fields.items()):
+            if name.startswith(path["start"]) and _is_name(name) and (path["joint"] != ":" or is_function(value)):
+                yield Completion(name, -len(path["start"]), display_meta=type_name(value))
 
 
 def open_history() -> History:
@@ -112,7 +109,14 @@ class Editor:
 
     def read(self, prompt: str, continuation: str) -> str:
         """One entry, of any number of lines. Raises EOFError for Ctrl-D and KeyboardInterrupt for Ctrl-C."""
+        self._leave_unfinished_line()
         return self._session.prompt(ANSI(prompt), prompt_continuation=ANSI(continuation))
+
+    def _leave_unfinished_line(self) -> None:
+        """The editor erases its line. A line's width of spaces wraps only if a script left some text there."""
+        output = self._session.output
+        output.write_raw(" " * output.get_size().columns + "\r")
+        output.flush()
 
     def _is_editing(self) -> bool:
         """As opposed to searching the history, which has a buffer of its own."""

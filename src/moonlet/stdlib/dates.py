@@ -115,7 +115,7 @@ _CONVERSIONS.update({"O" + letter: _CONVERSIONS[letter] for letter in "deHImMSuU
 
 def format_date(layout: str, date: time.struct_time, check_clock: Callable[[], None] | None = None) -> str:
     """`check_clock` is called before each conversion, and may end a long job by raising."""
-    pieces = []
+    pieces: list[str] = []
     position = 0
     while (percent := layout.find("%", position)) >= 0:
         if check_clock is not None:

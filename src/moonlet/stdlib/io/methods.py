@@ -29,7 +29,9 @@ def write_values(state: State, file: Userdata, values: Sequence[Value], position
     write = file.payload.write
     try:
         for value in values:
-            if type(value) is not str:
+            if type(value) is int:
+                value = str(value)
+            elif type(value) is not str:
                 # Unlike `tostring`, this adds no ".0".
                 value = f"{value:.14g}" if type(value) is float and value == value else check_string(value, position)
             if state.counts_steps:
