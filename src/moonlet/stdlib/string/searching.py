@@ -81,6 +81,6 @@ def gmatch(state: State, s: str, text: str) -> Value:
         state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
     else:
         pattern = patterns.get(text) or load_pattern(state, text)
-        if scanner := pattern.scanner or pattern.scanner_for(s):
-            return Native(_NEXT_FROM_REGEX, [s, text], map(pattern.results, scanner.finditer(s)))
+        if matches := pattern.regex_matches(s):
+            return Native(_NEXT_FROM_REGEX, [s, text], map(pattern.results, matches))
     return Native(_NEXT_BY_SEARCH, [s, text], [s, text, -1])

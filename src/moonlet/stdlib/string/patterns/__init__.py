@@ -17,7 +17,7 @@ from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.string.cache import LONGEST_CACHED
 from moonlet.stdlib.string.patterns import analysis, metering
 from moonlet.stdlib.string.patterns.matcher import Matcher, free
-from moonlet.stdlib.string.patterns.syntax import LITERAL, Syntax
+from moonlet.stdlib.string.patterns.syntax import FEWEST, LITERAL, Syntax
 from moonlet.stdlib.string.patterns.translation import translate
 
 TYPE_CHECKING = False
@@ -49,6 +49,7 @@ class Pattern:
         self.is_anchored = syntax.is_anchored
         self.is_regular = len(text) <= LONGEST_CACHED and analysis.is_regular(syntax)
         self.matcher = Matcher(syntax)
+        self._has_lazy_repeat = any(kind == FEWEST for kind, _ in self.items)
         self._positions = syntax.positions
         self._unfinished = syntax.unfinished
 
@@ -110,9 +111,16 @@ class Pattern:
         return None
 
     def matches(self, payer: State | None, subject: str) -> Iterator[Found]:
-        if payer is None and (scanner := self.scanner or self.scanner_for(subject)):
+        return (payer is None and self.regex_matches(subject)) or self._scan(payer, subject)
+
+    def regex_matches(self, subject: str) -> Iterator[Found] | None:
+        """All the matches, if `re` can find them in one pass."""
+        if scanner := self.scanner or self.scanner_for(subject):
             return scanner.finditer(subject)
-        return self._scan(payer, subject)
+        # After an empty match `re` looks for a longer one at the same place, which only a lazy repeat can give.
+        if self._regex is not None and not self.is_anchored and not self._has_lazy_repeat:
+            return _without_adjacent_empties(self._regex.finditer(subject))
+        return None
 
     def prepay(self, state: State, length: int) -> bool:
         """Pay for `matches` on a subject of this length, if that is a small job. Returns whether it is."""
@@ -159,6 +167,14 @@ class Pattern:
     def _find_cost(self) -> metering.Cost:
         cost = self._cost = metering.Cost(self)
         return cost
+
+
+def _without_adjacent_empties(matches: Iterator[Found]) -> Iterator[Found]:
+    last_end = -1
+    for found in matches:
+        if (end := found.end()) != last_end:
+            last_end = end
+            yield found
 
 
 def _capture(positions: list[int], unfinished: list[int], number: int, found: Found) -> Value:

@@ -33,7 +33,7 @@ _WINDOW_GROWTH = 8
 
 
 class Cost:
-    """`window` is 0 if the pattern cannot be matched in windows. Each search pays `fee`, towards parsing."""
+    """`window` is 0 if the pattern cannot be matched in windows. Each search pays `fee` on top of its work."""
 
     __slots__ = ("degree", "fee", "is_bounded", "partial_regex", "weight", "window")
 
@@ -41,7 +41,7 @@ class Cost:
         self.degree, self.weight = worst_case(pattern.items) if pattern.is_regular else (0, 0)
         self.is_bounded = pattern.is_regular and self.weight <= _MAX_WEIGHT
         self.window = WINDOWS[self.degree] if self.is_bounded and self.degree < len(WINDOWS) else 0
-        self.fee = len(pattern.items) // 4
+        self.fee = 1 + len(pattern.items) // 4
         self.partial_regex: re.Pattern[str] | None = None
 
 
@@ -77,8 +77,7 @@ def search(pattern: Pattern, cost: Cost, subject: str, position: int, charge: Ch
         else:
             start = end = position if pattern.is_anchored else edge
         work = (start - position + 1) * (edge - position) if cost.degree else end - position
-        if steps := cost.fee + cost.weight * work // BYTES_PER_STEP:
-            charge(steps)
+        charge(cost.fee + cost.weight * work // BYTES_PER_STEP)
         if is_last or (pattern.is_anchored if found is None else end < edge):
             return found
         if start == position:

@@ -1,0 +1,41 @@
+"""Random `string.format` directives against real Lua."""
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+from stdlib.twins import Twins
+
+twins = Twins("return try(string.format, ...)")
+
+integers = st.integers(-(2**63), 2**63 - 1) | st.integers(-300, 300)
+floats = st.floats() | st.integers(-1000, 1000).map(lambda n: n / 16)
+strings = st.text('ab1\0\r\n"\\\x7f\xe9%', max_size=6) | st.sampled_from(["10", "0x10", "1e1", "x" * 120])
+values = integers | floats | strings | st.none()
+modifiers = st.builds(
+    "{}{}{}".format,
+    st.just("") | st.text("-+ #0", max_size=3),
+    st.sampled_from(["", "", "1", "5", "24", "99"]),
+    st.sampled_from(["", "", "", ".", ".0", ".1", ".3", ".13", ".20", ".99"]),
+)
+
+
+def directives(letters, arguments):
+    return st.tuples(
+        st.builds("{}%{}{}".format, st.sampled_from(["", "<", "%%"]), modifiers, st.sampled_from(letters)), arguments
+    )
+
+
+@given(
+    st.lists(
+        directives("diuoxXc", integers) | directives("aAeEfgG", floats | integers) | directives("sq", values),
+        min_size=1,
+        max_size=3,
+    )
+)
+@example([("%05f", float("inf")), ("%.0a", 2.5), ("%.1a", 5e-324), ("%#.0o", 0), ("%q", -(2**63))])
+def test_directives_agree_with_lua(pairs):
+    twins.assert_agree("".join(text for text, _ in pairs), *[value for _, value in pairs])
+
+
+@given(st.text("%%%-0 19.dsqfFxl*(\0\xe9", max_size=9), st.lists(values, max_size=3))
+def test_arbitrary_formats_agree_with_lua(text, arguments):
+    twins.assert_agree(text, *arguments)

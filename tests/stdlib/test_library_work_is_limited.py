@@ -1,0 +1,95 @@
+"""Each script runs twice: with a small `n` it finishes, and with a large one a limit stops it."""
+
+import pytest
+from stdlib.twins import MoonletFunction
+
+from moonlet.runtime.meter import Budget
+from moonlet.runtime.signals import LimitReached
+
+SMALL = 10
+
+
+def run(source, n, steps=float("inf"), memory=None):
+    """Returns the number of steps taken."""
+    function = MoonletFunction("local n = ... " + source, metered=True)
+    function.state.collector.set_limit(memory)
+    function.state.meter.switch_to(Budget(steps))
+    function(n)
+    return function.state.meter.switch_to(Budget()).steps
+
+
+@pytest.mark.parametrize(
+    ("source", "large"),
+    [
+        ("string.find(('a'):rep(n), '.-.-.-.-b')", 200),
+        ("string.find(('a'):rep(n), ('a?'):rep(n) .. ('a'):rep(n) .. 'b')", 40),
+        ("string.find(('a'):rep(n), '%w+=')", 50_000),
+        ("string.find(('a'):rep(n), '(a*)%1b')", 5_000),
+        ("string.find(('('):rep(n), '%b()')", 50_000),
+        ("string.match('x' .. (' '):rep(n) .. 'x', '^%s*(.-)%s*$')", 50_000),
+        ("string.gsub(('a'):rep(n), 'a*b', '')", 50_000),
+        ("string.gsub(('a'):rep(n), '.', {})", 500_000),
+        ("string.gsub(('a'):rep(n), '', ('%0'):rep(n))", 1_000),
+        ("string.find('', ('.'):rep(n))", 500_000),
+        ("string.format(('%%'):rep(n))", 500_000),
+        ("string.format('%q', ('\\0'):rep(n))", 500_000),
+        ("string.packsize(('b'):rep(n))", 500_000),
+        ("string.rep('x', n)", 10**9),
+        ("string.byte(('x'):rep(n), 1, -1)", 900_000),
+        ("utf8.codepoint(('x'):rep(n), 1, -1)", 900_000),
+        ("utf8.offset('a' .. ('\\x80'):rep(n), 2)", 500_000),
+        ("local s = ('x'):rep(n) for i = 1, 100 do utf8.len(s) end", 500_000),
+        ("local s = ('x'):rep(n) for i = 1, 100 do s:find('y', 1, true) end", 500_000),
+        ("table.move({}, 1, n, 2)", 2**60),
+        ("table.unpack({}, 1, n)", 900_000),
+        ("table.concat(setmetatable({}, {__index = function() return '' end}), '', 1, n)", 2**60),
+        ("table.insert(setmetatable({}, {__len = function() return n end}), 1, 0)", 2**60),
+        ("table.remove(setmetatable({}, {__len = function() return n end}), 1)", 2**60),
+        ("local t = {} for i = 1, n do table.insert(t, 1, i) end", 10_000),
+        ("table.sort({string.byte(('ba'):rep(n), 1, -1)})", 50_000),
+        ("table.sort({string.byte(('ba'):rep(n), 1, -1)}, math.ult)", 10_000),
+    ],
+)
+def test_the_step_limit_holds(source, large):
+    run(source, SMALL, steps=100_000)
+    with pytest.raises(LimitReached, match="steps"):
+        run(source, large, steps=100_000)
+
+
+@pytest.mark.parametrize(
+    ("source", "large"),
+    [
+        ("string.rep('x', n)", 10**9),
+        ("string.rep('', n, 'x')", 10**9),
+        ("string.pack('c' .. n, '')", 10**9),
+        ("string.gsub(('a'):rep(n), 'a', ('b'):rep(n))", 30_000),
+        ("string.gsub(('a'):rep(n), '.', ('b'):rep(n))", 30_000),
+        ("string.gsub(('a'):rep(n), '.+', ('%0'):rep(n))", 10_000),
+        ("string.gsub(('a'):rep(n), '.', function() return ('b'):rep(n) end)", 30_000),
+        ("string.match(('a'):rep(n), ('('):rep(30) .. '.*' .. (')'):rep(30))", 10**6),
+        ("string.find('', ('.'):rep(n))", 10**6),
+        ("local s, t = ('x'):rep(n), {} for i = 1, 100 do t[i] = s end table.concat(t)", 10**6),
+        ("local s, t = ('x'):rep(n), {} for i = 1, 100 do t[i] = i end table.concat(t, s)", 10**6),
+        ("local s, t = ('x'):rep(n), {} for i = 1, 99 do t[i] = s end ('%s'):rep(99):format(table.unpack(t))", 10**6),
+        ("local t = {1} while #t < n do table.move(t, 1, #t, #t + 1) end", 10**7),
+        ("local t = {} for i = 1, n do table.insert(t, i) end", 10**6),
+    ],
+)
+def test_the_memory_limit_holds(source, large):
+    run(source, SMALL, memory=2 << 20)
+    with pytest.raises(LimitReached, match="memory"):
+        run(source, large, memory=2 << 20)
+
+
+@pytest.mark.parametrize("pattern", ["%w+", "(%w+)=(%w+)", "([^\\n]*)\\n", "(.-)\\n", "%b()", "<(.-)>(.-)<", "%d*"])
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for _ in text:gmatch(pattern) do end",
+        "local at = 0 repeat at = select(2, text:find(pattern, at + 2)) until not at",
+        "text:gsub(pattern, '%0')",
+    ],
+)
+def test_ordinary_scans_are_charged_linearly(loop, pattern):
+    source = f"local pattern, text = '{pattern}', ('key=12 (a (b)) <i>word</i>\\n'):rep(n) {loop}"
+    assert run(source, 1000) < 6 * run(source, 200)

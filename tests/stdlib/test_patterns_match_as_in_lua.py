@@ -1,0 +1,103 @@
+"""Random patterns, on each engine, against real Lua."""
+
+from unittest import mock
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from stdlib.twins import MoonletFunction, Twins
+
+from moonlet.runtime.meter import Budget
+from moonlet.stdlib.string import patterns, searching
+from moonlet.stdlib.string.patterns import metering
+
+EVERY_USE = """
+local s, pattern, init, replacement = ...
+local function all_matches()
+  local found = {}
+  for a, b in string.gmatch(s, pattern) do found[#found + 1] = describe(a, b) end
+  return table.concat(found, "; ")
+end
+return table.concat({
+  try(string.find, s, pattern),
+  try(string.find, s, pattern, init),
+  try(string.match, s, pattern, init),
+  try(all_matches),
+  try(string.gsub, s, pattern, replacement),
+  try(string.gsub, s, pattern, replacement, init),
+  try(string.gsub, s, pattern, describe),
+  try(string.gsub, s, pattern, {a = "A", b = false, ab = 1.5, [2] = "", ["("] = true}),
+}, "\\n")
+"""
+twins = Twins(EVERY_USE)
+
+classes = st.sampled_from(
+    [*"aaabb..1 \0\xe9", "%a", "%d", "%s", "%W", "%z", "%(", "%.", "[ab]", "[^a]", "[a-c%d]", "[]a]", "[b-a]", "[^%z]"]
+)
+items = st.builds(str.__add__, classes, st.sampled_from(["", "", "*", "+", "-", "?"])) | st.sampled_from(
+    ["()", "%1", "%2", "%b()", "%baa", "%f[a]", "%f[^a]", "%f[%z]", "%f[%w]", "ab", "aab"]
+)
+sequences = st.recursive(
+    items, lambda inner: st.lists(inner, max_size=4).map("".join) | inner.map("({})".format), max_leaves=6
+)
+well_formed = st.builds("{}{}{}".format, st.sampled_from(["", "", "^"]), sequences, st.sampled_from(["", "", "$"]))
+any_pattern = well_formed | well_formed | st.text("ab%[]^$()-*+?.1fz\\", max_size=8)
+subjects = st.text("aaab", max_size=14) | st.text("aaabb1 ()\0\n\xe9]^$%-\\", max_size=14)
+replacements = st.lists(st.sampled_from(["x", "%0", "%1", "%2", "%%", "\\1", "{0}", "%"]), max_size=3).map("".join)
+
+
+def matcher_only():
+    return mock.patch.object(patterns, "USE_WORTH_COMPILING", float("inf"))
+
+
+def compiled_at_once():
+    return mock.patch.object(patterns, "USE_WORTH_COMPILING", 0)
+
+
+def tiny_windows():
+    return mock.patch.multiple(metering, WINDOWS=(3, 1), LARGEST_ATTEMPT=10, SMALL_JOB=20)
+
+
+@pytest.mark.parametrize("engine", [matcher_only, compiled_at_once, tiny_windows])
+@given(subjects, any_pattern, st.integers(-4, 6), replacements)
+@example("abc d", "%w*", 1, "x")
+@example("a", "(a", 1, "x")
+@example("a)", "a)", 1, "x")
+@example("a]%", "[a-%%]", 1, "x")
+@example("^a^a", "^a", 1, "%%%1")
+def test_pattern_functions_agree_with_lua(engine, subject, pattern, init, replacement):
+    searching.patterns.clear()
+    with engine():
+        twins.assert_agree(subject, pattern, init, replacement)
+    searching.patterns.clear()
+
+
+@pytest.mark.parametrize("engine", [matcher_only, compiled_at_once])
+def test_every_class_has_its_c_locale_members(engine):
+    every_byte = "".join(map(chr, range(256)))
+    members = Twins("return try(string.gsub, ...)")
+    searching.patterns.clear()
+    with engine():
+        for letter in "acdeglpsuwxzACDEGLPSUWXZ\xe9":
+            members.assert_agree(every_byte, f"%{letter}", "")
+            members.assert_agree(every_byte, f"[^%{letter}]", "")
+
+
+@pytest.mark.parametrize("count", [32, 33, 199, 200, 201])
+@pytest.mark.parametrize("item", ["a?", "a-", "b*", "a*b", "()", "(a)"])
+def test_depth_and_capture_limits_are_luas(item, count):
+    Twins("return try(string.match, ...)").assert_agree(("ab" if "*" in item else "a") * count, item * count)
+
+
+@given(subjects, any_pattern, st.integers(1, 12), replacements)
+def test_steps_do_not_depend_on_what_is_cached(subject, pattern, copies, replacement):
+    function = MoonletFunction(EVERY_USE, metered=True)
+    subject = (subject + ",") * copies
+    counts = []
+    searching.patterns.clear()
+    for engine in (matcher_only, compiled_at_once, compiled_at_once):
+        function.state.meter.switch_to(Budget())
+        with engine():
+            function(subject, pattern, 1, replacement)
+        counts.append(function.state.meter.switch_to(Budget()).steps)
+    assert len(set(counts)) == 1
