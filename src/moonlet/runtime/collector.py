@@ -87,7 +87,7 @@ class Collector:
         return must_settle
 
     def notice_coroutine(self, thread: Thread) -> None:
-        if self._finalizable and self._is_watched:
+        if self._is_watched and self.limit is None:
             self._coroutines.append(thread)
 
     def forget(self, value: Value) -> None:

@@ -17,7 +17,7 @@ In this layout, which fast paths select with `type(t) is Table`:
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import islice, pairwise
 
 from moonlet.numeric.arithmetic import exact_integer
 from moonlet.runtime.signals import OperationError
@@ -305,7 +305,7 @@ class Table:
             else:
                 # Doubling keeps a traversal that stops early from paying for the whole table.
                 keys = list(islice(entries, 2 * len(successors) + 32))
-                successors = notes.successors = dict(zip(keys, keys[1:], strict=False))
+                successors = notes.successors = dict(pairwise(keys))
 
 
 TYPE_NAMES[Table] = "table"

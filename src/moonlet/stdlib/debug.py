@@ -123,7 +123,7 @@ def _find_local(activation: messages.Activation, index: int) -> tuple[str, list[
     names = frame.function.routine.prototype.locals_at(frame.pc)
     if 0 < index <= len(names):
         return names[index - 1], frame.registers, index - 1
-    is_waiting = isinstance(activation.above, LuaFrame) or activation.above and messages.is_visible(activation.above)
+    is_waiting = activation.above is not None and messages.is_visible(activation.above)
     in_use = registers_in_use(frame, activation.above) if is_waiting else len(frame.registers)
     if 0 < index <= in_use and type(frame.registers[index - 1]) is not tuple:
         return _TEMPORARY, frame.registers, index - 1
