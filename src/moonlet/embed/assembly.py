@@ -12,4 +12,8 @@ def new_state(jit: str = "auto", room: int = DEFAULT_ROOM, hash_seed: int | None
     """A state with no libraries."""
     if jit not in JIT_MODES:
         raise ValueError(f"jit must be one of {', '.join(JIT_MODES)}, not {jit!r}")
-    return State(engine, room)
+    if hash_seed is None:
+        return State(engine, room)
+    from moonlet.runtime.node_layout import NodeLayout
+
+    return NodeLayout(hash_seed).new_state(engine, room)

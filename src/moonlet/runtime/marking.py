@@ -81,6 +81,10 @@ class Marker:
             self._shade((thread,))
             thread = thread.resumer
         self.mark([state.registry, state.globals, state.main_thread, *state.type_metatables.values(), *more_roots])
+        if state.strings is not None:
+            # Scripts cannot observe this, and a memory limit needs it even while the collector is stopped.
+            state.strings.sweep(value for value in self._marked.values() if type(value) is str)
+            self.size += state.strings.size_in_bytes()
 
     def mark(self, values: Iterable[object]) -> None:
         self._shade(values)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.frames import LuaFrame
+    from moonlet.runtime.string_table import StringTable
 
     class Engine(Protocol):
         """What the runtime needs from the interpreter above it."""
@@ -82,6 +83,7 @@ class State:
         # Where a call from Python starts. Whoever calls out to the host lowers it for that time.
         self.level = self.levels[-1]
         self.make_table = make_table
+        self.strings: StringTable | None = None  # Only a state with a hash seed has one.
         self.meter = Meter()
         # Bytes that may be allocated before the collector next looks. It is here for the sake of fast paths.
         self.credit = 0

@@ -56,3 +56,7 @@ def open_libraries(
     libraries["package"].raw_set("decoder", decoder)
     loading.open_library(state, trusted, keys)
     printing.open_library(state)
+    if state.strings is not None:
+        from moonlet.stdlib.registration_order import refill_libraries
+
+        refill_libraries(state)

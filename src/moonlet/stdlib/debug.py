@@ -20,6 +20,7 @@ from moonlet.runtime.natives import (
 )
 from moonlet.runtime.operators import to_string
 from moonlet.runtime.signals import ArgumentError, ScriptError, Settle
+from moonlet.runtime.sizes import SLOT_SIZE
 from moonlet.runtime.stack import thread_frames
 from moonlet.runtime.state import is_function
 from moonlet.runtime.table import Table
@@ -86,7 +87,7 @@ def getinfo(state: State, *values: Value) -> Value:
         fields["isvararg"] = boolean(prototype is None or prototype.is_vararg)
     if "n" in options:
         kind, name = (activation and activation.name(state)) or ("", None)
-        fields |= {"name": name, "namewhat": kind} if name is not None else {"namewhat": kind}
+        fields |= {"name": name, "namewhat": kind}
     if "t" in options:
         fields["istailcall"] = boolean(activation and activation.is_tail_call())
     if "L" in options and prototype:
@@ -95,7 +96,12 @@ def getinfo(state: State, *values: Value) -> Value:
             lines.raw_set(line, TRUE)
     if "f" in options:
         fields["func"] = function
-    return state.new_record(fields)
+    # It grows key by key, as lua5.3's does, because `pairs` can tell.
+    state.allocate(SLOT_SIZE * len(fields))
+    info = state.new_table()
+    for key, value in fields.items():
+        info.raw_set(key, value)
+    return info
 
 
 def _source_fields(prototype: Prototype | None) -> dict[str, Value]:

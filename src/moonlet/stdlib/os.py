@@ -36,15 +36,16 @@ def clock() -> float:
 
 
 def _date_fields(parts: struct_time) -> dict[str, Value]:
+    """In the order in which lua5.3 sets them, on which `pairs` depends."""
     return {
-        "year": parts.tm_year,
-        "month": parts.tm_mon,
-        "day": parts.tm_mday,
-        "hour": parts.tm_hour,
-        "min": parts.tm_min,
         "sec": parts.tm_sec,
-        "yday": parts.tm_yday,
+        "min": parts.tm_min,
+        "hour": parts.tm_hour,
+        "day": parts.tm_mday,
+        "month": parts.tm_mon,
+        "year": parts.tm_year,
         "wday": (parts.tm_wday + 1) % 7 + 1,
+        "yday": parts.tm_yday,
         "isdst": boolean(parts.tm_isdst > 0),
     }
 

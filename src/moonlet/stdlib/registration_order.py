@@ -1,0 +1,60 @@
+"""Puts the libraries' keys in the nodes where PUC-Rio Lua has them, for a state with a hash seed.
+
+Where a key lands depends on the table's first size and on the keys that came before it. The libraries
+declare their functions in whatever order reads best, so their tables are filled again here.
+"""
+
+from __future__ import annotations
+
+from moonlet.runtime.node_table import NodeTable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+    from moonlet.runtime.values import Value
+
+_MODULES = "package coroutine table io os string math utf8 debug"
+
+# For each library: the number of keys that its table is made for, and the order in which they arrive.
+_LIBRARIES = {
+    "_G": (
+        0,
+        "assert collectgarbage dofile error getmetatable ipairs loadfile load next pairs pcall print rawequal rawlen "
+        f"rawget rawset select setmetatable tonumber tostring type xpcall _G _VERSION require {_MODULES}",
+    ),
+    "package": (7, "loadlib searchpath preload cpath path searchers loaded config"),
+    "coroutine": (7, "create resume running status wrap yield isyieldable"),
+    "table": (7, "concat insert pack unpack remove move sort"),
+    "io": (11, "close flush input lines open output popen read tmpfile type write stdin stdout stderr"),
+    "os": (11, "clock date difftime execute exit getenv remove rename setlocale time tmpname"),
+    "string": (17, "byte char dump find format gmatch gsub len lower match rep reverse sub upper pack packsize unpack"),
+    "math": (
+        27,
+        "abs acos asin atan ceil cos deg exp tointeger floor fmod ult log max min modf rad random randomseed sin "
+        "sqrt tan type pi huge maxinteger mininteger",
+    ),
+    "utf8": (6, "offset codepoint char len codes charpattern"),
+    "debug": (
+        16,
+        "debug getuservalue gethook getinfo getlocal getregistry getmetatable getupvalue upvaluejoin upvalueid "
+        "setuservalue sethook setlocal setmetatable setupvalue traceback",
+    ),
+}
+_FILE_METATABLE = (2, "__name __index close flush lines read seek setvbuf write __gc __tostring")
+
+
+def refill_libraries(state: State) -> None:
+    for name, (capacity, order) in _LIBRARIES.items():
+        _refill(state.loaded.raw_get(name), capacity, order)
+    _refill(state.registry.raw_get("FILE*"), *_FILE_METATABLE)
+    _refill(state.loaded, 0, f"_G {_MODULES}")
+
+
+def _refill(table: Value, capacity: int, order: str) -> None:
+    """A sandbox lacks some of the tables and keys. Keys that `order` does not name come last."""
+    if isinstance(table, NodeTable):
+        entries = dict.fromkeys(order.split()) | dict(table.hash.items())
+        table.hash.reset(capacity)
+        for key, value in entries.items():
+            if value is not None:
+                table.raw_set(key, value)
