@@ -7,6 +7,8 @@ was asked, and carries on from the top record. It also switches threads, so it n
 
 from __future__ import annotations
 
+from types import CoroutineType
+
 from moonlet.interpreter import feedback, hooks
 from moonlet.interpreter.instructions import finish_instruction, new_frame
 from moonlet.interpreter.loop import execute
@@ -28,6 +30,7 @@ from moonlet.runtime.signals import (
     Await,
     Call,
     FinalError,
+    Foreign,
     Launch,
     OperationError,
     Retry,
@@ -37,7 +40,7 @@ from moonlet.runtime.signals import (
     Unwind,
     Yield,
 )
-from moonlet.runtime.sizes import FRAME_SIZE
+from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, FRAME_SIZE
 from moonlet.runtime.stack import (
     Suspendable,
     chain_frames,
@@ -83,6 +86,7 @@ _FRAMES_NOTED_PER_YIELD = 12
 # Generators leave this much of their room unused, so that they can be resumed from a little deeper.
 _SPARE_ROOM = 12
 _TURN_POSTPONEMENT = 0.01
+_FRAMES_TO_REPORT_AN_ERROR = 20
 
 
 class _HandlingError(Continuation):
@@ -110,6 +114,18 @@ def deactivate(state: State, thread: Thread, phase: str) -> None:
     thread.phase = phase
     resumer.phase = RUNNING
     state.thread = resumer
+
+
+def require_python_frames(count: int) -> None:
+    """Raise RecursionError unless so many are left. Counting frames would miss the calls made through C."""
+    if count:
+        require_python_frames(count - 1)
+
+
+def abandon(awaitable: object) -> None:
+    """Python warns of a coroutine that is dropped without being awaited or closed."""
+    if isinstance(awaitable, CoroutineType):
+        awaitable.close()
 
 
 def generator_level(level: Level) -> Level:
@@ -178,6 +194,8 @@ class Driver:
         chains = unwound_chains(signal.__traceback__)
         if was_executing and chains:
             self.top = chains.pop(0)
+            if self.state.counts_allocation:
+                self._charge_for_frames(top.height)
         for top in chains:
             self._push_chain(top)
         if isinstance(signal, (Unwind, ScriptError, Abort)):
@@ -185,8 +203,17 @@ class Driver:
         if isinstance(signal, MemoryError):
             return FinalError("not enough memory"), None
         if isinstance(signal, RecursionError):
+            # If even reporting it would overflow, leave it to a driver further out.
+            require_python_frames(_FRAMES_TO_REPORT_AN_ERROR)
             return OperationError("C stack overflow"), None
-        return signal, None
+        return Foreign(signal), None
+
+    def _charge_for_frames(self, height: int) -> None:
+        """The interpreter has stacked up the frames above `height` without paying."""
+        frame = self.top
+        while type(frame) is LuaFrame and frame.height > height:
+            self.state.credit -= FRAME_SIZE + ARRAY_SLOT_SIZE * len(frame.registers)
+            frame = frame.caller
 
     def _push_chain(self, top: Frame) -> None:
         if top.caller is None:
@@ -208,7 +235,7 @@ class Driver:
             frame.height = caller.height + (caller.function.routine.prototype.code[caller.pc] >> 6 & 255) + 1
         if type(frame) is LuaFrame:
             frame.height += len(frame.varargs)
-            self.state.credit -= FRAME_SIZE
+            self.state.credit -= FRAME_SIZE + ARRAY_SLOT_SIZE * len(frame.registers)
         elif isinstance(frame, Continuation):
             self._count(frame, 1)
         frame.caller = caller
@@ -321,8 +348,9 @@ class Driver:
             return self._yield(signal.args[0])
         if isinstance(signal, ScriptError):
             return self._throw(signal)
-        if not isinstance(signal, Unwind):
+        if isinstance(signal, Abort):
             return self._abort(signal)
+        assert isinstance(signal, Unwind)
         wants_turn = self.state.meter.wants_turn and type(signal) in (Call, Retry)
         if wants_turn or type(signal) in (Settle, Await):
             if self.owns_coroutine:
@@ -335,7 +363,8 @@ class Driver:
             if self.can_await:
                 return self._pause(signal)
             if type(signal) is Await:
-                raise OperationError("attempt to await across a synchronous call, a finalizer or a hook")
+                abandon(signal.args[0])
+                raise OperationError("attempt to await an async function in a synchronous call, a finalizer or a hook")
             self.state.meter.wants_turn = False
             self.state.meter.budget.turn_due += _TURN_POSTPONEMENT
         if type(signal) is Switch:
@@ -422,10 +451,9 @@ class Driver:
             return self._leave(error)
         return catcher.recover(self._inner_level(), error)
 
-    def _abort(self, signal: BaseException) -> Results:
+    def _abort(self, signal: Abort) -> Results:
         """End every coroutine under this driver, and pass `signal` on."""
-        if isinstance(signal, Abort):
-            signal.origins = (*signal.origins, self.top)
+        signal.origins = (*signal.origins, self.top)
         while self.top is not None:
             self._pop()
         if self.owns_coroutine or self.thread is not self.base:
@@ -433,8 +461,7 @@ class Driver:
             if self.thread is not self.base:
                 self._follow_state()
                 raise signal
-        # The frames in a foreign exception's traceback have been taken in once, and must not be again.
-        return self._leave(signal if isinstance(signal, Exception) else signal.with_traceback(None))
+        return self._leave(signal)
 
 
 def _passed_on(error: ScriptError, origin: Frame) -> ScriptError:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-
-from moonlet.interpreter.driver import Driver
+from moonlet.interpreter.driver import Driver, require_python_frames
 from moonlet.interpreter.instructions import initial_patience
 from moonlet.interpreter.loop import interpret
 from moonlet.runtime.calls import call
 from moonlet.runtime.frames import HOST, Barrier
 from moonlet.runtime.routine import Routine
-from moonlet.runtime.signals import ScriptError
+from moonlet.runtime.signals import Foreign, ScriptError
 from moonlet.runtime.stack import recorded_as, runs_thread
 from moonlet.runtime.values import Closure, Results, Value, closed_upvalue
 
@@ -32,20 +30,26 @@ def instantiate(state: State, prototype: Prototype) -> Closure:
     return Routine(prototype, interpret, initial_patience(state)).instantiate(upvalues)
 
 
-def _python_stack_is_full() -> bool:
+def python_stack_is_full(room: int = 0) -> bool:
+    """Whether too little of Python's stack is left to run Lua code with `room`."""
     try:
-        sys._getframe(sys.getrecursionlimit() - _HEADROOM)
-    except ValueError:
-        return False
-    return True
+        require_python_frames(_HEADROOM + room)
+    except RecursionError:
+        return True
+    return False
 
 
 @runs_thread(lambda variables: (variables["state"], variables.get("thread", variables["state"].thread)))
 @recorded_as(lambda variables: Barrier(variables["reason"]))
-def enter(state: State, function: Value, arguments: Sequence[Value], reason: str = HOST) -> Results:
-    """Call `function` and run it to its end. Nothing unwinds past this call but an error or an abort."""
+def enter(
+    state: State, function: Value, arguments: Sequence[Value], reason: str = HOST, keeps_foreign: bool = False
+) -> Results:
+    """Call `function` and run it to its end. Nothing unwinds past this call but an error or an abort.
+
+    The host gets the exception inside a `Foreign`, unless it `keeps_foreign` for the sake of the origins.
+    """
     thread, level = state.thread, state.level
-    if state.barrier_depth and not level.room and (state.barrier_depth > _MAX_BARRIER_DEPTH or _python_stack_is_full()):
+    if state.barrier_depth and not level.room and (state.barrier_depth > _MAX_BARRIER_DEPTH or python_stack_is_full()):
         raise ScriptError("C stack overflow")
     hooks_were_paused = thread.hooks_paused
     if reason != HOST:
@@ -59,7 +63,13 @@ def enter(state: State, function: Value, arguments: Sequence[Value], reason: str
         except BaseException as caught:
             driver = Driver(level, thread, Barrier(reason))
             signal, results = driver.take_in(caught)
-        return driver.run(results, signal)
+        try:
+            return driver.run(results, signal)
+        except Foreign as foreign:
+            if keeps_foreign or reason != HOST:
+                raise
+            signal = foreign.error
+        raise signal
     finally:
         state.barrier_depth -= 1
         state.level = level

@@ -32,6 +32,10 @@ _IDLE_CREDIT = 1 << 29
 # The work that `collectgarbage("step", 0)` stands for, in kilobytes.
 _BASIC_STEP = 16
 _OBJECTS_PER_STEP = 4
+# What a state that is over its limit may still allocate, so that a small script can let go of the data.
+_ROOM_TO_RECOVER = 1 << 16
+# Garbage that waits for a collection counts as live when there is this many times the limit of it.
+_MOST_RETAINED = 2
 
 
 class Collector:
@@ -47,6 +51,7 @@ class Collector:
         self._doomed: deque[Value] = deque()
         self._coroutines: list[Thread] = []
         self._is_watched = False  # A weak table or a reader of the count needs collections.
+        self._is_pressed = False  # The memory limit needs one, even if the script has stopped them.
         self._is_finalizing = False
         self._is_closed = False
         self._step_progress = 0
@@ -101,9 +106,14 @@ class Collector:
         """End the call if live data and `wanted` more bytes, which are charged already, pass the limit."""
         if self.limit is None or self.size() <= self._limit_threshold:
             return
-        live = self._mark().size if wanted <= self.limit else self._live
+        live, retained = self._measure_for_limit() if wanted <= self.limit else (self._live, 0)
+        self._is_pressed |= retained > self.limit // 2
+        if retained > _MOST_RETAINED * self.limit:
+            live += retained  # The script keeps collections from happening.
         fits = live + wanted <= self.limit
         self._record(live, self.size() - wanted)
+        if self._is_pressed:
+            self._threshold = 0
         if not fits:
             self._grant()
             raise LimitReached("memory")
@@ -136,8 +146,9 @@ class Collector:
 
     def collect(self, level: Level, is_requested: bool = False) -> None:
         marker = self._mark()
-        marker.keep_open_upvalues(self._coroutines)
+        abandoned = [thread for thread in self._coroutines if marker.is_dead(thread)]
         self._coroutines = [thread for thread in self._coroutines if not marker.is_dead(thread)]
+        marker.keep_open_upvalues(abandoned)
         marker.clear_weak_values()
         doomed = [value for value in reversed(self._finalizable) if marker.is_dead(value)]
         for value in doomed:
@@ -152,8 +163,9 @@ class Collector:
             self._state.jit.release_dead(marker.is_dead)
         visited = marker.visited
         self._step_progress = 0
+        self._is_pressed = False
         self._record(marker.size, self.size())
-        del marker, doomed
+        del marker, doomed, abandoned
         self._grant()
         if is_requested:
             self._state.charge(visited // _OBJECTS_PER_STEP)
@@ -175,7 +187,7 @@ class Collector:
 
     def _needs_collections(self) -> bool:
         has_work = self._is_watched or self._finalizable or self._doomed
-        return bool(has_work) and self.is_running and not self._is_finalizing
+        return (self._is_pressed or (bool(has_work) and self.is_running)) and not self._is_finalizing
 
     def _mark(self) -> Marker:
         from moonlet.runtime.marking import Marker
@@ -184,14 +196,24 @@ class Collector:
         marker.mark_state([self._doomed, *(list(source()) for source in self.host_roots)])
         return marker
 
+    def _measure_for_limit(self) -> tuple[int, int]:
+        """The size of the live data, and that of the garbage which only a collection can free."""
+        marker = self._mark()
+        live = marker.size
+        marker.mark_retained([*self._finalizable, *self._coroutines])
+        return live, marker.size - live
+
     def _record(self, live: int, previous_size: int) -> None:
         self._unswept += max(previous_size - self._live, 0)
         self._live = self._estimate = live
         self._granted = self._state.credit
         self._threshold = live + max(live * max(self.pause - 100, 0) // 100 * _PATIENCE, _MINIMUM_GROWTH)
         if self.limit is not None:
-            # Near the limit, marking at every chance would take all the time.
-            self._limit_threshold = max(self.limit, live + live // 2)
+            if live <= self.limit:
+                # Near the limit, marking at every chance would take all the time.
+                self._limit_threshold = max(self.limit, live + live // 2)
+            else:
+                self._limit_threshold = min(live + _ROOM_TO_RECOVER, 2 * self.limit)
             if self._unswept > self.limit:
                 # Marking frees nothing, and Python may never get round to cyclic garbage.
                 self._unswept = 0

@@ -104,10 +104,22 @@ class Marker:
     def keep_open_upvalues(self, coroutines: Iterable[Thread]) -> None:
         """As in lua5.3, what a dead coroutine's open upvalues hold outlives it by one collection."""
         for thread in coroutines:
-            if self.is_dead(thread):
-                for frame in chain_frames(thread.top_frame):
-                    if type(frame) is LuaFrame and frame.open_upvalues:
-                        self.mark(frame.open_upvalues.values())
+            for frame in chain_frames(thread.top_frame):
+                if type(frame) is LuaFrame and frame.open_upvalues:
+                    self.mark(frame.open_upvalues.values())
+
+    def mark_retained(self, values: Iterable[object]) -> None:
+        """Go on to `values`, and to the garbage that Python cannot free until a collection lets go of it."""
+        self.mark(values)
+        while self._with_dead_keys or self._frames or self._routines or self._open_upvalues:
+            held: list[object] = [routine.last_closure for routine in self._routines]
+            for table in self._with_dead_keys:
+                held += [part for part in (*table.array, *table.hash, *table.hash.values()) if self.is_dead(part)]
+            for frame, in_use in self._frames:
+                held += frame.registers[in_use:]
+            held += [upvalue.registers for upvalue in self._open_upvalues]
+            self._with_dead_keys, self._frames, self._routines, self._open_upvalues = [], [], [], []
+            self.mark(held)
 
     def clear_weak_values(self) -> None:
         while self._weak_values:

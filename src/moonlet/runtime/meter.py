@@ -53,6 +53,16 @@ class Meter:
         self._grant()
         return previous
 
+    def restart(self) -> None:
+        """Use the current budget for another call, and take the step of that call."""
+        budget = self.budget
+        budget.steps = 1
+        if budget.max_steps > _MAX_BATCH:
+            self._granted = batch = self._batch
+            self.ticks.__setstate__(_MAX_BATCH - batch)
+        else:
+            self._grant()
+
     def step(self) -> None:
         """Finish a batch for an instruction, which runs again after any turn of the event loop."""
         if self.finish_batch():
@@ -96,6 +106,10 @@ class Meter:
         if now > budget.deadline:
             raise LimitReached("seconds")
         self.wants_turn = now > budget.turn_due
+        if self.wants_turn:
+            # Only a step can unwind, and library work could keep one from ever ending a batch.
+            self._granted = 0
+            self.ticks.__setstate__(_MAX_BATCH)
 
     def _grant(self) -> None:
         left = self.budget.max_steps - self.budget.steps

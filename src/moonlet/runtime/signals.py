@@ -67,7 +67,7 @@ class ArgumentError(LibraryError):
 
 
 class Abort(BaseException):
-    """Ends the call from the host. No script can catch it, nor any other foreign BaseException."""
+    """Ends the call from the host. No script can catch it."""
 
     origins: tuple[Frame, ...] = ()
 
@@ -89,6 +89,13 @@ class Exit(Abort):
     def __init__(self, status: int, close: bool) -> None:
         self.status = status
         self.close = close
+
+
+class Foreign(Abort):
+    """Carries an exception that is none of these, such as KeyboardInterrupt, out to the host unchanged."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.error = error
 
 
 class Unwind(BaseException):

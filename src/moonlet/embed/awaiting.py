@@ -1,0 +1,231 @@
+"""Calls that can await.
+
+Each runs on a Lua thread of its own, in slices. A slice ends when a callback returns an awaitable or the
+event loop is due a turn. The thread's frames are then records, and the state is free for other calls.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from math import inf
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from moonlet.embed.errors import LuaError
+from moonlet.embed.host import AWAITING, Host
+from moonlet.embed.limits import Allowance
+from moonlet.interpreter.driver import PAUSED, Driver, abandon
+from moonlet.interpreter.engine import python_stack_is_full
+from moonlet.runtime.calls import call
+from moonlet.runtime.frames import HOST, Barrier
+from moonlet.runtime.natives import Builtin
+from moonlet.runtime.signals import Abort, Await, Call, Cancelled, Foreign, LimitReached, ScriptError, Unwind
+from moonlet.runtime.values import DEAD, RUNNING, Native, Results, Thread, Value
+
+if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable, Iterator, Sequence
+
+    from moonlet.runtime.state import Level
+
+    # The results or the signal with which a driver goes on, and a method that makes those from its subject.
+    Resumption = tuple[Results, BaseException | None]
+    Step = Callable[[Any], Resumption]
+
+# The calls in flight on a state share this much time between two turns of the event loop.
+_SECONDS_BETWEEN_TURNS = 0.005
+_SHORTEST_SLICE = 0.0005
+_SECONDS_BETWEEN_TRIES_OF_THE_LOCK = 0.001
+
+
+def _start(level: Level, function: Value, *arguments: Value) -> Results:
+    return call(level, function, *arguments)
+
+
+_START = Native(Builtin("", _start))
+
+
+def _with_resumers(thread: Thread | None) -> Iterator[Thread]:
+    while thread is not None:
+        yield thread
+        thread = thread.resumer
+
+
+class AsyncCall:
+    allowance: Allowance
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._driver: Driver | None = None
+        # Why the last slice ended, until the call goes on or has finished.
+        self._pause: Unwind | None = None
+        # During a slice, the thread that was running before it.
+        self._displaced: Thread | None = None
+        self._turn_due = inf
+        self._timeout: asyncio.Timeout | None = None
+        self._loop = asyncio.get_running_loop()
+
+    async def run(self, find_function: Callable[[], Value], arguments: Sequence[Any]) -> Any:
+        """`find_function` runs as part of the call, so that loading a chunk counts against the same limits."""
+        host = self._host
+        await self._take_lock()
+        try:
+            if host.is_closed:
+                raise LuaError("the state is closed")
+            shared = host.shared_allowance()
+            self.allowance = shared or Allowance(host.limits)
+            host.in_flight[self] = None
+            self._begin_turn()
+        finally:
+            host.lock.release()
+        try:
+            return await self._run_slices(self._begin, (find_function, arguments))
+        finally:
+            del host.in_flight[self]
+            if self._driver is not None:
+                for thread in _with_resumers(self._driver.thread):
+                    thread.phase = DEAD
+            if shared is None:
+                host.latest = self.allowance
+                self.allowance.release()
+
+    def roots(self) -> Iterator[object]:
+        if type(self._pause) is Call:
+            yield self._pause.args
+        yield from _with_resumers(self._displaced)
+        if self._driver is not None:
+            yield from _with_resumers(self._driver.thread)
+
+    def cancel(self) -> None:
+        """From any thread."""
+        self.allowance.cancel()
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._stop_waiting)
+
+    def _stop_waiting(self) -> None:
+        if self._timeout is not None and not self._timeout.expired():
+            self._timeout.reschedule(self._loop.time())
+
+    async def _run_slices(self, step: Step, subject: Any) -> Any:
+        host = self._host
+        while True:
+            try:
+                if monotonic() > self._turn_due:
+                    await asyncio.sleep(0)
+                    self._begin_turn()
+                await self._take_lock()
+            except BaseException as interruption:
+                step, subject = self._abort, Foreign(interruption)
+                host.lock.acquire()
+            try:
+                outcome = host.perform_under(self.allowance, self._run_slice, step, subject)
+            finally:
+                host.lock.release()
+            if self._pause is None:
+                return outcome
+            if type(self._pause) is Await:
+                step, subject = await self._wait_for(self._pause.args[0])
+            else:
+                step, subject = self._go_on, self._pause
+
+    async def _take_lock(self) -> None:
+        """Another thread may hold it for long, and the event loop must not wait with us."""
+        while not self._host.lock.acquire(blocking=False):
+            await asyncio.sleep(_SECONDS_BETWEEN_TRIES_OF_THE_LOCK)
+
+    def _begin_turn(self) -> None:
+        self._turn_due = monotonic() + max(_SECONDS_BETWEEN_TURNS / len(self._host.in_flight), _SHORTEST_SLICE)
+
+    async def _wait_for(self, awaitable: Awaitable[Any]) -> tuple[Step, Any]:
+        deadline = self.allowance.deadline
+        timeout = self._timeout = asyncio.timeout(None if deadline == inf else deadline - monotonic())
+        outer_calls = AWAITING.get()
+        AWAITING.set((*outer_calls, self))
+        outcome: tuple[Step, Any]
+        try:
+            async with timeout:
+                if self.allowance.cancelled:
+                    abandon(awaitable)
+                    return self._abort, Cancelled()
+                outcome = self._deliver, await awaitable
+        except Exception as error:
+            outcome = self._fail, error
+        except GeneratorExit:
+            raise  # The call was dropped, and may await nothing more.
+        except BaseException as interruption:
+            return self._abort, Foreign(interruption)
+        finally:
+            self._timeout = None
+            if self in AWAITING.get():  # A coroutine that is dropped gets here in any context.
+                AWAITING.set(outer_calls)
+        if timeout.expired():
+            return self._abort, Cancelled() if self.allowance.cancelled else LimitReached("seconds")
+        return outcome
+
+    def _run_slice(self, step: Step, subject: Any) -> Any:
+        host, allowance = self._host, self.allowance
+        state = host.state
+        level, outer_turn_due = state.level, allowance.turn_due
+        driver = self._driver
+        self._displaced = state.thread
+        try:
+            if driver is None:
+                state.thread = Thread(None, RUNNING)
+                driver = self._driver = Driver(level, state.thread, Barrier(HOST), can_await=True)
+            else:
+                driver.level = level
+                driver.unpause()
+            state.level = state.levels[0]
+            state.barrier_depth += 1
+            allowance.turn_due, allowance.is_alert = self._turn_due, True
+            try:
+                results, signal = self._prepare(driver, step, subject)
+                self._pause = None
+                results = driver.run(results, signal)
+            finally:
+                state.barrier_depth -= 1
+                allowance.turn_due = outer_turn_due
+                signal = subject = None
+        finally:
+            state.thread, state.level, self._displaced = self._displaced, level, None
+        if type(results) is tuple and results and results[0] is PAUSED:
+            self._pause = results[1]
+            return None
+        return host.converter.results_to_python(results)
+
+    def _prepare(self, driver: Driver, step: Step, subject: Any) -> Resumption:
+        """What to give the driver. Whatever goes wrong on the way is given to it too, so that it tidies up."""
+        # Conversion may mark, which must find the records.
+        driver.thread.top_frame = driver.top
+        try:
+            return step(subject)
+        except (ScriptError, Abort) as signal:
+            return None, signal.with_traceback(None)
+        finally:
+            driver.thread.top_frame = None
+
+    def _begin(self, request: tuple[Callable[[], Value], Sequence[Any]]) -> Resumption:
+        host = self._host
+        if python_stack_is_full(host.state.levels[-1].room):
+            raise ScriptError("C stack overflow")
+        host.check_allowance()
+        host.attend_to_memory()
+        find_function, arguments = request
+        return None, Call(_START, (find_function(), *host.converter.arguments_to_lua(arguments)))
+
+    def _go_on(self, pause: Unwind) -> Resumption:
+        if self.allowance.cancelled:
+            raise Cancelled
+        return None, pause
+
+    def _deliver(self, returned: Any) -> Resumption:
+        self._host.check_allowance()
+        try:
+            return self._host.converter.results_to_lua(returned), None
+        except Exception as error:
+            return self._fail(error)
+
+    def _fail(self, error: Exception) -> Resumption:
+        return None, self._host.reporter.script_error(error)
+
+    def _abort(self, signal: Abort) -> Resumption:
+        return None, signal

@@ -1,0 +1,212 @@
+"""How values cross between Python and Lua. Nothing here recurses, and all of it is charged."""
+
+from __future__ import annotations
+
+import codecs
+from typing import TYPE_CHECKING, Any
+
+from moonlet.embed import handles
+from moonlet.embed.callbacks import Guest
+from moonlet.embed.host import SHORT_STRING_SIZE, Handle
+from moonlet.embed.objects import Guests
+from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
+from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
+from moonlet.runtime.table import Table
+from moonlet.runtime.values import FALSE, TRUE, Boolean, Closure, LightUserdata, Native, Results, Thread, Value
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from moonlet.embed.host import Host
+
+_ASCII = bytes(range(128))
+_CONTAINERS = (dict, list, tuple)
+# Small tables are paid for together, and lists of values this short are free.
+_ENTRIES_PER_PAYMENT = 256
+_FREE_VALUES = 8
+
+
+class Conversion:
+    """The converter of `Lua`. Without an `encoding`, strings come out as bytes and `str` goes in as UTF-8."""
+
+    def __init__(self, host: Host, encoding: str | None) -> None:
+        self._host = host
+        self._state = host.state
+        self.encoding = codecs.lookup(encoding or "utf-8").name
+        if self.encoding != "utf-8" and _ASCII.decode(self.encoding, "replace") != _ASCII.decode():
+            raise ValueError(f"the encoding must agree with ASCII, as Lua's syntax does, and {encoding} does not")
+        self.plain_text: type | None = None if encoding is None else str
+        self.guests = Guests(host)
+        # For each conversion under way, its tables by the id of their source. The memory limit must see them.
+        self._under_way: list[dict[int, Table]] = []
+        host.state.collector.host_roots.append(self._roots)
+
+    def _roots(self) -> Iterator[Value]:
+        for tables in self._under_way:
+            yield from tables.values()
+
+    def encode(self, text: str) -> str:
+        return text.encode(self.encoding, "backslashreplace").decode("latin-1")
+
+    def describe(self, text: str) -> str:
+        return text.encode("latin-1").decode(self.encoding, "backslashreplace")
+
+    def to_bytes(self, text: str | bytes | bytearray) -> bytes:
+        return text.encode(self.encoding, "surrogateescape") if isinstance(text, str) else bytes(text)
+
+    def to_python(self, value: Value) -> Any:
+        kind = type(value)
+        if kind is int or kind is float or value is None:
+            return value
+        if kind is Boolean:
+            return value is TRUE
+        if kind is str:
+            if self.plain_text and value.isascii():
+                return value
+            self._state.charge(len(value) // BYTES_PER_STEP)
+            data = value.encode("latin-1")
+            return data.decode(self.encoding, "surrogateescape") if self.plain_text else data
+        if isinstance(value, Table):
+            return handles.Table(self._host, value)
+        if kind is Closure:
+            return handles.Function(self._host, value)
+        if kind is Thread:
+            return handles.Coroutine(self._host, value)
+        if kind is LightUserdata:
+            return handles.LightUserdata(value.address)
+        if type(value.payload) is Guest:
+            return value.payload.target
+        return (handles.Function if kind is Native else handles.Userdata)(self._host, value)
+
+    def arguments_to_python(self, arguments: Sequence[Value]) -> Sequence[Any]:
+        if len(arguments) <= _FREE_VALUES:
+            return [*map(self.to_python, arguments)]
+        # A script can repeat one long string a million times, for the price of a reference each.
+        copies: dict[int, Any] = {}
+        converted: list[Any] = []
+        for start in range(0, len(arguments), _ENTRIES_PER_PAYMENT):
+            batch = arguments[start : start + _ENTRIES_PER_PAYMENT]
+            self._state.charge(len(batch))
+            for value in batch:
+                if type(value) is int or type(value) is float:
+                    converted.append(value)
+                    continue
+                if id(value) not in copies:
+                    copies[id(value)] = self.to_python(value)
+                converted.append(copies[id(value)])
+        return converted
+
+    def results_to_python(self, results: Results) -> Any:
+        if type(results) is not tuple:
+            return self.to_python(results)
+        if len(results) > 1:
+            return tuple(self.arguments_to_python(results))
+        return self.to_python(results[0]) if results else None
+
+    def to_lua(self, value: Any) -> Value:
+        return self.arguments_to_lua((value,))[0] if self._is_container(value) else self._single_value(value)
+
+    def results_to_lua(self, returned: Any) -> Results:
+        return tuple(self.arguments_to_lua(returned)) if type(returned) is tuple else self.to_lua(returned)
+
+    def arguments_to_lua(self, arguments: Sequence[Any]) -> Sequence[Value]:
+        """Convert them together, so that what they share stays shared."""
+        tables: dict[int, Table] = {}
+        self._under_way.append(tables)
+        try:
+            return self._copy(arguments, tables)
+        finally:
+            self._under_way.pop()
+
+    def _copy(self, arguments: Sequence[Any], tables: dict[int, Table]) -> list[Value]:
+        """One loop, with the usual values inline, because records are what most hosts pass on every call."""
+        state = self._state
+        make_table = state.make_table
+        converted: list[Value] = [None] * (len(arguments) + 1)
+        # It grows as containers are met, and keeps them alive so that their ids stay theirs.
+        queue: list[tuple[Any, Any]] = [(arguments, None)]
+        unpaid = strings = 0
+        slots: Any
+        for source, table in queue:
+            is_record = isinstance(source, dict)
+            if table is None:
+                slots = converted
+            else:
+                slots = table.array if not is_record else table.hash if type(table) is Table else None
+                unpaid += len(source) + 1
+                if unpaid > _ENTRIES_PER_PAYMENT:
+                    state.charge(unpaid, SLOT_SIZE * unpaid)
+                    unpaid = 0
+            for key, value in source.items() if is_record else enumerate(source, 1):
+                kind = type(value)
+                if kind is str and len(value) < BYTES_PER_STEP and value.isascii():
+                    strings += 1
+                elif (kind is int and -0x3FFFFFFF <= value <= 0x3FFFFFFF) or kind is float:
+                    pass
+                elif kind is dict or kind is list or self._is_container(value):
+                    inner = tables.get(id(value))
+                    if inner is None:
+                        size = len(value)
+                        inner = make_table(0, size) if isinstance(value, dict) else make_table(size, 0)
+                        tables[id(value)] = inner
+                        queue.append((value, inner))
+                    value = inner
+                elif (value := self._single_value(value)) is None:
+                    continue
+                if not is_record:
+                    slots[key] = value
+                elif type(key) is str and slots is not None and len(key) < BYTES_PER_STEP and key.isascii():
+                    slots[key] = value
+                    strings += 1
+                else:
+                    table.raw_set(self._key(key), value)
+        state.credit -= SHORT_STRING_SIZE * strings + TABLE_SIZE * len(tables)
+        if tables:
+            state.charge(unpaid, SLOT_SIZE * unpaid)
+        del converted[0]
+        return converted
+
+    def _key(self, key: Any) -> Value:
+        converted = self.to_lua(key)
+        handles.check_key(converted)
+        return converted
+
+    def _is_container(self, value: Any) -> bool:
+        return isinstance(value, _CONTAINERS) and self.guests.metatable_for(type(value)) is None
+
+    def _single_value(self, value: Any) -> Value:
+        kind = type(value)
+        if value is None or kind is float:
+            return value
+        if kind is bool:
+            return TRUE if value else FALSE
+        if kind is int:
+            if not MIN_INTEGER <= value <= MAX_INTEGER:
+                raise OverflowError(f"an integer of {value.bit_length()} bits and a sign does not fit in Lua's 64")
+            return value
+        if kind is str or kind is bytes or kind is bytearray:
+            return self._string(value)
+        if isinstance(value, Handle):
+            if value._host is not self._host:
+                raise ValueError(f"{value!r} belongs to another state")
+            return value._value
+        if kind is handles.LightUserdata:
+            return LightUserdata(value.address)
+        if self.guests.metatable_for(kind) is None:
+            # A subclass, such as an enumeration, goes as the plain value that it is.
+            if isinstance(value, int):
+                return self._single_value(int.__int__(value))
+            if isinstance(value, float):
+                return float.__float__(value)
+            if isinstance(value, (str, bytes, bytearray)):
+                return self._string(self.to_bytes(value))
+        return self.guests.value_for(value)
+
+    def _string(self, text: str | bytes | bytearray) -> str:
+        if type(text) is not str or not text.isascii():
+            text = self.to_bytes(text).decode("latin-1")
+        if len(text) < BYTES_PER_STEP:
+            self._state.credit -= SHORT_STRING_SIZE
+        else:
+            self._state.charge(len(text) // BYTES_PER_STEP, STRING_SIZE + len(text))
+        return text

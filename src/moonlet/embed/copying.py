@@ -1,0 +1,94 @@
+"""Deep copies of tables as dicts and lists, at a cost that the limits bound."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from moonlet.runtime.signals import LimitReached
+from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, HASH_SLOT_SIZE, NUMBER_SIZE
+from moonlet.runtime.table import Table
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from moonlet.embed.host import Host
+    from moonlet.runtime.state import State
+    from moonlet.runtime.values import Value
+
+_ENTRIES_BETWEEN_CLOCK_CHECKS = 4096
+# A dict is several times the size of an array with holes. A copy may be this many times the memory limit.
+_LARGEST_COPY = 2
+
+
+def entries_of(state: State, table: Table) -> Iterator[tuple[Value, Value]]:
+    """`raw_items`, looking at the clock on the way."""
+    entries = table.raw_items()
+    while batch := list(islice(entries, _ENTRIES_BETWEEN_CLOCK_CHECKS)):
+        yield from batch
+        if len(batch) == _ENTRIES_BETWEEN_CLOCK_CHECKS:
+            state.meter.check_clock()
+
+
+def copy_table(host: Host, root: Table) -> Any:
+    return _Copier(host).copy(root)
+
+
+class _Copier:
+    """Every table, string and function is converted once, however often it is referred to."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._copies: dict[int, Any] = {}
+        self._unfilled: list[Table] = []
+        self._size = 0
+
+    def copy(self, root: Table) -> Any:
+        copy = self._convert(root)
+        while self._unfilled:
+            self._fill(self._unfilled.pop())
+        return copy
+
+    def _convert(self, value: Value) -> Any:
+        if type(value) is int or type(value) is float:
+            return value
+        converter = self._host.converter
+        if type(value) is str and converter.plain_text and value.isascii():
+            return value
+        copy = self._copies.get(id(value))
+        if copy is None:
+            copy = self._empty_copy(value) if isinstance(value, Table) else converter.to_python(value)
+            self._copies[id(value)] = copy
+        return copy
+
+    def _empty_copy(self, table: Table) -> Any:
+        state = self._host.state
+        count = highest = 0
+        is_sequence = True
+        for key, _ in entries_of(state, table):
+            count += 1
+            if type(key) is not int or key < 1:
+                is_sequence = False
+            elif key > highest:
+                highest = key
+        is_sequence = is_sequence and 0 < count == highest
+        state.charge(1 + count)
+        self._size += count * (ARRAY_SLOT_SIZE if is_sequence else HASH_SLOT_SIZE + NUMBER_SIZE)
+        if state.collector.limit is not None and self._size > _LARGEST_COPY * state.collector.limit:
+            raise LimitReached("memory")
+        self._unfilled.append(table)
+        return [None] * count if is_sequence else {}
+
+    def _fill(self, table: Table) -> None:
+        copy, convert = self._copies[id(table)], self._convert
+        entries = entries_of(self._host.state, table)
+        if type(copy) is list:
+            for key, value in entries:
+                copy[key - 1] = convert(value)
+            return
+        for key, value in entries:
+            # A dict or a list cannot be a key, so a table stays a handle there.
+            key = self._host.converter.to_python(key) if isinstance(key, Table) else convert(key)
+            if key in copy:
+                raise ValueError(f"a table has two keys that are both {key!r} to Python")
+            copy[key] = convert(value)

@@ -1,0 +1,207 @@
+"""What the host holds in place of a Lua table, function or coroutine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, MutableMapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from moonlet.embed.copying import copy_table, entries_of
+from moonlet.embed.host import Handle
+from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
+from moonlet.interpreter import coroutines
+from moonlet.runtime.natives import Builtin
+from moonlet.runtime.requests import INDEX, STORE
+from moonlet.runtime.sizes import SLOT_SIZE
+from moonlet.runtime.values import DEAD, Native, Results, Thread, Value, first
+
+if TYPE_CHECKING:
+    from moonlet.runtime.state import Level
+
+
+class Table(Handle, MutableMapping[Any, Any]):
+    """A Lua table. Indexing respects `__index` and `__newindex`; `len` and iteration see its own entries."""
+
+    __slots__ = ()
+    __module__ = "moonlet"
+
+    def __getitem__(self, key: Any) -> Any:
+        host = self._host
+        try:
+            with host.lock:
+                if (type(key) is int or (type(key) is str and key.isascii())) and not host.is_closed:
+                    # Nothing here is charged, so it needs no allowance.
+                    value = self._value.raw_get(key)
+                    if type(value) is not str and value is not None:
+                        return host.converter.to_python(value)
+                    if value is not None and host.converter.plain_text and value.isascii():
+                        return value
+                found = host.perform(self._get, key)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
+        if found is None:
+            raise KeyError(key)
+        return found
+
+    @hiding_own_frames
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._host.perform(self._set, key, value)
+
+    @hiding_own_frames
+    def __delitem__(self, key: Any) -> None:
+        with self._host.lock:
+            if key not in self:
+                raise KeyError(key)
+            self[key] = None
+
+    @hiding_own_frames
+    def __iter__(self) -> Iterator[Any]:
+        """The keys as they are now, so the table may change meanwhile."""
+        return iter(self._host.perform(self._keys))
+
+    @hiding_own_frames
+    def __len__(self) -> int:
+        """The number of entries, which is not Lua's `#`."""
+        return self._host.perform(lambda: sum(1 for _ in entries_of(self._host.state, self._value)))
+
+    def __bool__(self) -> bool:
+        return self._host.perform(self._value.raw_next, None) is not None
+
+    @hiding_own_frames
+    def popitem(self) -> tuple[Any, Any]:
+        return self._host.perform(self._pop_first)
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        with self._host.lock:
+            if key not in self:
+                self[key] = default
+            return self.get(key)
+
+    @hiding_own_frames
+    def to_python(self) -> Any:
+        """A deep copy: a list if the keys are exactly 1 to n, and otherwise a dict. Metatables play no part."""
+        return self._host.perform(copy_table, self._host, self._value)
+
+    def _get(self, key: Any) -> Any:
+        host, table = self._host, self._value
+        key = host.converter.to_lua(key)
+        value = table.raw_get(key)
+        if value is None and table.meta is not None:
+            value = first(host.enter(INDEX, table, key))
+        return host.converter.to_python(value)
+
+    def _set(self, key: Any, value: Any) -> None:
+        host, table = self._host, self._value
+        key, value = host.converter.arguments_to_lua((key, value))
+        if table.raw_get(key) is not None:
+            table.raw_set(key, value)
+        elif table.meta is not None:
+            host.enter(STORE, table, key, value)
+        else:
+            check_key(key)
+            host.state.allocate(SLOT_SIZE)
+            table.raw_set(key, value)
+        if key == "__mode":
+            host.state.collector.watch()
+
+    def _keys(self) -> list[Any]:
+        keys = [key for key, _ in entries_of(self._host.state, self._value)]
+        return list(self._host.converter.arguments_to_python(keys))
+
+    def _pop_first(self) -> tuple[Any, Any]:
+        table = self._value
+        # From the end of the array, since the search for a first entry passes over every emptied slot.
+        border = table.raw_length()
+        entry = (border, table.raw_get(border)) if border else table.raw_next(None)
+        if entry is None:
+            raise KeyError("the table is empty")
+        key, value = self._host.converter.arguments_to_python(entry)
+        table.raw_clear(entry[0])
+        return key, value
+
+
+def check_key(key: Value) -> None:
+    if key is None or (type(key) is float and key != key):
+        raise ValueError(f"{key} cannot be the key of a Lua table")
+
+
+class Function(Handle):
+    """A Lua function. One result comes bare, several as a tuple, and none as None."""
+
+    __slots__ = ()
+    __module__ = "moonlet"
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self._host.call(self._value, arguments)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
+
+    async def call_async(self, *arguments: Any) -> Any:
+        """Call it so that it can use async functions, and so that the event loop goes on meanwhile."""
+        from moonlet.embed.awaiting import AsyncCall
+
+        try:
+            return await AsyncCall(self._host).run(lambda: self._value, arguments)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
+
+
+def _resume(level: Level, thread: Thread, *arguments: Value) -> Results:
+    return coroutines.resume(level, thread, arguments)
+
+
+_RESUME = Native(Builtin("", _resume))
+
+
+class Coroutine(Handle, Iterator[Any]):
+    """A Lua coroutine, as a generator: iteration gives what it yields, and StopIteration what it returns."""
+
+    __slots__ = ()
+    __module__ = "moonlet"
+
+    @property
+    def status(self) -> str:
+        """As `coroutine.status` gives it."""
+        phase: str = self._value.phase
+        return phase
+
+    def __iter__(self) -> Self:
+        return self
+
+    @hiding_own_frames
+    def __next__(self) -> Any:
+        return self.send()
+
+    @hiding_own_frames
+    def send(self, *values: Any) -> Any:
+        """Resume it. The first values sent are its function's arguments."""
+        with self._host.lock:
+            if self.status is DEAD:
+                raise StopIteration
+            outcome = self._host.call(_RESUME, (self, *values))
+            if self.status is DEAD:
+                raise StopIteration(outcome)
+            return outcome
+
+
+class Userdata(Handle):
+    """A userdata that a library made, such as a file. The host can only hand it back."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
+class LightUserdata:
+    """A bare number that scripts can compare and use as a key, but neither read nor make up."""
+
+    address: int
+
+    def __post_init__(self) -> None:
+        if type(self.address) is not int:
+            raise TypeError(f"an address must be an int, not {type(self.address).__name__}")
+        if not 0 <= self.address < 1 << 64:
+            raise OverflowError("an address must fit in 64 bits, without a sign")

@@ -1,0 +1,230 @@
+"""`Lua`, a state as a Python program sees it."""
+
+from __future__ import annotations
+
+from typing import IO, TYPE_CHECKING, Any, Self
+
+from moonlet.bytecode.errors import ChunkError
+from moonlet.compiler.loader import load_chunk
+from moonlet.embed.assembly import new_state
+from moonlet.embed.callbacks import new_callback
+from moonlet.embed.conversion import Conversion
+from moonlet.embed.errors import LuaSyntaxError
+from moonlet.embed.handles import Function, Table
+from moonlet.embed.host import Host
+from moonlet.embed.limits import Limits
+from moonlet.embed.objects import metatable_fields
+from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
+from moonlet.stdlib import open_libraries
+from moonlet.stdlib.io.files import files_of
+from moonlet.stdlib.package import preloaded
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+
+    from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.runtime.values import Closure
+
+_NO_LIMITS = Limits()
+_UNNAMED = "=<script>"
+# How a chunk starts that opens only if it was made with the state's key.
+_PROTECTED_MARK = b"\x1bMoonlet\n"
+
+
+class Lua:
+    """A Lua state. Unless it is `trusted`, scripts reach nothing but what the host gives them.
+
+    `print` writes to `stdout`, or to `sys.stdout`. Strings come out as `str` in `encoding`, or as bytes if that
+    is None. `jit` is "auto", "off" or "always". `hash_seed` selects PUC-Rio's table layout and `pairs` order.
+    `key` and `opcode_key` open protected chunks, and `decoder(content, chunk_name)` any format of the host's own.
+    """
+
+    __module__ = "moonlet"
+
+    def __init__(
+        self,
+        *,
+        limits: Limits | None = None,
+        trusted: bool = False,
+        stdout: IO[Any] | None = None,
+        encoding: str | None = "utf-8",
+        jit: str = "auto",
+        hash_seed: int | None = None,
+        key: bytes | None = None,
+        opcode_key: str | None = None,
+        decoder: Callable[[bytes, str], bytes] | None = None,
+    ) -> None:
+        if not isinstance(trusted, bool):
+            raise TypeError(f"trusted must be True or False, not {trusted!r}")
+        if stdout is not None and not hasattr(stdout, "write"):
+            raise TypeError(f"stdout must be a file, not {type(stdout).__name__}")
+        if decoder is not None and not callable(decoder):
+            raise TypeError(f"decoder must be callable, not {type(decoder).__name__}")
+        self._is_trusted = trusted
+        self._keys = _chunk_keys(key, opcode_key)
+        self._decoder = decoder
+        state = new_state(jit=jit, hash_seed=hash_seed)
+        self._host = host = Host(state, _NO_LIMITS, trusted)
+        self._conversion = host.converter = Conversion(host, encoding)
+        open_libraries(
+            state,
+            trusted,
+            stdout=stdout,
+            encoding=self._conversion.encoding,
+            keys=self._keys,
+            decoder=decoder and new_callback(host, self._decode),
+        )
+        if limits is not None:
+            host.set_limits(limits)
+
+    @property
+    def globals(self) -> Table:
+        with self._host.lock:
+            return Table(self._host, self._host.state.globals)
+
+    @property
+    def limits(self) -> Limits:
+        """They can be replaced between calls."""
+        return self._host.limits
+
+    @limits.setter
+    def limits(self, limits: Limits) -> None:
+        self._host.set_limits(limits)
+
+    @property
+    def steps(self) -> int:
+        """The steps that the latest call took, or has taken so far."""
+        return self._host.steps()
+
+    @hiding_own_frames
+    def load(self, source: str | bytes, *, name: str | None = None) -> Function:
+        """Compile a chunk. Messages and tracebacks show `name` as its file."""
+        return self._host.perform(lambda: Function(self._host, self._compile(source, name)))
+
+    @hiding_own_frames
+    def execute(self, source: str | bytes, *arguments: Any, name: str | None = None) -> Any:
+        """Run a chunk, which gets `arguments` as `...`."""
+        host = self._host
+        return host.perform(lambda: host.call_converting(self._compile(source, name), arguments), is_call=True)
+
+    @hiding_own_frames
+    def eval(self, expression: str | bytes, *arguments: Any, name: str | None = None) -> Any:
+        """The values of an expression."""
+        # As `str`, so that the decoder does not take it for a stored chunk.
+        text = self._source_bytes(expression).decode(self._conversion.encoding, "surrogateescape")
+        return self.execute("return " + text, *arguments, name=name)
+
+    async def execute_async(self, source: str | bytes, *arguments: Any, name: str | None = None) -> Any:
+        """`execute`, for a chunk that may use async functions. The event loop goes on meanwhile."""
+        from moonlet.embed.awaiting import AsyncCall
+
+        try:
+            return await AsyncCall(self._host).run(lambda: self._compile(source, name), arguments)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
+
+    @hiding_own_frames
+    def add_module(self, name: str, module: Any) -> None:
+        """Let scripts `require(name)`. `module` is Lua source, a function that returns the module, or the module."""
+        if not isinstance(name, str):
+            raise TypeError(f"a module's name must be a str, not {type(name).__name__}")
+        if isinstance(module, (str, bytes)):
+            loader: Any = self.load(module, name=f"={name}")
+        elif isinstance(module, Function):
+            loader = module
+        else:
+
+            def loader(*_: Any) -> Any:
+                return module() if callable(module) else (module,)
+
+        self._host.perform(lambda: Table(self._host, preloaded(self._host.state)))[name] = loader
+
+    @hiding_own_frames
+    def expose(
+        self,
+        kind: type,
+        *,
+        attributes: Iterable[str] = (),
+        writable: Iterable[str] = (),
+        methods: Iterable[str] = (),
+        metamethods: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Let scripts use instances of the class `kind`, and of its subclasses, in these ways and no others."""
+        if not isinstance(kind, type):
+            raise TypeError(f"only a class can be exposed, not an instance of {type(kind).__name__}")
+        if kind in (object, type(None), bool, int, float, str, bytes, bytearray, dict, list, tuple):
+            raise ValueError(f"{kind.__name__} cannot be exposed; expose a subclass")
+        fields = metatable_fields(kind, attributes, writable, methods, metamethods or {})
+        self._host.perform(self._conversion.guests.define, kind, fields)
+
+    def cancel(self) -> None:
+        """From any thread: end the calls that are under way, each with `Cancelled`."""
+        self._host.cancel()
+
+    @hiding_own_frames
+    def close(self) -> None:
+        """Cancel any calls in flight, run the finalizers under the limits, and refuse all further use."""
+        self._host.close(self._finalize)
+
+    def __enter__(self) -> Self:
+        return self
+
+    @hiding_own_frames
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _finalize(self) -> None:
+        state = self._host.state
+        try:
+            state.collector.close()
+        finally:
+            for stream in list(files_of(state).opened):
+                try:
+                    stream.close()
+                except OSError:
+                    pass  # As when a file's own finalizer fails.
+            state.globals = state.registry = state.loaded = state.make_table(0, 0)
+            state.type_metatables.clear()
+            state.library_data.clear()
+
+    def _source_bytes(self, source: str | bytes) -> bytes:
+        if not isinstance(source, (str, bytes)):
+            raise TypeError(f"Lua source must be str or bytes, not {type(source).__name__}")
+        return self._conversion.to_bytes(source)
+
+    def _decode(self, content: str | bytes, chunk_name: str | bytes) -> bytes:
+        assert self._decoder is not None
+        to_bytes = self._conversion.to_bytes
+        name = to_bytes(chunk_name).decode(self._conversion.encoding, "surrogateescape")
+        decoded = self._decoder(to_bytes(content), name)
+        if not isinstance(decoded, bytes):
+            raise TypeError(f"the decoder must return bytes, not {type(decoded).__name__}")
+        return decoded
+
+    def _compile(self, source: str | bytes, name: str | None) -> Closure:
+        state = self._host.state
+        data = self._source_bytes(source)
+        if name is not None and not isinstance(name, str):
+            raise TypeError(f"a chunk's name must be a str, not {type(name).__name__}")
+        name = _UNNAMED if name is None else name if name.startswith(("=", "@")) else "@" + name
+        if self._decoder is not None and isinstance(source, bytes):
+            data = self._decode(data, name)
+        chunk_name = self._conversion.encode(name)
+        self._host.reporter.vouch_for(chunk_name)
+        allows_binary = self._is_trusted or data.startswith(_PROTECTED_MARK)
+        try:
+            prototype = load_chunk(data, chunk_name, "bt" if allows_binary else "t", self._keys, state.charge)
+        except ChunkError as problem:
+            raise LuaSyntaxError(self._conversion.describe(problem.args[0])) from None
+        return state.engine.instantiate(state, prototype)
+
+
+def _chunk_keys(key: bytes | None, opcode_key: str | None) -> ChunkKeys | None:
+    if key is None and opcode_key is None:
+        return None
+    if not isinstance(key, bytes | None) or not isinstance(opcode_key, str | None):
+        raise TypeError("key must be bytes, and opcode_key a str")
+    from moonlet.bytecode.protection import ChunkKeys
+
+    return ChunkKeys(key, opcode_key)

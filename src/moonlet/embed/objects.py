@@ -1,0 +1,124 @@
+"""Python objects inside Lua: callables as functions, and the rest as userdata that shows what the host lists."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+from moonlet.embed.callbacks import Guest, new_callback
+from moonlet.embed.errors import LuaError
+from moonlet.runtime.sizes import FUNCTION_SIZE, USERDATA_SIZE
+from moonlet.runtime.values import Userdata, Value
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+
+    from moonlet.embed.host import Host
+    from moonlet.runtime.table import Table
+
+
+class Guests:
+    """The Python objects in one state. Each has one Lua value for as long as anything holds that value."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._by_id: WeakValueDictionary[int, Guest] = WeakValueDictionary()
+        self._metatables: dict[type, Table] = {}
+        host.state.collector.host_roots.append(self._metatables.values)
+
+    def metatable_for(self, kind: type) -> Table | None:
+        if self._metatables:
+            for base in kind.__mro__:
+                if base in self._metatables:
+                    return self._metatables[base]
+        return None
+
+    def value_for(self, target: Any) -> Value:
+        state = self._host.state
+        metatable = self.metatable_for(type(target))
+        guest = self._by_id.get(id(target))
+        if guest is None:
+            state.allocate(USERDATA_SIZE + FUNCTION_SIZE)
+            if metatable is None and callable(target):
+                guest = new_callback(self._host, target).payload
+            else:
+                guest = Guest(self._host, target)
+                guest.value = Userdata(guest)
+            self._by_id[id(target)] = guest
+        if metatable is not None and type(guest.value) is Userdata:
+            # Also for one that is known: it may have been finalized, or be older than its type.
+            state.set_metatable(guest.value, metatable)
+        return guest.value
+
+    def define(self, kind: type, fields: Mapping[str, Any]) -> None:
+        """Give instances of `kind` and its subclasses a metatable with these fields."""
+        self._metatables[kind] = self._host.converter.to_lua(dict(fields))
+        if "__gc" in fields:
+            self._host.state.start_counting_allocation()
+
+
+def metatable_fields(
+    kind: type,
+    attributes: Iterable[str],
+    writable: Iterable[str],
+    methods: Iterable[str],
+    metamethods: Mapping[str, Any],
+) -> dict[str, Any]:
+    """The metatable of an exposed class. The host's own `__index` and `__newindex` get the keys not listed."""
+    settable = _names(writable, "writable")
+    readable = _names(attributes, "attributes") | settable
+    functions = {key: _method(kind, name) for key, name in _names(methods, "methods").items()}
+    for event, handler in metamethods.items():
+        if not (isinstance(event, str) and event.startswith("__")) or event.endswith("__"):
+            raise ValueError(f"{event!r} is not the name of a Lua metamethod, such as '__add'")
+        if event in ("__index", "__newindex") and not callable(handler):
+            raise TypeError(f"{event} must be callable")
+    other_index, other_newindex = metamethods.get("__index"), metamethods.get("__newindex")
+
+    def index(target: Any, key: Any) -> Any:
+        _check_receiver(kind, target, "__index")
+        if isinstance(key, (str, bytes)):
+            if key in readable:
+                return (getattr(target, readable[key]),)  # A bare tuple would be taken for several results.
+            if key in functions:
+                return functions[key]
+        return None if other_index is None else other_index(target, key)
+
+    def newindex(target: Any, key: Any, value: Any) -> Any:
+        _check_receiver(kind, target, "__newindex")
+        if isinstance(key, (str, bytes)) and key in settable:
+            return setattr(target, settable[key], value)
+        if other_newindex is None:
+            field = f"field {key!r}" if isinstance(key, (str, bytes, int, float)) else "a field"
+            raise LuaError(f"cannot assign to {field} of a {kind.__name__}")
+        return other_newindex(target, key, value)
+
+    # With `__metatable`, a script can neither change these nor call them on objects of its own choosing.
+    return {
+        "__name": kind.__name__,
+        "__metatable": kind.__name__,
+        **metamethods,
+        "__index": index,
+        "__newindex": newindex,
+    }
+
+
+def _names(names: Iterable[str], parameter: str) -> dict[str | bytes, str]:
+    """Each name, under both of the forms in which a key can arrive."""
+    listed = None if isinstance(names, str) else list(names)
+    if listed is None or not all(isinstance(name, str) for name in listed):
+        raise TypeError(f"{parameter} must be a list of names")
+    return {key: name for name in listed for key in (name, name.encode())}
+
+
+def _method(kind: type, name: str) -> Callable[..., Any]:
+    def method(target: Any = None, *arguments: Any) -> Any:
+        _check_receiver(kind, target, name)
+        return getattr(target, name)(*arguments)
+
+    return method
+
+
+def _check_receiver(kind: type, target: Any, name: str) -> None:
+    if not isinstance(target, kind):
+        raise LuaError(f"calling '{name}' on bad self ({kind.__name__} expected)")

@@ -1,0 +1,172 @@
+"""Errors as they cross: a callback's exception into Lua, and whatever ended a call out to the host."""
+
+from __future__ import annotations
+
+import re
+from time import monotonic
+from types import TracebackType
+from typing import TYPE_CHECKING, NamedTuple
+
+from moonlet.bytecode.prototype import short_source
+from moonlet.embed import errors
+from moonlet.embed.tracebacks import lua_entry, without_own_frames
+from moonlet.runtime import signals
+from moonlet.runtime.frames import Frame, LuaFrame
+from moonlet.runtime.messages import activations, format_traceback, function_description
+from moonlet.runtime.meter import Budget
+from moonlet.runtime.operators import to_string
+from moonlet.runtime.signals import Abort, LimitReached, ScriptError
+from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.stack import chain_frames
+from moonlet.runtime.values import Value, first, type_name
+
+if TYPE_CHECKING:
+    from moonlet.embed.host import Host
+
+_FAILURES_REMEMBERED = 32
+_LONGEST_OLD_MESSAGE = 4096
+_FILES_REMEMBERED = 4096
+# Of a deep stack, only this many records from each end are shown.
+_RECORDS_AT_EACH_END = 50
+# Finding a function's name searches tables that a script can make huge.
+_SECONDS_FOR_NAMES = 0.05
+_END_OF_POSITION = re.compile(r":\d+: \Z")
+_LONGEST_END_OF_POSITION = 16
+
+
+class Failure(NamedTuple):
+    """A callback's exception, and the error value that stands for it in Lua."""
+
+    value: Value
+    error: Exception
+    traceback: TracebackType | None
+
+    def is_behind(self, value: Value) -> bool:
+        """Whether `value` is this one, but for the positions that `error` and `coroutine.wrap` put in front."""
+        if type(value) is not str or type(self.value) is not str:
+            return value is self.value
+        end = len(value) - len(self.value)
+        return value.endswith(self.value) and (
+            not end or _END_OF_POSITION.search(value, max(end - _LONGEST_END_OF_POSITION, 0), end) is not None
+        )
+
+
+class Reporter:
+    def __init__(self, host: Host, is_trusted: bool) -> None:
+        self._host = host
+        self._is_trusted = is_trusted
+        self._files: dict[str, None] = {}
+
+    def vouch_for(self, chunk_name: str) -> None:
+        """Note that the host chose this name. Python reads the files that a traceback names, so no script may."""
+        self._files[chunk_name] = None
+        if len(self._files) > _FILES_REMEMBERED:
+            del self._files[next(iter(self._files))]
+
+    def script_error(self, error: Exception) -> ScriptError:
+        """The error that a callback's exception is to a script."""
+        host = self._host
+        host.check_allowance()
+        latest = Failure(self._error_value(error), error, without_own_frames(error.__traceback__))
+        # Frames and long messages hold data that the memory limit does not see, so only the latest keeps them.
+        failures = host.allowance.failures = host.allowance.failures or []
+        if failures:
+            previous = failures.pop()
+            if type(previous.value) is str and len(previous.value) <= _LONGEST_OLD_MESSAGE:
+                failures.append(Failure(previous.value, previous.error.with_traceback(None), None))
+        failures.append(latest)
+        del failures[:-_FAILURES_REMEMBERED]
+        host.allowance.is_alert = True
+        return ScriptError(latest.value)
+
+    def _error_value(self, error: Exception) -> Value:
+        converter = self._host.converter
+        if isinstance(error, errors.LuaError):
+            try:
+                return converter.to_lua(error.value)
+            except Exception:
+                pass  # It may belong to another state. The message will do.
+        try:
+            detail = str(error)
+        except Exception:
+            detail = ""
+        message = converter.encode(f"{type(error).__name__}: {detail}" if detail else type(error).__name__)
+        self._host.state.charge(len(message) // BYTES_PER_STEP, STRING_SIZE + len(message))
+        return message
+
+    def exception_for(self, signal: ScriptError | Abort) -> BaseException:
+        """What to raise to the host, with the Lua frames in its traceback."""
+        error: BaseException
+        inner = None
+        if isinstance(signal, ScriptError):
+            error, inner = self._uncaught(signal.value)
+        elif isinstance(signal, signals.Foreign):
+            error, inner = signal.error, signal.error.__traceback__
+            # An `Exception` here is a fault in Moonlet, and its frames say where.
+            if not isinstance(error, Exception):
+                inner = without_own_frames(inner)
+        elif isinstance(signal, LimitReached):
+            error = errors.LimitExceeded(signal.limit)
+        elif isinstance(signal, signals.Exit):
+            error = SystemExit(signal.status)
+        else:
+            error = errors.Cancelled("the call was cancelled")
+        records = [record for origin in signal.origins for record in chain_frames(origin)]
+        del records[_RECORDS_AT_EACH_END:-_RECORDS_AT_EACH_END]
+        meter = self._host.state.meter
+        budget = meter.switch_to(Budget(deadline=monotonic() + _SECONDS_FOR_NAMES))
+        try:
+            if isinstance(error, errors.LuaError) and not error.traceback:
+                error.traceback = self._lua_traceback(records)
+            return error.with_traceback(self._python_traceback(records, inner))
+        finally:
+            meter.switch_to(budget)
+
+    def _uncaught(self, value: Value) -> tuple[BaseException, TracebackType | None]:
+        for failure in reversed(self._host.allowance.failures or ()):
+            if failure.is_behind(value):
+                return failure.error, failure.traceback
+        error = errors.LuaError(self._host.converter.to_python(value))
+        error.args = (self._host.converter.describe(self._message(value)),)
+        return error, None
+
+    def _message(self, value: Value) -> str:
+        message = to_string(value)
+        describe = self._host.state.metafield(value, "__tostring")
+        if message is None and describe is not None:
+            try:
+                message = to_string(first(self._host.enter(describe, value)))
+            except ScriptError:
+                pass
+        return f"(error object is a {type_name(value)} value)" if message is None else message
+
+    def _lua_traceback(self, records: list[Frame]) -> str:
+        try:
+            text = format_traceback(self._host.state, records)
+        except LimitReached:
+            places = (f"{activation.position() or '[C]: '}in ?" for activation in activations(records))
+            text = "\n\t".join(["stack traceback:", *places])
+        return self._host.converter.describe(text)
+
+    def _python_traceback(self, records: list[Frame], traceback: TracebackType | None) -> TracebackType | None:
+        describe = self._host.converter.describe
+        has_time = True
+        for activation in activations(records):
+            frame = activation.frame
+            if type(frame) is not LuaFrame:
+                continue
+            try:
+                description = function_description(self._host.state, activation) if has_time else "?"
+            except LimitReached:
+                description, has_time = "?", False
+            name = description.partition("'")[2][:-1] if description.endswith("'") else description
+            prototype = frame.function.routine.prototype
+            line = max(prototype.line_at(frame.pc), 0)
+            traceback = lua_entry(describe(self._filename(prototype.source)), line, describe(name), traceback)
+        return traceback
+
+    def _filename(self, source: str | None) -> str:
+        if source is not None and source.startswith("@") and (self._is_trusted or source in self._files):
+            return source[1:]
+        shown = short_source(source)
+        return shown if shown.startswith("<") and shown.endswith(">") else f"<{shown}>"
