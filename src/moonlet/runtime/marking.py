@@ -114,7 +114,7 @@ class Marker:
         while self._with_dead_keys or self._frames or self._routines or self._open_upvalues:
             held: list[object] = [routine.last_closure for routine in self._routines]
             for table in self._with_dead_keys:
-                held += [part for part in (*table.array, *table.hash, *table.hash.values()) if self.is_dead(part)]
+                held += [part for parts in (table.array, *table.hash.items()) for part in parts if self.is_dead(part)]
             for frame, in_use in self._frames:
                 held += frame.registers[in_use:]
             held += [upvalue.registers for upvalue in self._open_upvalues]
