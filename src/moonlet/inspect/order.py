@@ -1,0 +1,156 @@
+"""Finds out whether a script's output depends on the order of `pairs`, by running it under several seeds."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from moonlet.embed.assembly import new_state
+from moonlet.inspect.labels import common_length, printable
+from moonlet.inspect.running import Script
+from moonlet.inspect.traversals import Traversals
+from moonlet.runtime.hashing import hash_serial_number
+
+DEFAULT_RUNS = 10
+
+# -P keeps Python files that lie beside the script from being imported.
+_PYTHON = (sys.executable, "-P")
+_TRACER = "from moonlet.inspect.traversals import main; main()"
+_SHOWN_BEFORE, _SHOWN_BYTES = 40, 120
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`where` is "stdout", "stderr" or "exit status". A text is None if that run's output had ended."""
+
+    where: str
+    line: int | None
+    texts: list[str | None]
+
+
+@dataclass(frozen=True)
+class ChangedSite:
+    """`orders` has the keys of one traversal under each seed, if one of the first few shows the change."""
+
+    file: str
+    line: int
+    orders: list[list[str]]
+
+
+@dataclass(frozen=True)
+class OrderReport:
+    """Without a `difference`, `seeds` has all that were tried. With one, it has the two that differ.
+
+    The two are the same, and `is_repeatable` is False, if the output changes even when the seed does not.
+    """
+
+    seeds: list[int]
+    exit_status: int
+    difference: Difference | None
+    is_repeatable: bool
+    sites: list[ChangedSite]
+    commands: list[str]
+
+
+def check_order(
+    script: str | os.PathLike[str],
+    arguments: Sequence[str] = (),
+    *,
+    runs: int = DEFAULT_RUNS,
+    stdin: str | os.PathLike[str] | None = None,
+) -> OrderReport:
+    """Run the file `script` in up to `runs` processes, with full access. Each reads the file `stdin`, or nothing."""
+    if runs < 2:
+        raise ValueError(f"comparing needs at least 2 runs, not {runs}")
+    job = _Job(os.fspath(script), arguments, None if stdin is None else os.fspath(stdin))
+    seeds = [hash_serial_number(number, 0) for number in range(runs)]
+    first = job.run(seeds[0])
+    for seed in seeds[1:]:
+        if difference := _first_difference(first, job.run(seed)):
+            break
+    else:
+        return OrderReport(seeds, first.returncode, None, True, [], [])
+    pair = [seeds[0], seed]
+    sites = _changed_sites(*map(job.trace, pair))
+    if unprompted := _first_difference(first, job.run(seeds[0])):
+        pair, difference = [seeds[0], seeds[0]], unprompted
+    return OrderReport(pair, first.returncode, difference, not unprompted, sites, list(map(job.command, pair)))
+
+
+class _Job:
+    def __init__(self, path: str, arguments: Sequence[str], stdin: str | None) -> None:
+        # So that it is taken neither for an option nor for standard input.
+        self._words = [os.path.join(os.curdir, path) if path.startswith("-") else path, *arguments]
+        self._stdin = stdin
+        # A script that does not load would fail alike under every seed, and so seem to pass.
+        Script(path).load(new_state(jit="off"))
+
+    def command(self, seed: int) -> str:
+        command = shlex.join(["moonlet", "--hash-seed", str(seed), *self._words])
+        return command if self._stdin is None else f"{command} < {shlex.quote(self._stdin)}"
+
+    def run(self, seed: int) -> subprocess.CompletedProcess[bytes]:
+        return self._start("-m", "moonlet", "--hash-seed", str(seed))
+
+    def trace(self, seed: int) -> list[Traversals]:
+        with TemporaryDirectory() as directory:
+            report = Path(directory, "traversals.json")
+            report.write_text("[]")  # It stays so if the script's process is killed.
+            self._start("-c", _TRACER, str(report), str(seed))
+            return [Traversals(**fields) for fields in json.loads(report.read_text())]
+
+    def _start(self, *options: str) -> subprocess.CompletedProcess[bytes]:
+        with open(self._stdin or os.devnull, "rb") as stdin:
+            return subprocess.run([*_PYTHON, *options, *self._words], stdin=stdin, capture_output=True, check=False)
+
+
+def _first_difference(
+    one: subprocess.CompletedProcess[bytes], other: subprocess.CompletedProcess[bytes]
+) -> Difference | None:
+    for stream, a, b in (("stdout", one.stdout, other.stdout), ("stderr", one.stderr, other.stderr)):
+        for number, lines in enumerate(zip_longest(a.splitlines(keepends=True), b.splitlines(keepends=True)), 1):
+            if lines[0] != lines[1]:
+                return Difference(stream, number, _excerpts(lines))
+    if one.returncode != other.returncode:
+        return Difference("exit status", None, [str(one.returncode), str(other.returncode)])
+    return None
+
+
+def _excerpts(lines: Sequence[bytes | None]) -> list[str | None]:
+    """The two lines, cut to the part where they diverge."""
+    texts = [(line or b"").decode("latin-1") for line in lines]
+    if texts[0].removesuffix("\n") != texts[1].removesuffix("\n"):
+        texts = [text.removesuffix("\n") for text in texts]
+    common = common_length(*texts)
+    start = common - _SHOWN_BEFORE if common > _SHOWN_BYTES - _SHOWN_BEFORE else 0
+    end = start + _SHOWN_BYTES
+    return [
+        None if line is None else "..." * bool(start) + printable(text[start:end]) + "..." * (len(text) > end)
+        for line, text in zip(lines, texts, strict=True)
+    ]
+
+
+def _changed_sites(one: list[Traversals], other: list[Traversals]) -> list[ChangedSite]:
+    """A place that only one of the runs reached is an effect of the difference, not a cause."""
+    others = {(seen.file, seen.line): seen for seen in other}
+    sites = []
+    for seen in one:
+        twin = others.get((seen.file, seen.line))
+        if twin is not None and twin.digest != seen.digest:
+            sites.append(ChangedSite(seen.file, seen.line, _example(seen.samples, twin.samples)))
+    return sites
+
+
+def _example(ones: list[list[str]], others: list[list[str]]) -> list[list[str]]:
+    """Two orders of the same keys if there are such, or else the first two that differ."""
+    ones, others = [each for each in ones if each not in others], [each for each in others if each not in ones]
+    pairs = [[one, other] for one in ones for other in others]
+    return next((pair for pair in pairs if sorted(pair[0]) == sorted(pair[1])), pairs[0] if pairs else [])

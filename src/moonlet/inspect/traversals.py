@@ -1,0 +1,98 @@
+"""Runs a script while noting, for each place that traverses a table, the order in which it got the keys.
+
+The order check starts this as a process, so that the script has the same surroundings as in a plain run.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from hashlib import blake2b
+from pathlib import Path
+
+from moonlet.inspect.labels import Site, current_site, file_label, label
+from moonlet.inspect.running import InspectionError, Script
+from moonlet.interpreter import engine
+from moonlet.runtime.node_layout import NodeLayout
+from moonlet.runtime.node_table import NodeTable
+from moonlet.runtime.state import State
+from moonlet.runtime.values import TYPE_NAMES, Value
+
+_SAMPLES = 64
+_KEYS_PER_SAMPLE = 64
+
+
+@dataclass
+class Traversals:
+    """What one place saw.
+
+    `digest` is a sum over its moves from one key to the next. So an inner loop does not count as changed
+    merely because an outer one fed it the same tables in another order. `samples` has its first few orders.
+    """
+
+    file: str
+    line: int
+    digest: int = 0
+    samples: list[list[str]] = field(default_factory=list)
+
+
+class _TracingLayout(NodeLayout):
+    state: State
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.sites: dict[Site, Traversals] = {}
+
+    def make_table(self, array_size: int, hash_size: int) -> NodeTable:
+        return _TracedTable(self, array_size, hash_size)
+
+    def note_move(self, previous: Value, key: Value, sample: list[str] | None) -> list[str] | None:
+        """Returns the sample that this traversal adds to, if any."""
+        site = current_site(self.state)
+        if site is None:
+            return None
+        if site not in self.sites:
+            self.sites[site] = Traversals(file_label(site[0]), site[1])
+        seen = self.sites[site]
+        move = repr([each if type(each) in (str, float) else label(each) for each in (previous, key)])
+        seen.digest += int.from_bytes(blake2b(move.encode(), digest_size=8).digest())
+        if sample is None and len(seen.samples) < _SAMPLES:
+            seen.samples.append(sample := [])
+        if sample is not None and len(sample) < _KEYS_PER_SAMPLE:
+            sample.append(label(key))
+        return sample
+
+
+class _TracedTable(NodeTable):
+    __slots__ = ("_layout", "_sample")
+
+    def __init__(self, layout: _TracingLayout, array_size: int, hash_size: int) -> None:
+        super().__init__(layout, array_size, hash_size)
+        self._layout = layout
+        self._sample: list[str] | None = None
+
+    def raw_next(self, key: Value) -> tuple[Value, Value] | None:
+        entry = super().raw_next(key)
+        if key is None:
+            self._sample = None
+        # The array part comes in the same order whatever the seed.
+        if entry is not None and not (type(entry[0]) is int and 0 < entry[0] < len(self.array)):
+            self._sample = self._layout.note_move(key, entry[0], self._sample)
+        return entry
+
+
+TYPE_NAMES[_TracedTable] = "table"
+
+
+def main() -> None:
+    """The arguments are the file to write, the seed, the script and the script's arguments."""
+    report, seed, path, *arguments = sys.argv[1:]
+    destination = Path(report).absolute()
+    layout = _TracingLayout(int(seed))
+    layout.state = layout.new_state(engine)
+    # An error may be the very thing that depends on the order.
+    with suppress(InspectionError), Script(path, arguments).run(layout.state):
+        pass
+    destination.write_text(json.dumps([asdict(seen) for seen in layout.sites.values()]))
