@@ -211,7 +211,7 @@ class Collector:
         if self.limit is not None:
             if live <= self.limit:
                 # Near the limit, marking at every chance would take all the time.
-                self._limit_threshold = max(self.limit, live + live // 2)
+                self._limit_threshold = max(self.limit, live + live // 4)
             else:
                 self._limit_threshold = min(live + _ROOM_TO_RECOVER, 2 * self.limit)
             if self._unswept > self.limit:

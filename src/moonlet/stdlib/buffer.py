@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
 _FIRST_CHECK = 1 << 16
+# A short piece takes many times the memory of its text.
+_MOST_LOOSE_PIECES = 1024
 
 
 def charge_string(state: State, length: int) -> None:
@@ -23,11 +25,12 @@ class Buffer:
     The collector cannot see the pieces, so each time their size doubles it is asked for room for them all.
     """
 
-    __slots__ = ("_next_check", "_pieces", "_size", "_state")
+    __slots__ = ("_joined", "_next_check", "_pieces", "_size", "_state")
 
     def __init__(self, state: State) -> None:
         self._state = state
         self._pieces: list[str] = []
+        self._joined = 0  # How many of the pieces are themselves joined from many.
         self._size = 0
         self._next_check = _FIRST_CHECK
 
@@ -37,13 +40,17 @@ class Buffer:
 
     def finish(self) -> str:
         if self._size:
-            self._state.allocate(STRING_SIZE + self._size - ARRAY_SLOT_SIZE * len(self._pieces))
+            self._state.allocate(STRING_SIZE + self._size)
         return "".join(self._pieces)
 
     def _add(self, piece: str) -> None:
         self._state.meter.charge(1 + len(piece) // BYTES_PER_STEP)
-        self._size += ARRAY_SLOT_SIZE + len(piece)
+        self._size += len(piece)
         if self._size > self._next_check:
             self._next_check = 2 * self._size
             self._state.allocate(self._size)
-        self._pieces.append(piece)
+        pieces = self._pieces
+        pieces.append(piece)
+        if len(pieces) > self._joined + _MOST_LOOSE_PIECES:
+            pieces[self._joined :] = ["".join(pieces[self._joined :])]
+            self._joined += 1
