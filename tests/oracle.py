@@ -1,11 +1,13 @@
 """Runs Lua source in real Lua 5.3 (lupa's) and in every Moonlet mode."""
 
 import io
+import itertools
 
 import lupa.lua53
 
 from moonlet.compiler.loader import load_chunk
 from moonlet.embed.assembly import new_state
+from moonlet.jit.tiering import Jit
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.values import type_name
 from moonlet.stdlib import open_libraries
@@ -14,6 +16,11 @@ MODES = {
     "off": {"jit": "off"},
     "auto": {"jit": "auto"},
     "always": {"jit": "always"},
+    "seeded": {"hash_seed": 7},
+    # These compile after two runs, so that small tests reach code specialised from feedback.
+    "eager": {"threshold": 2},
+    "failing": {"threshold": 2, "failure_period": 7},
+    "metered": {"threshold": 2, "is_metered": True},
 }
 
 _CAPTURE = b"""
@@ -39,8 +46,18 @@ def run_lua(source):
     return lupa.lua53.LuaRuntime(encoding=None).execute(_CAPTURE, _as_bytes(source))
 
 
+def _bare_state(threshold=None, failure_period=None, is_metered=False, **options):
+    state = new_state(**options)
+    if state.jit is not None:
+        failures = failure_period and itertools.cycle([False] * (failure_period - 1) + [True])
+        state.jit = Jit(state, threshold or state.jit.threshold, failures, checks_graphs=True)
+    if is_metered:
+        state.counts_steps = state.counts_allocation = True
+    return state
+
+
 def make_state(mode, stdout=None):
-    state = new_state(**MODES[mode])
+    state = _bare_state(**MODES[mode])
     open_libraries(state, stdout=stdout)
     return state
 

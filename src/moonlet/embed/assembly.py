@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from moonlet.interpreter import engine
+from moonlet.jit.tiering import DEFAULT_THRESHOLD, Jit
 from moonlet.runtime.state import DEFAULT_ROOM, State
 
 JIT_MODES = ("off", "auto", "always")
@@ -13,7 +14,11 @@ def new_state(jit: str = "auto", room: int = DEFAULT_ROOM, hash_seed: int | None
     if jit not in JIT_MODES:
         raise ValueError(f"jit must be one of {', '.join(JIT_MODES)}, not {jit!r}")
     if hash_seed is None:
-        return State(engine, room)
-    from moonlet.runtime.node_layout import NodeLayout
+        state = State(engine, room)
+    else:
+        from moonlet.runtime.node_layout import NodeLayout
 
-    return NodeLayout(hash_seed).new_state(engine, room)
+        state = NodeLayout(hash_seed).new_state(engine, room)
+    if jit != "off":
+        state.jit = Jit(state, DEFAULT_THRESHOLD if jit == "auto" else 0)
+    return state

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from moonlet.interpreter.driver import Driver, activate
-from moonlet.runtime.frames import MAX_NATIVE_DEPTH
+from moonlet.runtime.frames import MAX_NATIVE_DEPTH, Frame
 from moonlet.runtime.signals import ScriptError, Switch
-from moonlet.runtime.stack import Suspendable, runs_thread
+from moonlet.runtime.stack import Suspendable, recorded_as, runs_thread
 from moonlet.runtime.values import DEAD, NORMAL, RUNNING, SUSPENDED, Results, Thread
 
 TYPE_CHECKING = False
@@ -18,7 +18,13 @@ if TYPE_CHECKING:
 _USEFUL_ROOM = 30
 
 
+def _below_generator(top: Frame | None) -> Frame | None:
+    """The coroutine's own records, while its generator runs."""
+    return top.caller if isinstance(top, Suspendable) and top.generator.gi_running else None
+
+
 @runs_thread(lambda variables: (variables["level"].state, variables["thread"]))
+@recorded_as(lambda variables: None if "driver" in variables else _below_generator(variables.get("top")))
 def resume(level: Level, thread: Thread, arguments: Results) -> Results:
     """Run `thread` until it yields or returns. If it fails, its error is raised here."""
     state = level.state
@@ -35,13 +41,16 @@ def resume(level: Level, thread: Thread, arguments: Results) -> Results:
         thread.resume_depth = resumer.resume_depth + 1
         resumer.phase = NORMAL
         thread.phase = RUNNING
+        thread.top_frame = None
         state.thread = thread
         try:
             results = top.generator.send(arguments)
         except BaseException as caught:
+            thread.top_frame = top
             driver = Driver(level.inner, thread, None)
             signal, arguments = driver.take_in(caught)
         else:
+            thread.top_frame = top
             thread.resumer = None
             thread.phase = SUSPENDED
             resumer.phase = RUNNING

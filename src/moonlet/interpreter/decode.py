@@ -93,6 +93,7 @@ def _synchronised_registers(prototype: Prototype) -> dict[int, tuple[int, ...]]:
 def decode_in_place(routine: Routine, pc: int) -> None:
     registers = routine.code[pc][1]
     decoded = _decode(routine, pc)
+    routine.decoded_count += 1
     routine.code[pc] = (SYNC, registers, decoded, None, None) if registers else decoded
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from types import CoroutineType
 
-from moonlet.interpreter import feedback, hooks
+from moonlet.interpreter import hooks
 from moonlet.interpreter.instructions import finish_instruction, new_frame
 from moonlet.interpreter.loop import execute
 from moonlet.runtime.calls import call
@@ -82,9 +82,6 @@ PAUSED = object()
 # What a message handler may use beyond the limits, so that it can report that they were reached.
 _HANDLER_HEIGHT, _HANDLER_NATIVE_DEPTH = 5000, 25
 _ROOM_PER_NATIVE_DEPTH = 4
-_FRAMES_NOTED_PER_YIELD = 12
-# Generators leave this much of their room unused, so that they can be resumed from a little deeper.
-_SPARE_ROOM = 12
 _TURN_POSTPONEMENT = 0.01
 _FRAMES_TO_REPORT_AN_ERROR = 20
 
@@ -128,10 +125,6 @@ def abandon(awaitable: object) -> None:
         awaitable.close()
 
 
-def generator_level(level: Level) -> Level:
-    return level.state.levels[max(level.room - _SPARE_ROOM, 0)]
-
-
 class Driver:
     """Runs `base`, and the coroutines that it resumes, until it reaches its barrier, or yields or ends."""
 
@@ -158,7 +151,7 @@ class Driver:
         if self.is_executing:
             return None
         # A running generator's frames are on the Python stack.
-        return top.caller if isinstance(top, Suspendable) and top.generator.gi_running else top  # type: ignore[attr-defined]
+        return top.caller if isinstance(top, Suspendable) and top.generator.gi_running else top
 
     @runs_thread(lambda variables: (variables["self"].state, variables["self"].thread))
     @recorded_as(lambda variables: variables["self"]._records())
@@ -186,11 +179,11 @@ class Driver:
         """Make records of the frames that `signal` has left. Returns the arguments for `run`."""
         top = self.top
         was_executing, self.is_executing = self.is_executing, False
-        if isinstance(top, Suspendable) and top.generator.gi_frame is None:  # type: ignore[attr-defined]
+        if isinstance(top, Suspendable) and top.generator.gi_frame is None:
             if type(signal) is StopIteration:
                 self.top, results = top.finish(signal.value)
                 return None, _GO_ON if results is Retry else results
-            self.top = top.below()
+            self.top = top.caller
         chains = unwound_chains(signal.__traceback__)
         if was_executing and chains:
             self.top = chains.pop(0)
@@ -290,10 +283,14 @@ class Driver:
                 return self._leave_coroutine(DEAD, results)
             body, top.body = top.body, None
             results = self._start(body, spread(results))
-        elif top.room > self.level.room or self.thread.hook is not None:
+        elif top.generator.gi_suspended and (top.room > self.level.room or self.thread.hook is not None):
             self._dissolve_generator()
         else:
-            results = self._leave_coroutine(SUSPENDED, top.generator.send(results))
+            results = top.generator.send(results)
+            if self.thread.resumer is None or self.thread.unyieldable:
+                self._dissolve_generator()
+                return self._yield(results)
+            results = self._leave_coroutine(SUSPENDED, results)
         return results
 
     def _start(self, body: Value, arguments: tuple[Value, ...]) -> Results:
@@ -301,14 +298,13 @@ class Driver:
         if body.entries[YIELDING] is None or not level.room:
             return call(level, body, *arguments)
         self.state.charge(1)
-        level = generator_level(level)
-        self._push(Suspendable(body.entries[YIELDING](body, level, *arguments), level.room))
+        self._push(Suspendable(body.entries[YIELDING], body, level, *arguments))
         return None
 
     def _dissolve_generator(self) -> None:
         suspendable = self.top
         chains = suspendable.chains()
-        self.top = suspendable.below()
+        self.top = suspendable.caller
         for top in chains:
             self._push_chain(top)
 
@@ -418,12 +414,8 @@ class Driver:
             raise OperationError("attempt to yield from outside a coroutine")
         if self.thread.unyieldable:
             raise OperationError("attempt to yield across a C-call boundary")
-        frame = self.top
-        for _ in range(_FRAMES_NOTED_PER_YIELD if self.state.jit is not None else 0):
-            if type(frame) is LuaFrame:
-                frame.function.routine.seen[frame.pc] |= feedback.YIELDS
-            if (frame := frame.caller) is None:
-                break
+        if self.state.jit is not None:
+            self.state.jit.notice_yield(self.top)
         return self._leave_coroutine(SUSPENDED, results)
 
     def _throw(self, error: ScriptError) -> Results:

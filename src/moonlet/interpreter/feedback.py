@@ -12,10 +12,11 @@ from moonlet.bytecode import opcodes as op
 from moonlet.runtime import operators
 from moonlet.runtime.sizes import SLOT_SIZE
 from moonlet.runtime.table import Table
-from moonlet.runtime.values import Value
+from moonlet.runtime.values import Native, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.runtime.routine import Routine
     from moonlet.runtime.state import Level
 
 # CPython does arithmetic on integers within this bound, which fit one of its digits, fastest.
@@ -58,11 +59,33 @@ OBJECTS = 1 << 2
 NOT_ONE_RESULT = 1 << 2
 YIELDS = 1 << 3
 POLYMORPHIC = "many"  # In `targets`.
+# Above these flags, three bits each: the classes of the first arguments that a native got, counted from 1.
+SAMPLED_CLASSES = (type(None), int, float, str, Table)
+_FIRST_SAMPLE_BIT, _SAMPLED_ARGUMENTS = 8, 6
+_SAMPLE_CODES = {kind: code for code, kind in enumerate(SAMPLED_CLASSES, 1)}
 
 # `..`: shifted left by an operand's index, if that operand was an integer, or a string.
 INTEGER_OPERAND = 1 << 8
 STRING_OPERAND = 1 << 24
 MAX_NOTED_OPERANDS = 16
+
+
+def note_callee(routine: Routine, pc: int, callee: Value, arguments: list[Value]) -> None:
+    """For a callee other than the one noted so far."""
+    if routine.targets[pc] is not None:
+        routine.targets[pc] = POLYMORPHIC
+        return
+    routine.targets[pc] = callee.routine
+    if type(callee) is Native:
+        for index, argument in enumerate(arguments[:_SAMPLED_ARGUMENTS]):
+            code = _SAMPLE_CODES.get(type(argument), len(SAMPLED_CLASSES) + 1)
+            routine.seen[pc] |= code << _FIRST_SAMPLE_BIT + 3 * index
+
+
+def sampled_class(flags: int, index: int) -> int | None:
+    """An index into SAMPLED_CLASSES, or its length for any other class."""
+    code = flags >> _FIRST_SAMPLE_BIT + 3 * index & 7
+    return code - 1 if code else None
 
 
 def arithmetic(level: Level, seen: list[int], pc: int, opcode: int, a: Value, b: Value) -> Value:
@@ -152,7 +175,7 @@ def set_missing_field(level: Level, seen: list[int], pc: int, target: Value, nam
     flags = NIL if target.meta is None else NIL | METATABLE
     if name not in target.hash:
         flags |= NO_SLOT
-        level.state.credit -= SLOT_SIZE
+        level.state.allocate(SLOT_SIZE)
     seen[pc] |= flags
     target.hash[name] = value
 
@@ -169,7 +192,7 @@ def set_index(level: Level, seen: list[int], pc: int, target: Value, key: Value,
     if value is None:
         flags |= 0 if flags & IN_ARRAY else NIL
     elif not flags & IN_ARRAY and target.hash.get(key) is None:
-        level.state.credit -= SLOT_SIZE
+        level.state.allocate(SLOT_SIZE)
     seen[pc] |= flags
     if pops:
         target.raw_clear(key)

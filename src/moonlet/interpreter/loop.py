@@ -16,10 +16,10 @@ from moonlet.numeric.arithmetic import wrap
 from moonlet.runtime import operators
 from moonlet.runtime.calls import call_handler
 from moonlet.runtime.frames import MAX_HEIGHT, Frame, LuaFrame
-from moonlet.runtime.signals import Call, OperationError, Settle
-from moonlet.runtime.stack import recorded_as
+from moonlet.runtime.signals import Call, Launch, OperationError, Settle
+from moonlet.runtime.stack import Suspendable, recorded_as
 from moonlet.runtime.table import Table
-from moonlet.runtime.values import FALSE, MANY, Closure, Native, Results, Userdata, Value
+from moonlet.runtime.values import FALSE, MANY, YIELDING, Closure, Native, Results, Userdata, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def interpret(function: Closure, level: Level, *arguments: Value) -> Results:
     """The entry of a function that has no compiled code."""
     routine = function.routine
     routine.patience -= 1
-    if not level.room:
+    if not level.inner.room:
         raise Call(function, arguments)
     if routine.patience < 0 and level.state.jit is not None:
         level.state.jit.function_is_hot(function)
@@ -151,8 +151,10 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     b += 1
                     callee = call_handler(state, callee, is_operand=True)
                 y = callee.routine
-                if routine.targets[pc] is not y:
-                    routine.targets[pc] = y if routine.targets[pc] is None else POLYMORPHIC
+                if routine.targets[pc] is not y and routine.targets[pc] is not POLYMORPHIC:
+                    feedback.note_callee(routine, pc, callee, x)
+                if callee.entries[8] is not None and seen[pc] & feedback.YIELDS and inner.room:
+                    raise Launch(Suspendable(callee.entries[YIELDING], callee, inner, *x))
 
                 if type(callee) is Closure and not (y.is_compiled and level.room):
                     y.patience -= 1

@@ -148,13 +148,15 @@ class Builtin:
     A builtin without a name is plumbing, and scripts do not see its frames.
     """
 
-    __slots__ = ("body", "entries", "kinds", "light_function", "name")
+    __slots__ = ("body", "entries", "iterator", "kinds", "light_function", "name")
 
     def __init__(self, name: str, body: Callable[..., Any], kinds: Mapping[str, Check] | None = None) -> None:
         self.name = name
         self.body = body
         self.kinds = kinds or {}
+        # For the JIT: the one function that has this code, and the iterator that it returns, if it is `pairs`-like.
         self.light_function: Native | None = None
+        self.iterator: Native | None = None
         self.entries: list[Any] = [_generate_and_call] * (MANY + 1) + [None]
 
     def generate_entry(self, count: int) -> Entry:

@@ -24,13 +24,14 @@ class Routine:
         "code",
         "compilation",
         "constants",
+        "decoded_count",
         "entries",
         "interpreted_entry",
         "is_compiled",
         "is_vararg",
         "last_closure",
-        "loops",
         "parameter_count",
+        "parent",
         "patience",
         "prototype",
         "seen",
@@ -39,6 +40,7 @@ class Routine:
 
     def __init__(self, prototype: Prototype, interpreted_entry: Entry, patience: int) -> None:
         self.prototype = prototype
+        self.parent: Routine | None = None
         self.parameter_count = prototype.parameter_count
         self.is_vararg = prototype.is_vararg
         self.blank_registers: list[Value] = [None] * (prototype.register_count - prototype.parameter_count)
@@ -54,10 +56,10 @@ class Routine:
         # By pc, and empty until the first call: decoded instructions, feedback flags, and callees.
         self.code: list[Any] = []
         self.constants: list[Value] = []
+        self.decoded_count = 0
         self.seen: list[int] = []
         self.targets: list[Any] = []
-        # Compiled loops, by the pc of their header.
-        self.loops: dict[int, Any] = {}
+        # The JIT's own.
         self.analysis: Any = None
         self.compilation: Any = None
 
@@ -72,6 +74,7 @@ class Routine:
         child = self.children[index]
         if child is None:
             child = self.children[index] = Routine(self.prototype.children[index], self.interpreted_entry, patience)
+            child.parent = self
         return child
 
     def instantiate(self, upvalues: tuple[Upvalue, ...]) -> Closure:

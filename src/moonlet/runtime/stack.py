@@ -15,11 +15,12 @@ from moonlet.runtime.values import Thread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Generator, Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from types import FrameType, TracebackType
     from typing import Any, TypeVar
 
-    from moonlet.runtime.state import State
+    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.values import Entry, Value
 
     # Given a Python frame and its instruction offset: the top of a chain of records, or None.
     Reader = Callable[[FrameType, int], Frame | None]
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 # Generated functions keep their reader in their globals, under this name.
 READER = "__reader__"
+# Generators leave this much of their room unused, so that they can be resumed from a little deeper.
+_SPARE_ROOM = 12
 
 _readers: dict[int, Reader] = {}
 _owners: dict[int, Callable[[dict[str, Any]], tuple[State, Thread]]] = {}
@@ -103,25 +106,21 @@ class Suspendable(Frame):
 
     __slots__ = ("generator", "room")
 
-    def __init__(self, generator: Generator[Any, Any, Any], room: int) -> None:
+    def __init__(self, entry: Entry, subject: object, level: Level, *arguments: Value) -> None:
         self.caller = None
-        self.generator = generator
-        self.room = room
+        self.room = max(level.room - _SPARE_ROOM, 0)
+        self.generator: Any = entry(subject, level.state.levels[self.room], *arguments)
 
     def chains(self) -> list[Frame]:
         """Its frames, outermost first, while it is suspended."""
         chains = []
-        generator: Any = self.generator
+        generator = self.generator
         while generator is not None and not generator.gi_running and (python_frame := generator.gi_frame):
             reader = _reader_of(python_frame)
             if reader is not None and (chain := reader(python_frame, python_frame.f_lasti)) is not None:
                 chains.append(chain)
             generator = generator.gi_yieldfrom
         return chains
-
-    def below(self) -> Frame | None:
-        """The record on which its frames go."""
-        return self.caller
 
     def finish(self, results: Any) -> tuple[Frame | None, Any]:
         """The record to go on with when the generator has returned `results`, and what to give it.

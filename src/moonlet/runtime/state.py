@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from moonlet.bytecode.prototype import Prototype
-    from moonlet.runtime.frames import LuaFrame
+    from moonlet.runtime.frames import Frame, LuaFrame
     from moonlet.runtime.string_table import StringTable
 
     class Engine(Protocol):
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
         def function_is_hot(self, function: Closure) -> None: ...
 
         def loop_is_hot(self, frame: LuaFrame, level: Level) -> LuaFrame | None: ...
+
+        def notice_yield(self, top: Frame | None) -> None: ...
 
         def discard_all(self) -> None: ...
 

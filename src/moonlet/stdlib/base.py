@@ -198,6 +198,10 @@ def ipairs(sequence: Value) -> Results:
     return _NEXT_INDEX, sequence, 0
 
 
+library.functions["pairs"].routine.iterator = NEXT
+library.functions["ipairs"].routine.iterator = _NEXT_INDEX
+
+
 _COLLECTOR_OPTIONS = ("collect", "stop", "restart", "count", "step", "setpause", "setstepmul", "isrunning")
 _SLOWEST_STEP_MULTIPLIER = 40
 

@@ -19,12 +19,27 @@ from moonlet.runtime.natives import (
     wrong_type,
 )
 from moonlet.runtime.operators import to_string
-from moonlet.runtime.signals import ArgumentError, ScriptError, Settle
+from moonlet.runtime.protected import PCALL
+from moonlet.runtime.signals import ArgumentError, Settle
 from moonlet.runtime.sizes import SLOT_SIZE
 from moonlet.runtime.stack import thread_frames
 from moonlet.runtime.state import is_function
 from moonlet.runtime.table import Table
-from moonlet.runtime.values import TRUE, Closure, LightUserdata, Native, Results, Thread, Userdata, Value, boolean
+from moonlet.runtime.values import (
+    TRUE,
+    Closure,
+    LightUserdata,
+    Native,
+    Results,
+    Thread,
+    Userdata,
+    Value,
+    boolean,
+    spread,
+)
+from moonlet.stdlib.io.files import files_of
+from moonlet.stdlib.io.reading import read_line
+from moonlet.stdlib.loading import compile_chunk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -311,18 +326,15 @@ def setuservalue(userdata: Value = ABSENT, value: Value = ABSENT) -> Value:
 
 @library.function
 def debug(state: State) -> Resumable:
-    import sys
-
-    from moonlet.bytecode.errors import ChunkError
-    from moonlet.compiler.loader import load_chunk
-
+    files = files_of(state)
     while True:
-        print("lua_debug> ", end="", file=sys.stderr, flush=True)
-        line = sys.stdin.buffer.readline()
-        if line in (b"", b"cont\n"):
+        files.stderr.write("lua_debug> ")
+        line = read_line(state, files.stdin)
+        if line in ("", "cont\n"):
             return ()
-        try:
-            state.engine.enter(state, state.engine.instantiate(state, load_chunk(line, "=(debug command)")), ())
-        except (ChunkError, ScriptError) as failure:
-            print(failure.value if isinstance(failure, ScriptError) else failure, file=sys.stderr)
-        yield Settle()
+        command, *problem = spread(compile_chunk(state, line, "=(debug command)"))
+        if command is not None:
+            succeeded, *problem = yield PCALL, command
+            if succeeded is TRUE:
+                continue
+        files.stderr.write(f"{to_string(problem[0]) or '(null)'}\n")

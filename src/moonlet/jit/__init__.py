@@ -1,0 +1,6 @@
+"""Compiles hot functions and loops.
+
+    bytecode + feedback --translate/--> IR --passes/--> IR --python/--> a Python function
+
+`tiering` decides when, and is the only module that a state needs before something gets hot.
+"""

@@ -1,0 +1,197 @@
+"""A routine's compiled code: making it, counting its failures, and dropping it to try again."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from moonlet.interpreter import feedback
+from moonlet.interpreter.decode import prepare
+from moonlet.interpreter.loop import execute
+from moonlet.jit import operations as ops
+from moonlet.jit.checker import check_graph
+from moonlet.jit.ir import Graph, Refusal
+from moonlet.jit.passes import PASSES
+from moonlet.jit.python.generate import Generated
+from moonlet.jit.translate.builder import GENERALISE, GUESS, LEAVE, Unit
+from moonlet.jit.translate.entry import translate_function, translate_loop
+from moonlet.runtime.frames import LuaFrame
+from moonlet.runtime.signals import Retry
+from moonlet.runtime.stack import locals_of, recorded_as
+from moonlet.runtime.values import MANY, YIELDING, Closure, Results
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.jit.python.statements import Statement
+    from moonlet.jit.tiering import Jit
+    from moonlet.runtime.routine import Routine
+    from moonlet.runtime.state import Level
+    from moonlet.runtime.values import Entry
+
+# These leave compiled code without anything being wrong with it.
+_HARMLESS = (ops.ALLOCATE, ops.DESCEND, ops.FAIL_SOMETIMES)
+# After this many versions, code that has never run is compiled too, so that new paths stop costing versions.
+_PRUNED_VERSIONS = 3
+_MAX_DOUBLINGS = 6
+
+
+@recorded_as(lambda variables: None if variables.get("is_running") else variables["frame"])
+def _resume(frame: LuaFrame, level: Level) -> Results:
+    """Finish a compiled function in the interpreter."""
+    if not level.inner.room:
+        raise Retry
+    is_running = True  # noqa: F841
+    return execute(frame, level.inner)[0]
+
+
+def _dropping_arguments(function: Entry, count: int) -> Entry:
+    """An entry for calls with more than the `count` arguments that `function` takes."""
+    if count == 0:
+        return lambda closure, level, *_: function(closure, level.inner)
+    if count == 1:
+        return lambda closure, level, a, *_: function(closure, level.inner, a)
+    return lambda closure, level, *arguments: function(closure, level.inner, *arguments[:count])
+
+
+class Code:
+    """One compiled function or loop."""
+
+    def __init__(self, owner: Compilation, graph: Graph, size: int, pc: int | None) -> None:
+        self.owner = owner
+        self.pc = pc
+        self.size = size
+        self.is_yielding = graph.is_yielding
+        self._routines = graph.routines
+        self._feedback = self._current_feedback()
+        self._failures: Counter[Statement] = Counter()
+        doublings = min(owner.versions[pc], _MAX_DOUBLINGS)
+        self._failures_left = owner.jit.failures_per_node(size) << doublings
+        generated = Generated(graph)
+        state = owner.jit.state
+        generated.namespace.update(state=state, ticks=state.meter.ticks, hand_over=self._hand_over, resume=_resume)
+        self.function = generated.function
+        self.source = generated.source
+        self.objects = generated.objects.values()
+        self._frame_map = generated.frame_map
+
+    def _current_feedback(self) -> list[object]:
+        return [(each.decoded_count, each.seen[:], each.targets[:], each.closure_count) for each in self._routines]
+
+    def _hand_over(self, failure: Exception) -> LuaFrame | None:
+        """The record to go on with in the interpreter; None if `failure` is not this code's own."""
+        site = self._frame_map.failed_site(failure)
+        if site is None:
+            return None
+        assert site.snapshot is not None and failure.__traceback__ is not None
+        self.owner.jit.state.meter.refund(site.snapshot.refund)
+        frame = self._frame_map.rebuild(site.snapshot, locals_of(failure.__traceback__.tb_frame), is_linked=True)
+        operation = site.node.operation
+        if operation is ops.HAND_OVER and site.node.detail:
+            self.owner.has_left_loop = True
+        elif operation not in _HARMLESS:
+            self._count_failure(site)
+        return frame
+
+    def _count_failure(self, site: Statement) -> None:
+        self.owner.jit.note_hand_over(site)
+        self._failures[site] += 1
+        self._failures_left -= 1
+        if self._failures_left:
+            return
+        if self._current_feedback() == self._feedback:
+            # The interpreter saw nothing new, so the assumption is one that it keeps no notes on.
+            site = self._failures.most_common(1)[0][0]
+            for node in (site.node, *site.fused):
+                if node.origin is not None and node.operation.fails:
+                    node.origin[0].seen[node.origin[1]] |= feedback.FAILED
+        self.owner.drop(self)
+
+
+class Compilation:
+    """What the JIT has made for one routine. Code is filed by pc for a loop, and under None for the function."""
+
+    def __init__(self, jit: Jit, routine: Routine) -> None:
+        self.jit = jit
+        self.routine = routine
+        self.code: dict[int | None, Code] = {}
+        self.generator: Code | None = None
+        self.versions: Counter[int | None] = Counter()
+        self.refused: set[int | None] = set()
+        self.iterations: Counter[int] = Counter()
+        self.yields = 0
+        self.has_left_loop = False
+
+    def compile_function(self, function: Closure) -> None:
+        code = self._compile(function, is_yielding=False)
+        if code is not None:
+            self.code[None] = code
+            routine, count = self.routine, self.routine.parameter_count
+            entries = [code.function] * (MANY + 1)
+            if not routine.is_vararg:
+                exact = min(count + 1, MANY)
+                entries[exact:] = [_dropping_arguments(code.function, count)] * (MANY + 1 - exact)
+            routine.entries[: MANY + 1] = entries
+            routine.is_compiled = True
+
+    def compile_generator(self, function: Closure) -> None:
+        self.generator = self._compile(function, is_yielding=True)
+        self.routine.entries[YIELDING] = self.generator and self.generator.function
+
+    def compile_loop(self, frame: LuaFrame, is_yielding: bool) -> Code | None:
+        code = self._compile(frame, is_yielding)
+        if code is not None:
+            self.code[frame.pc] = code
+        return code
+
+    def _compile(self, start: Closure | LuaFrame, is_yielding: bool) -> Code | None:
+        jit, pc = self.jit, start.pc if isinstance(start, LuaFrame) else None
+        if pc in self.refused:
+            return None
+        if not self.routine.code:
+            prepare(self.routine)
+        if jit.threshold:
+            cold_code = LEAVE if self.versions[pc] < _PRUNED_VERSIONS else GENERALISE
+        else:
+            cold_code = GENERALISE if self.versions[pc] else GUESS
+        unit = Unit(jit.state, Graph(pc is not None, is_yielding), cold_code, jit.forced_failures)
+        try:
+            if isinstance(start, LuaFrame):
+                translate_loop(unit, start)
+            else:
+                translate_function(unit, start)
+            for run_pass in PASSES:
+                if jit.checks_graphs:
+                    check_graph(unit.graph)
+                run_pass(unit.graph)
+            code = Code(self, unit.graph, unit.node_count, pc)
+        except (Refusal, RecursionError) as refusal:
+            self.refused.add(pc)
+            jit.note_compilation(
+                self.routine, pc, str(refusal) if type(refusal) is Refusal else "the stack is too deep"
+            )
+            return None
+        jit.note_compilation(self.routine, pc, None)
+        jit.state.meter.check_clock()
+        return code
+
+    def drop(self, code: Code) -> None:
+        """Go back to the interpreter for a while, to gather feedback for the next version."""
+        if code is self.generator:
+            self.generator = self.routine.entries[YIELDING] = None
+            self.yields = 0
+        elif self.code.get(code.pc) is code:
+            del self.code[code.pc]
+            if code.pc is None:
+                self.routine.use_interpreter()
+                self.routine.entries[YIELDING] = self.generator and self.generator.function
+        else:
+            return
+        self.versions[code.pc] += 1
+
+    def all_code(self) -> list[Code]:
+        return [*self.code.values(), *([self.generator] if self.generator else [])]
+
+    def discard(self) -> None:
+        """Drop all the code, through no fault of its own."""
+        self.code.clear()
+        self.generator = None
+        self.routine.use_interpreter()

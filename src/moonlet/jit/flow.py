@@ -1,0 +1,181 @@
+"""What can be known about a function from its bytecode alone. Sets of registers are bit masks."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import accumulate
+
+from moonlet.bytecode import effects
+from moonlet.bytecode import opcodes as op
+from moonlet.jit.graphs import natural_loops, reverse_postorder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.prototype import Prototype
+    from moonlet.runtime.routine import Routine
+
+
+def flow_of(routine: Routine) -> Flow:
+    if routine.analysis is None:
+        routine.analysis = Flow(routine.prototype)
+    flow: Flow = routine.analysis
+    return flow
+
+
+def registers_in(mask: int) -> list[int]:
+    return [register for register in range(mask.bit_length()) if mask >> register & 1]
+
+
+class Flow:
+    def __init__(self, prototype: Prototype) -> None:
+        self.prototype = prototype
+        self.code = code = prototype.code
+        self.successors = [effects.successors(code, pc) for pc in range(len(code))]
+        self.written = [effects.written(instruction) for instruction in code]
+
+    @cached_property
+    def block_exits(self) -> dict[int, tuple[int, ...]]:
+        """By the first pc of each basic block, the blocks that follow it."""
+        starts = {0}
+        for pc, successors in enumerate(self.successors):
+            if successors != (pc + 1,):
+                starts.update(successors)
+        exits = {}
+        for start in starts:
+            pc = start
+            while self.successors[pc] == (pc + 1,) and pc + 1 not in starts:
+                pc += 1
+            exits[start] = self.successors[pc]
+        return exits
+
+    @cached_property
+    def order(self) -> list[int]:
+        return reverse_postorder(0, self.block_exits.__getitem__)
+
+    @cached_property
+    def loops(self) -> dict[int, set[int]] | None:
+        return natural_loops(self.order, self.block_exits.__getitem__)
+
+    def instructions_in(self, blocks: set[int]) -> list[int]:
+        found = []
+        for pc in blocks:
+            found.append(pc)
+            while self.successors[pc] == (pc + 1,) and (pc := pc + 1) not in self.block_exits:
+                found.append(pc)
+        return found
+
+    def captured_by(self, pc: int) -> int:
+        """The registers that the CLOSURE at `pc` captures."""
+        origins = self.prototype.children[op.bx(self.code[pc])].upvalues
+        return sum({1 << origin.index for origin in origins if origin.in_register})
+
+    @cached_property
+    def captured(self) -> list[int]:
+        """Before each instruction, the registers that may have an open upvalue."""
+        code = self.code
+        captured = [0] * len(code)
+        pending = [pc for pc, instruction in enumerate(code) if instruction & 63 == op.CLOSURE][::-1]
+        while pending:
+            pc = pending.pop()
+            after = captured[pc]
+            opcode, a = code[pc] & 63, code[pc] >> 6 & 255
+            if opcode == op.CLOSURE:
+                after |= self.captured_by(pc)
+            elif opcode == op.JMP and a:
+                after &= effects.span(0, a - 1)
+            for successor in self.successors[pc]:
+                if after & ~captured[successor]:
+                    captured[successor] |= after
+                    pending.append(successor)
+        return captured
+
+    @cached_property
+    def named_counts(self) -> list[int]:
+        """Before each instruction, how many registers are named variables."""
+        changes = [0] * (len(self.code) + 1)
+        for local in self.prototype.locals:
+            changes[local.start_pc] += 1
+            changes[local.end_pc] -= 1
+        return list(accumulate(changes))
+
+    @cached_property
+    def kept(self) -> list[int]:
+        """Before each instruction, the registers that a record must hold.
+
+        Those are the ones read later, and the ones that the collector and `debug` can see: named variables,
+        and everything below a call.
+        """
+        code = self.code
+        needed, overwritten = [], []
+        for pc, instruction in enumerate(code):
+            opcode = instruction & 63
+            mask = effects.read(code, pc) | (1 << self.named_counts[pc]) - 1 | self.captured[pc]
+            if opcode in (op.CALL, op.TAILCALL, op.TFORCALL):
+                mask |= (1 << (instruction >> 6 & 255)) - 1
+            elif opcode == op.CLOSURE:
+                mask |= self.captured_by(pc) & ~self.written[pc]
+            needed.append(mask)
+            overwritten.append(0 if opcode in (op.TESTSET, op.TFORLOOP) else self.written[pc])
+        kept = needed[:]
+        has_changed = True
+        while has_changed:
+            has_changed = False
+            for pc in range(len(code) - 1, -1, -1):
+                after = 0
+                for successor in self.successors[pc]:
+                    after |= kept[successor]
+                before = needed[pc] | after & ~overwritten[pc]
+                if before != kept[pc]:
+                    kept[pc] = before
+                    has_changed = bool(self.loops)
+        return kept
+
+    @cached_property
+    def changing_variables(self) -> int:
+        """The captured registers that may be assigned after a closure has captured them."""
+        changing = 0
+        for written, captured in zip(self.written, self.captured, strict=True):
+            changing |= written & captured
+        for child in self.prototype.children:
+            for index in _assigned_upvalues(child):
+                origin = child.upvalues[index]
+                changing |= origin.in_register << origin.index
+        return changing
+
+    @cached_property
+    def assigned_upvalues(self) -> set[int]:
+        return _assigned_upvalues(self.prototype)
+
+    @cached_property
+    def returns_one_value(self) -> bool:
+        returns = [pc for pc in self.instructions_in(set(self.order)) if self.code[pc] & 63 == op.RETURN]
+        return all(op.decode(self.code[pc])[2] == 2 for pc in returns)
+
+
+def _assigned_upvalues(root: Prototype) -> set[int]:
+    """The upvalues of `root` that it, or a function inside it, assigns."""
+    assigned = set()
+    pending = [(root, {index: index for index in range(len(root.upvalues))})]
+    while pending:
+        prototype, as_in_root = pending.pop()
+        targets = {instruction >> 23 for instruction in prototype.code if instruction & 63 == op.SETUPVAL}
+        assigned |= {as_in_root[index] for index in targets if index in as_in_root}
+        for child in prototype.children:
+            inherited = {
+                index: as_in_root[origin.index]
+                for index, origin in enumerate(child.upvalues)
+                if not origin.in_register and origin.index in as_in_root
+            }
+            if inherited:
+                pending.append((child, inherited))
+    return assigned
+
+
+def upvalue_origin(routine: Routine, index: int) -> tuple[bool, bool]:
+    """Whether an upvalue never changes its value, and whether all closures of `routine` share it."""
+    while routine.parent is not None:
+        origin = routine.prototype.upvalues[index]
+        routine, index = routine.parent, origin.index
+        if origin.in_register:
+            return not flow_of(routine).changing_variables >> index & 1, False
+    return index not in flow_of(routine).assigned_upvalues, True

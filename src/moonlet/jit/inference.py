@@ -1,0 +1,171 @@
+"""The type and range of a node, given those of its operands."""
+
+from __future__ import annotations
+
+from moonlet.interpreter.feedback import SMALL
+from moonlet.jit import operations as ops
+from moonlet.jit.ir import Node
+from moonlet.jit.types import FLOAT, INTEGER, NIL, NUMBER, STRING
+from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from moonlet.jit.operations import Operation
+
+    Facts = tuple[int, int, int]
+
+_LONGEST = 1 << 48  # No string, table or tuple is this long.
+_LARGEST_FLOAT = 1 << 1024
+
+
+def infer(node: Node) -> None:
+    rule = _RULES.get(node.operation)
+    if rule is not None:
+        node.types, node.low, node.high = rule(node, *node.operands)
+
+
+def union(nodes: Sequence[Node]) -> Facts:
+    types, low, high = 0, MAX_INTEGER, MIN_INTEGER
+    for node in nodes:
+        types |= node.types
+        if node.types & INTEGER:
+            low, high = min(low, node.low), max(high, node.high)
+    return (types, low, high) if types & INTEGER else (types, MIN_INTEGER, MAX_INTEGER)
+
+
+def _number_type(a: Node, b: Node) -> int:
+    return a.types & b.types & INTEGER | (a.types | b.types) & FLOAT
+
+
+def _multiply(_: Node, a: Node, b: Node) -> Facts:
+    corners = (a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high)
+    return _number_type(a, b), min(corners), max(corners)
+
+
+def _floor_divide(_: Node, a: Node, b: Node) -> Facts:
+    if b.low > 0:
+        return INTEGER, min(a.low, 0) // b.low, max(a.high, 0) // b.low
+    size = max(-a.low, a.high)
+    return INTEGER, -size, size
+
+
+def _bit_and(_: Node, a: Node, b: Node) -> Facts:
+    highs = [operand.high for operand in (a, b) if operand.low >= 0]
+    return (INTEGER, 0, min(highs)) if highs else (INTEGER, MIN_INTEGER, MAX_INTEGER)
+
+
+def _bit_or(_: Node, a: Node, b: Node) -> Facts:
+    if a.low >= 0 and b.low >= 0:
+        return INTEGER, 0, (1 << max(a.high, b.high).bit_length()) - 1
+    return INTEGER, MIN_INTEGER, MAX_INTEGER
+
+
+def _shift_left(_: Node, a: Node, b: Node) -> Facts:
+    count = max(min(b.high, 63), 0)
+    return INTEGER, min(a.low, 0) << count, max(a.high, 0) << count
+
+
+def _shift_right(_: Node, a: Node, b: Node) -> Facts:
+    count = min(max(b.low, 0), 64)
+    if a.low >= 0:
+        return INTEGER, 0, max(a.high, 0) >> count
+    return (INTEGER, 0, MAX_INTEGER >> count - 1) if count else (INTEGER, MIN_INTEGER, MAX_INTEGER)
+
+
+def overflow_bounds(exact: Node) -> tuple[int | None, int | None]:
+    """The bounds that NO_OVERFLOW has to test. They are tighter than needed, because small ones test faster."""
+    low = -SMALL if exact.types & INTEGER and exact.low < MIN_INTEGER else None
+    high = SMALL if (exact.types & INTEGER and exact.high > MAX_INTEGER) or exact.types & STRING else None
+    return low, high
+
+
+def _within(a: Node, low: int | None, high: int | None) -> Facts:
+    return a.types & NUMBER, a.low if low is None else max(a.low, low), a.high if high is None else min(a.high, high)
+
+
+def may_overflow(exact: Node) -> bool:
+    return bool(exact.types & INTEGER) and (exact.low < MIN_INTEGER or exact.high > MAX_INTEGER)
+
+
+def _wrap(_: Node, a: Node) -> Facts:
+    return (a.types & NUMBER, MIN_INTEGER, MAX_INTEGER) if may_overflow(a) else (a.types & NUMBER, a.low, a.high)
+
+
+def _iterated(node: Node, iterator: Node) -> Facts:
+    if iterator.operation is ops.ENTRIES:
+        return node.operation.result & ~NIL, MIN_INTEGER, MAX_INTEGER
+    start, limit, _ = iterator.operands
+    return (INTEGER, start.low, limit.high) if iterator.detail else (INTEGER, limit.low, start.high)
+
+
+def _length(*_: Node) -> Facts:
+    return INTEGER, 0, _LONGEST
+
+
+_RULES: dict[Operation, Callable[..., Facts]] = {
+    ops.HAS_TYPE: lambda node, a: (a.types & node.detail, a.low, a.high),
+    ops.NOT_NIL: lambda _, a: (a.types & ~NIL, a.low, a.high),
+    ops.FINAL: lambda _, a, table: (a.types, a.low, a.high),
+    ops.BOUNDED: lambda node, a: _within(a, *node.detail),
+    ops.NO_OVERFLOW: lambda node, a: _within(a, *node.detail),
+    ops.WRAP: _wrap,
+    ops.WRAP_OR_FAIL: _wrap,
+    ops.ADD: lambda _, a, b: (_number_type(a, b) | a.types & b.types & STRING, a.low + b.low, a.high + b.high),
+    ops.SUBTRACT: lambda _, a, b: (_number_type(a, b), a.low - b.high, a.high - b.low),
+    ops.MULTIPLY: _multiply,
+    ops.NEGATE: lambda _, a: (a.types & NUMBER, -a.high, -a.low),
+    ops.ABSOLUTE: lambda _, a: (a.types & NUMBER, 0, max(-a.low, a.high)),
+    ops.FLOOR: lambda _, a: (INTEGER, -_LARGEST_FLOAT, _LARGEST_FLOAT) if a.types & FLOAT else (INTEGER, a.low, a.high),
+    ops.FLOOR_DIVIDE: _floor_divide,
+    ops.MODULO: lambda _, a, b: (INTEGER, min(b.low + 1, 0), max(b.high - 1, 0)),
+    ops.NUMBER_MODULO: lambda _, a, b: (_number_type(a, b), MIN_INTEGER, MAX_INTEGER),
+    ops.BIT_AND: _bit_and,
+    ops.BIT_OR: _bit_or,
+    ops.BIT_XOR: _bit_or,
+    ops.SHIFT_LEFT: _shift_left,
+    ops.SHIFT_RIGHT: _shift_right,
+    ops.SELECT: lambda _, condition, a, b: union((a, b)),
+    ops.ITERATED: _iterated,
+    ops.STRING_LENGTH: _length,
+    ops.TABLE_LENGTH: _length,
+    ops.COUNT: _length,
+    ops.BYTE_AT: lambda *_: (INTEGER, 0, 255),
+    ops.CALL_BODY: lambda node, *_: (node.detail[1], MIN_INTEGER, MAX_INTEGER),
+}
+
+
+def is_redundant(node: Node) -> bool:
+    """Whether `node` always just gives its first operand back."""
+    operation = node.operation
+    if operation not in _MAY_BE_REDUNDANT:
+        return False
+    a = node.operands[0]
+    if operation is ops.HAS_TYPE:
+        return a.is_a(node.detail)
+    if operation is ops.NOT_NIL or operation is ops.FINAL or operation is ops.INHERIT:
+        return not a.types & NIL
+    if operation is ops.TO_FLOAT:
+        return a.is_a(FLOAT)
+    if not a.is_a(NUMBER):
+        return False
+    if operation is ops.BOUNDED or operation is ops.NO_OVERFLOW:
+        # Whatever takes a bounded number rejects a float itself.
+        return not a.types & INTEGER or _within(a, *node.detail)[1:] == (a.low, a.high)
+    return not may_overflow(a)
+
+
+_MAY_BE_REDUNDANT = frozenset(
+    (
+        ops.HAS_TYPE,
+        ops.NOT_NIL,
+        ops.FINAL,
+        ops.INHERIT,
+        ops.TO_FLOAT,
+        ops.BOUNDED,
+        ops.NO_OVERFLOW,
+        ops.WRAP,
+        ops.WRAP_OR_FAIL,
+    )
+)

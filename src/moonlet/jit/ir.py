@@ -1,0 +1,163 @@
+"""The IR: basic blocks of typed operations in SSA form, with block parameters in place of phis.
+
+It knows Lua's values and nothing of Python's syntax. operations.py says what each operation means.
+"""
+
+from __future__ import annotations
+
+from moonlet.jit import operations
+from moonlet.jit.types import OBJECT, OF_CLASS
+from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from moonlet.jit.operations import Operation
+    from moonlet.runtime.routine import Routine
+    from moonlet.runtime.values import Native
+
+    Origin = tuple[Routine, int]
+
+
+class Refusal(Exception):
+    """This function or loop stays interpreted. The message says why."""
+
+
+class Node:
+    """An operation, and the value that it gives. If that is an integer, it lies within `low..high`."""
+
+    __slots__ = (
+        "detail",
+        "high",
+        "is_pinned",
+        "low",
+        "operands",
+        "operation",
+        "origin",
+        "replacement",
+        "snapshot",
+        "types",
+        "user",
+        "uses",
+        "waiting",
+    )
+
+    def __init__(self, operation: Operation, operands: list[Node], detail: Any = None) -> None:
+        self.operation = operation
+        self.operands = operands
+        self.detail = detail
+        self.types = operation.result
+        self.low = MIN_INTEGER
+        self.high = MAX_INTEGER
+        self.origin: Origin | None = None
+        self.snapshot: Snapshot | None = None
+        self.waiting: Snapshot | None = None
+        # Set by a pass that removes this node. Users look it up; nothing is rewritten eagerly.
+        self.replacement: Node | None = None
+        # Set by `passes.uses`: how many operands it is, of whom, and whether a snapshot holds it.
+        self.uses = 0
+        self.user: Node | None = None
+        self.is_pinned = False
+
+    def is_a(self, types: int) -> bool:
+        return not self.types & ~types
+
+    def is_constant(self) -> bool:
+        return self.operation is operations.CONSTANT
+
+
+def constant(value: Any) -> Node:
+    node = Node(operations.CONSTANT, [], value)
+    node.types = OF_CLASS.get(type(value), OBJECT)
+    if type(value) is int:
+        node.low = node.high = value
+    return node
+
+
+def resolved(node: Node) -> Node:
+    while node.replacement is not None:
+        node = node.replacement
+    return node
+
+
+def unguarded(node: Node) -> Node:
+    """The value itself, without the guards that refine it."""
+    node = resolved(node)
+    while node.operation.is_guard:
+        node = resolved(node.operands[0])
+    return node
+
+
+class Snapshot:
+    """A frame as the interpreter would have it at `pc`. An inlined frame has its caller's as `parent`.
+
+    `registers` pairs each register that matters with its value, or with its upvalue if it is in `captured`.
+    `refund` counts the steps taken since this state, which are taken again if the frame goes back to it.
+    `native` is a native function whose body the frame is running without its entry.
+    """
+
+    __slots__ = ("captured", "function", "native", "parent", "pc", "refund", "registers", "varargs")
+
+    def __init__(
+        self,
+        parent: Snapshot | None,
+        function: Node,
+        varargs: Node,
+        pc: int,
+        registers: list[tuple[int, Node]],
+        captured: int,
+    ) -> None:
+        self.parent = parent
+        self.function = function
+        self.varargs = varargs
+        self.pc = pc
+        self.registers = registers
+        self.captured = captured
+        self.refund = 0
+        self.native: Native | None = None
+
+    def after_step(self) -> Snapshot:
+        later = Snapshot(self.parent, self.function, self.varargs, self.pc, self.registers, self.captured)
+        later.refund = self.refund + 1
+        return later
+
+    def own_values(self) -> Iterator[Node]:
+        """What must exist for this frame, not its parent, to be rebuilt."""
+        pending = [self.function, self.varargs, *[value for _, value in self.registers]]
+        while pending:
+            node = unguarded(pending.pop())
+            if node.operation is operations.UNMADE_TABLE or node.operation is operations.UNMADE_RESULTS:
+                pending += node.operands
+            elif node.operation is not operations.CONSTANT:
+                yield node
+
+
+class Block:
+    """The last node is the terminator. Only a JUMP leads to a block with several predecessors."""
+
+    __slots__ = ("nodes", "parameters", "predecessors", "targets")
+
+    def __init__(self) -> None:
+        self.parameters: list[Node] = []
+        self.nodes: list[Node] = []
+        self.targets: list[Block] = []
+        self.predecessors: list[Block] = []
+
+
+class Graph:
+    """`blocks` is in reverse postorder. The entry's parameters are the Python function's, after the level."""
+
+    __slots__ = ("blocks", "function", "is_loop", "is_vararg", "is_yielding", "loops", "routines")
+
+    def __init__(self, is_loop: bool, is_yielding: bool) -> None:
+        self.blocks: list[Block] = []
+        self.loops: dict[Block, set[Block]] = {}
+        # The closure, or for a loop the frame.
+        self.function = Node(operations.PARAMETER, [])
+        self.is_loop = is_loop
+        self.is_yielding = is_yielding
+        self.is_vararg = False
+        # Those whose feedback went into it.
+        self.routines: list[Routine] = []

@@ -1,0 +1,116 @@
+"""From a frame of generated code back to records.
+
+Each line of generated code has a site. The frame's instruction offset gives the line, the site gives a
+snapshot, and the snapshot says which Python variable holds each register.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+
+from moonlet.bytecode import opcodes
+from moonlet.interpreter.decode import prepare
+from moonlet.jit import operations as ops
+from moonlet.jit.ir import Node, Snapshot, unguarded
+from moonlet.runtime.frames import Frame, LuaFrame, NativeFrame
+from moonlet.runtime.stack import locals_of
+from moonlet.runtime.table import Table
+from moonlet.runtime.values import Miss, Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+    from typing import Any
+
+    from moonlet.jit.python.statements import Statement
+
+
+class FrameMap:
+    def __init__(self, code: CodeType, sites: list[Statement | None], names: dict[Node, str], is_loop: bool) -> None:
+        self._code = code
+        self._sites = sites
+        self._names = names
+        self._is_loop = is_loop
+        self._starts: list[int] = []
+        self._lines: list[int] = []
+
+    def site_at(self, offset: int) -> Statement | None:
+        if not self._starts:
+            for start, _, line in self._code.co_lines():
+                self._starts.append(start)
+                self._lines.append(line or 0)
+        return self._sites[self._lines[bisect_right(self._starts, offset) - 1]]
+
+    def failed_site(self, failure: Exception) -> Statement | None:
+        """The site whose assumption failed; None if the exception came out of a call that had begun."""
+        traceback = failure.__traceback__
+        assert traceback is not None
+        site = self.site_at(traceback.tb_lasti)
+        if site is None or site.snapshot is None:
+            return None
+        has_begun = site.node.waiting is not None and traceback.tb_next is not None and type(failure) is not Miss
+        return None if has_begun else site
+
+    def read(self, python_frame: FrameType, offset: int) -> Frame | None:
+        """The frame's reader. A loop's own record is updated, and is not part of the chain."""
+        site = self.site_at(offset)
+        snapshot = site and (site.node.waiting or site.snapshot)
+        if not snapshot:
+            return None
+        variables = locals_of(python_frame)
+        top = self.rebuild(snapshot, variables, is_linked=False)
+        if snapshot.native is not None:
+            native = NativeFrame(snapshot.native, self._values_at_hand(site.node.operands, variables))  # type: ignore[union-attr]
+            native.caller = top
+            return native
+        return top
+
+    def _values_at_hand(self, nodes: list[Node], variables: dict[str, Any]) -> list[Value]:
+        return [variables.get(self._names[node]) for node in nodes if node in self._names]
+
+    def rebuild(self, snapshot: Snapshot, variables: dict[str, Any], is_linked: bool) -> LuaFrame | None:
+        """The innermost record. Unless `is_linked`, a loop's own record is left out of the chain."""
+        caller = snapshot.parent and self.rebuild(snapshot.parent, variables, is_linked)
+        is_own_record = self._is_loop and snapshot.parent is None
+        if is_own_record:
+            frame: LuaFrame = variables["function"]
+            frame.close_upvalues()
+            frame.registers[:] = [None] * len(frame.registers)
+            frame.pc = snapshot.pc
+        else:
+            function = self._value(snapshot.function, variables)
+            routine = function.routine
+            if not routine.code:
+                prepare(routine)
+            varargs = self._value(snapshot.varargs, variables)
+            frame = LuaFrame(function, [None] * routine.prototype.register_count, varargs, snapshot.pc)
+            if caller is not None:
+                frame.caller = caller
+                frame.height = caller.height + opcodes.decode(caller.function.routine.prototype.code[caller.pc])[1] + 1
+        registers = frame.registers
+        for register, node in snapshot.registers:
+            value = self._value(node, variables)
+            if snapshot.captured >> register & 1:
+                if frame.open_upvalues is None:
+                    frame.open_upvalues = {}
+                frame.open_upvalues[register] = value
+                value.registers, value.index = registers, register
+                value = value.value
+            registers[register] = value
+        return None if is_own_record and not is_linked else frame
+
+    def _value(self, node: Node, variables: dict[str, Any]) -> Value:
+        node = unguarded(node)
+        if node.operation is ops.CONSTANT:
+            return node.detail
+        if node.operation is ops.UNMADE_RESULTS:
+            values = [self._value(operand, variables) for operand in node.operands]
+            return (*values[:-1], *values[-1]) if node.detail else tuple(values)
+        if node.operation is ops.UNMADE_TABLE:
+            array_size, hash_size, names = node.detail
+            values = [self._value(operand, variables) for operand in node.operands]
+            table = Table.presized(array_size, hash_size)
+            table.hash.update(zip(names, values, strict=False))
+            table.raw_set_list(1, values[len(names) :])
+            return table
+        return variables[self._names[node]]

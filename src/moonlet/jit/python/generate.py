@@ -1,0 +1,157 @@
+"""Writes a graph as Python source, and compiles that.
+
+A script's strings and objects are globals of the function, under made-up names. Field names are put into
+the finished code object, in place of made-up attributes.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from types import FunctionType
+
+from moonlet.jit import operations as ops
+from moonlet.jit.ir import Block, Graph, Node, Refusal
+from moonlet.jit.python import support
+from moonlet.jit.python.frames import FrameMap
+from moonlet.jit.python.statements import Layout
+from moonlet.jit.python.structure import Structure
+from moonlet.runtime.stack import READER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from moonlet.jit.python.structure import Item, Line
+
+_TOKEN = re.compile(r"([$#](?:\d+|k\d*|[rao]))")
+# After these a literal would draw a SyntaxWarning, or would not parse.
+_NEEDS_NAME = (" is ", ".", "[", "}")
+_parsed_templates: dict[str, list[str]] = {}
+_MAX_PARSED_TEMPLATES = 2000
+
+
+class Generated:
+    """`namespace` still lacks `state`, `ticks`, `hand_over` and `resume`, which the function uses."""
+
+    def __init__(self, graph: Graph) -> None:
+        writer = _Writer(graph)
+        lines = writer.function_lines()
+        self.source = "\n".join([" " * depth + text for depth, text, _ in lines])
+        try:
+            module = compile(self.source, "<compiled Lua>", "exec", dont_inherit=True, optimize=0)
+        except (SyntaxError, MemoryError) as refusal:
+            if isinstance(refusal, SyntaxError) and "too many" not in refusal.msg:
+                raise
+            raise Refusal("nested too deeply") from None
+        code = module.co_consts[0] if hasattr(module.co_consts[0], "co_names") else module.co_consts[1]
+        code = code.replace(co_names=tuple(writer.attributes.get(name, name) for name in code.co_names))
+        self.objects = writer.objects
+        self.frame_map = FrameMap(code, [None, *[site for _, _, site in lines]], writer.layout.names, graph.is_loop)
+        self.namespace: dict[str, Any] = {**support.NAMES, **writer.objects, READER: self.frame_map.read}
+        defaults = (None,) * (code.co_argcount - 2)
+        self.function = FunctionType(code, self.namespace, "compiled", defaults or None)
+
+
+class _Writer:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.layout = Layout(graph)
+        self.objects: dict[str, Any] = {}
+        self.attributes: dict[str, str] = {}
+        self._object_names: dict[int, str] = {}
+
+    def function_lines(self) -> list[tuple[int, str, Any]]:
+        graph = self.graph
+        parameters = [self.layout.names[parameter] for parameter in graph.blocks[0].parameters]
+        if graph.is_vararg:
+            parameters[-1] = "*" + parameters[-1]
+        elif graph.is_yielding:
+            parameters.append("*_")
+        body = [(depth + 2, text, site) for depth, text, site in Structure(graph, self).lines()]
+        ending = [
+            (1, "except Exception as failure:"),
+            (2, "x = hand_over(failure)"),
+            (2, "if x is None: raise"),
+            (1, "return x" if graph.is_loop else "return resume(x, level)"),
+            *[(1, "yield")] * graph.is_yielding,
+        ]
+        heading = [(0, f"def compiled({', '.join(['function', 'level', *parameters])}):", None), (1, "try:", None)]
+        return [*heading, *body, *[(depth, text, None) for depth, text in ending]]
+
+    def body(self, block: Block) -> list[Item]:
+        items: list[Item] = []
+        for statement in self.layout.statements[block][:-1]:
+            node = statement.node
+            if node.operation is ops.ITERATED:
+                continue
+            text = self._text(node)
+            if node in self.layout.names and "$r" not in self.layout.templates[node]:
+                text = f"{self.layout.names[node]} = {text}"
+            items += [(line, statement) for line in text.split("\n")]
+        return items
+
+    def ending(self, block: Block) -> Line:
+        return self._text(block.nodes[-1]), self.layout.statements[block][-1]
+
+    def copies(self, block: Block) -> list[Item]:
+        pairs = zip(block.targets[0].parameters, block.nodes[-1].operands, strict=True)
+        moves = {self.layout.names[parameter]: self._operand(value) for parameter, value in pairs}
+        moves = {target: source for target, source in moves.items() if target != source}
+        if any(source in moves for source in moves.values()):
+            return [(f"{', '.join(moves)} = {', '.join(moves.values())}", None)]
+        return [(f"{target} = {source}", None) for target, source in moves.items()]
+
+    def loop_heading(self, block: Block) -> tuple[Line, list[Item]]:
+        assert len(self.layout.statements[block]) == 1
+        parts = ["x", "y"]
+        for node in block.targets[0].nodes[:2]:
+            if node.operation is ops.ITERATED:
+                parts[node.detail] = self.layout.names[node]
+        iterator, site = self.ending(block)
+        if block.nodes[-1].operation is ops.ITERATE_RANGE:
+            return (f"for {parts[0]} in {iterator}:", site), []
+        return (f"for {parts[0]}, {parts[1]} in {iterator}:", site), [(f"if {parts[1]} is None: continue", None)]
+
+    def _object(self, value: Any) -> str:
+        name = self._object_names.get(id(value))
+        if name is None:
+            name = self._object_names[id(value)] = f"k{len(self.objects)}"
+            self.objects[name] = value
+        return name
+
+    def _attribute(self, name: str) -> str:
+        placeholder = "a" + self._object(name)
+        self.attributes[placeholder] = name
+        return placeholder
+
+    def _operand(self, node: Node, needs_name: bool = False) -> str:
+        if node.operation is not ops.CONSTANT:
+            return self.layout.names.get(node) or self._text(node)
+        value = node.detail
+        is_literal = value is None or type(value) in (int, bool) or (type(value) is float and math.isfinite(value))
+        return f"({value!r})" if is_literal and not needs_name else self._object(value)
+
+    def _text(self, node: Node) -> str:
+        template = self.layout.templates[node]
+        parts = _parsed_templates.get(template)
+        if parts is None:
+            parts = _TOKEN.split(template)
+            if len(_parsed_templates) < _MAX_PARSED_TEMPLATES:
+                _parsed_templates[template] = parts
+        parts = parts[:]
+        detail = node.detail
+        for place in range(1, len(parts), 2):
+            token = parts[place][1:]
+            if token.isdigit():
+                needs_name = parts[place + 1].startswith(_NEEDS_NAME) or parts[place - 1].endswith(" is ")
+                parts[place] = self._operand(node.operands[int(token)], needs_name)
+            elif token == "r":
+                parts[place] = self.layout.names[node]
+            elif token == "a":
+                parts[place] = self._attribute(detail)
+            elif len(token) > 1:
+                parts[place] = self._object(detail[2][int(token[1:])])
+            else:
+                parts[place] = self._object(detail[0] if type(detail) is tuple else detail)
+        return "".join(parts)

@@ -1,0 +1,127 @@
+"""What generated code calls, and the names under which it finds that."""
+
+from __future__ import annotations
+
+import math
+from itertools import chain, islice
+from types import GeneratorType
+
+from moonlet.interpreter.instructions import charge_for_values, loop_bounds, set_list
+from moonlet.numeric import arithmetic
+from moonlet.runtime import operators
+from moonlet.runtime.calls import call_handler, run_resumable
+from moonlet.runtime.signals import Retry
+from moonlet.runtime.table import NO_ARRAY, Table
+from moonlet.runtime.values import FALSE, MANY, TRUE, TYPE_NAMES, Closure, Miss, Native, Results, Upvalue, Value, spread
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from moonlet.runtime.frames import LuaFrame
+    from moonlet.runtime.state import Level, State
+
+_STEPS_BEFORE_SKIPPING = 16
+
+
+def inherited(table: Table, key: Value) -> Value:
+    """What `__index` tables hold for a key that `table` lacks."""
+    for _ in range(operators.FREE_METATABLE_CHAIN):
+        parent = None if table.meta is None else table.meta.hash.get("__index")
+        if parent is None:
+            return None
+        if type(parent) is not Table:
+            break
+        value = parent.hash.get(key) if type(key) is str else parent.raw_get(key)
+        if value is not None:
+            return value
+        table = parent
+    raise Miss
+
+
+def apply_rule(rule: Callable[[Value, Value], Value], a: Value, b: Value) -> Value:
+    try:
+        return rule(a, b)
+    except ZeroDivisionError:
+        raise Miss from None
+
+
+def padded(results: Results, count: int) -> tuple[Value, ...]:
+    values = spread(results)
+    return values[:count] + (None,) * (count - len(values))
+
+
+def call_anything(level: Level, function: Value, *arguments: Value) -> Results:
+    if type(function) is not Closure and type(function) is not Native:
+        function, arguments = call_handler(level.state, function, is_operand=True), (function, *arguments)
+    return function.entries[min(len(arguments), MANY)](function, level.inner, *arguments)
+
+
+def entries_after(table: Value, key: Value) -> Iterable[tuple[Value, Value]]:
+    """A traversal that may have begun already. Nil values are for the loop to skip."""
+    if type(table) is not Table:
+        raise Miss
+    if key is None:
+        return chain(enumerate(table.array), table.hash.items())
+    return chain.from_iterable(_rest_of_traversal(table, key))
+
+
+def _rest_of_traversal(table: Table, key: Value) -> Iterator[Iterable[tuple[Value, Value]]]:
+    if type(key) is int and 0 < key < len(table.array):
+        elements = iter(table.array)
+        elements.__setstate__(key + 1)  # type: ignore[attr-defined]
+        yield enumerate(elements, key + 1)
+        yield table.hash.items()
+        return
+    # Finding a key's place in the dict is a scan, which pays only if the loop goes on for a while.
+    for _ in range(_STEPS_BEFORE_SKIPPING + len(table.hash) // _STEPS_BEFORE_SKIPPING):
+        if table.hash.get(key) is None and key not in table.hash:
+            raise Miss
+        entry = table.raw_next(key)
+        if entry is None:
+            return
+        yield (entry,)
+        key = entry[0]
+    place = next((place for place, each in enumerate(table.hash) if each is key), None)
+    if place is None:
+        raise Miss
+    yield islice(table.hash.items(), place + 1, None)
+
+
+def frame_upvalue(frame: LuaFrame, register: int) -> Upvalue:
+    upvalue = (frame.open_upvalues or {}).get(register)
+    if upvalue is None:
+        upvalue = Upvalue()
+        upvalue.registers = None
+    upvalue.value = frame.registers[register]
+    return upvalue
+
+
+def finish_batch(state: State, refund: int) -> None:
+    if state.meter.finish_batch():
+        state.meter.refund(refund)
+        raise Retry
+
+
+NAMES: dict[str, object] = {
+    "Closure": Closure,
+    "FALSE": FALSE,
+    "GeneratorType": GeneratorType,
+    "NO_ARRAY": NO_ARRAY,
+    "TRUE": TRUE,
+    "TYPE_NAMES": TYPE_NAMES,
+    "Boolean": type(TRUE),
+    "Table": Table,
+    "Upvalue": Upvalue,
+    "Miss": Miss,
+    **{
+        function.__name__: function
+        for function in (
+            *(inherited, apply_rule, padded, call_anything, entries_after, frame_upvalue, finish_batch),
+            *(charge_for_values, loop_bounds, set_list, run_resumable, math.floor, math.sqrt),
+            *(arithmetic.wrap, arithmetic.modulo, arithmetic.shift_right),
+            *(operators.index, operators.store, operators.arithmetic, operators.length, operators.concatenate),
+            *(operators.equal, operators.less, operators.less_equal),
+        )
+    },
+}

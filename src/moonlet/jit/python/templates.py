@@ -1,0 +1,291 @@
+"""The Python text of each operation.
+
+    $0 $1 ...   an operand that is evaluated once and first, so that it may be a whole expression
+    #0 #1 ...   an operand that must be a plain name or literal
+    $r          the result. A template with it is statements; one without it is an expression, or else a
+                statement if the operation has no result.
+    $k $a       the name in `detail`, as a string and as an attribute
+    $o          the object in `detail`
+
+`x` and `y` are scratch variables. No text from a script ever gets here: `$k` and `$a` become placeholders.
+"""
+
+from __future__ import annotations
+
+from moonlet.bytecode import opcodes
+from moonlet.jit import operations as ops
+from moonlet.jit import types
+from moonlet.jit.ir import Node
+from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
+from moonlet.runtime.sizes import STRING_SIZE
+from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
+from moonlet.runtime.values import MANY, TYPE_NAMES, YIELDING
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# A field with one of these names cannot be read as an attribute: some value has that attribute already.
+_TAKEN_NAMES = frozenset(name for kind in TYPE_NAMES for name in dir(kind))
+_LONGEST_ATTRIBUTE = 40
+_CLASS_NAMES = {
+    types.BOOLEAN: "Boolean",
+    types.INTEGER: "int",
+    types.FLOAT: "float",
+    types.STRING: "str",
+    types.TABLE: Table.__name__,
+    types.TUPLE: "tuple",
+}
+
+
+def template_of(node: Node) -> str:
+    template = _TEMPLATES[node.operation]
+    return template if isinstance(template, str) else template(node)
+
+
+def _is_attribute(name: str) -> bool:
+    return len(name) <= _LONGEST_ATTRIBUTE and name not in _TAKEN_NAMES
+
+
+def _operands(node: Node, first: int = 0, mark: str = "$") -> str:
+    """A comma-separated list. The last is unpacked if `detail` is True."""
+    listed = [f"{mark}{index}" for index in range(first, len(node.operands))]
+    if node.detail is True:
+        listed[-1] = "*" + listed[-1]
+    return "".join(f"{each}, " for each in listed)
+
+
+def _has_type(node: Node) -> str:
+    allowed, possible = node.detail, node.operands[0].types
+    if allowed & types.OBJECT:
+        excluded = possible & ~allowed
+        tests = [f"type(#0) is not {name}" for bit, name in _CLASS_NAMES.items() if excluded & bit]
+        return "assert " + " and ".join(tests + ["#0 is not None"] * (excluded & types.NIL) or ["True"])
+    return "assert " + " or ".join(f"type(#0) is {name}" for bit, name in _CLASS_NAMES.items() if allowed & bit)
+
+
+def _bounded(node: Node) -> str:
+    low, high = node.detail
+    tests = [f"#0 >= {low}"] * (low is not None) + [f"#0 <= {high}"] * (high is not None)
+    return "assert " + " and ".join(tests)
+
+
+def _wrap(node: Node) -> str:
+    overflows = f"$r > {MAX_INTEGER} or $r < {MIN_INTEGER}"
+    test = overflows if node.types == types.INTEGER else f"type($r) is not float and ({overflows})"
+    return f"$r = $0\nif {test}: $r = wrap($r)"
+
+
+def _join(node: Node) -> str:
+    kinds = node.detail
+    if types.ANY not in kinds and (len(kinds) != 2 or types.INTEGER in kinds):
+        return "f'" + "".join(f"{{#{index}}}" for index in range(len(kinds))) + "'"
+    listed = [f"str(${index})" if kind == types.INTEGER else f"${index}" for index, kind in enumerate(kinds)]
+    # Adding to a string checks the other operand's type for free.
+    if len(kinds) <= 3 and kinds[:2] != (types.ANY, types.ANY):
+        return f"({' + '.join(listed)})"
+    return f"''.join(({', '.join(listed)},))"
+
+
+def _new_table(node: Node) -> str:
+    array_size, hash_size, names = node.detail
+    fields = ", ".join(f"$k{index}: ${index}" for index in range(len(names)))
+    items = [f"${index}" for index in range(len(names), len(node.operands))]
+    items += ["None"] * (array_size - len(items))
+    array = "NO_ARRAY" if hash_size and not items else f"[None, {', '.join(items)}]"
+    return f"$r = Table(); $r.__dict__ = $r.hash = {{{fields}}}; $r.array = {array}; $r.meta = $r.side_notes = None"
+
+
+def _inherit(node: Node) -> str:
+    depth = node.detail[1]
+    if depth is None:
+        return "$r = $0\nif $r is None and #1.meta is not None: $r = inherited(#1, $k)"
+    lines, owner = ["$r = $0"], "#1"
+    for level in range(depth):
+        indent = " " * level
+        lines += [
+            f"{indent}if $r is None and {owner}.meta is not None:",
+            f"{indent} x = {owner}.meta.__index; $r = x.hash.get($k)",
+        ]
+        owner = "x"
+    return "\n".join([*lines, f"{' ' * depth}assert $r is not None or x.meta is None"])
+
+
+def _set_integer(node: Node) -> str:
+    lines = ["x = #0.array"]
+    if node.detail:
+        lines.append("if #1 < len(x) and #1 > 0: x[#1] = #2")
+    lines.append(
+        f"{'el' * node.detail}if #1 == len(x) and #2 is not None and #1 & {APPEND_CHECK_INTERVAL - 1}"
+        " and (not #0.hash or #1 > 1 and #1 + 1 not in #0.hash): x.append(#2)"
+    )
+    return "\n".join([*lines, "else: #0.raw_set(#1, #2)"])
+
+
+def _entry(node: Node) -> str:
+    fixed = len(node.operands) - 1 - node.detail
+    if node.detail:
+        return f"#0.entries[min(len(#{fixed + 1}) + {fixed}, {MANY})]"
+    return f"#0.entries[{min(fixed, MANY)}]"
+
+
+def _call(node: Node) -> str:
+    return f"{_entry(node)}(#0, level, {_operands(node, 1, '#' if node.detail else '$')})"
+
+
+def _call_yielding(node: Node) -> str:
+    arguments = f"(#0, level, {_operands(node, 1, '#')})"
+    return f"x = #0.entries[{YIELDING}]\n$r = {_entry(node)}{arguments} if x is None else (yield from x{arguments})"
+
+
+def _index(node: Node) -> str:
+    key = node.operands[1]
+    if key.is_constant() and key.types == types.STRING:
+        return "$r = #0.hash.get(#1) if type(#0) is Table else None\nif $r is None: $r = index(level.inner, #0, #1)"
+    return "index(level.inner, $0, $1)"
+
+
+def _range(node: Node) -> str:
+    limit, step = node.operands[1:]
+    beyond = 1 if node.detail else -1
+    end = str(limit.detail + beyond) if limit.is_constant() and limit.types == types.INTEGER else f"$1 + {beyond}"
+    return f"range($0, {end})" if step.is_constant() and step.detail == 1 else f"range($0, {end}, $2)"
+
+
+def _entries(node: Node) -> str:
+    if node.operands[1].types == types.NIL:
+        return "(#0.hash.items() if len(#0.array) == 1 else entries_after(#0, None))"
+    return "entries_after($0, $1)"
+
+
+_COMPARISONS = {opcodes.EQ: "equal", opcodes.LT: "less", opcodes.LE: "less_equal"}
+
+_TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
+    ops.HAS_TYPE: _has_type,
+    ops.NOT_NIL: "assert $0 is not None",
+    ops.BOUNDED: _bounded,
+    ops.NO_OVERFLOW: _bounded,
+    ops.FINAL: "assert #0 is not None or #1.meta is None",
+    ops.CHECK: lambda node: "assert $0" if node.detail else "assert not $0",
+    ops.FAIL_SOMETIMES: "assert not next($0)",
+    ops.ADD: "($0 + $1)",
+    ops.SUBTRACT: "($0 - $1)",
+    ops.MULTIPLY: "($0 * $1)",
+    ops.NEGATE: "(-$0)",
+    ops.FLOOR_DIVIDE: "($0 // $1)",
+    ops.MODULO: "($0 % $1)",
+    ops.DIVIDE: "($0 / $1)",
+    ops.POWER: "($0 ** $1)",
+    ops.NUMBER_RULE: "apply_rule($o, $0, $1)",
+    ops.NUMBER_MODULO: "(#0 % #1 if 0.0 < #0 < 1e308 and #1 > 0.0 else apply_rule(modulo, #0, #1))",
+    ops.TO_FLOAT: "($0 * 1.0)",
+    ops.WRAP: _wrap,
+    ops.WRAP_OR_FAIL: _wrap,
+    ops.BIT_AND: "($0 & $1)",
+    ops.BIT_OR: "($0 | $1)",
+    ops.BIT_XOR: "($0 ^ $1)",
+    ops.BIT_NOT: "(~$0)",
+    ops.SHIFT_LEFT: "($0 << $1)",
+    ops.SHIFT_RIGHT: lambda node: "($0 >> $1)" if node.detail else "(#0 >> #1 if #0 >= 0 else shift_right(#0, #1))",
+    ops.FLOOR: "floor($0)",
+    ops.ABSOLUTE: "abs($0)",
+    ops.SQUARE_ROOT: "sqrt($0)",
+    ops.COPY: "($0)",
+    ops.SELECT: "(#1 if $0 else #2)",
+    ops.LESS: "($0 < $1)",
+    ops.LESS_EQUAL: "($0 <= $1)",
+    ops.EQUAL: lambda node: "(#0 is #1 and type(#0) is not float or #0 == #1)" if node.detail else "($0 == $1)",
+    ops.EQUAL_PRIMITIVE: "($0 == $1)",
+    ops.SAME: lambda node: (
+        "($0 is None)" if node.operands[1].types == types.NIL and node.operands[1].is_constant() else "($0 is $1)"
+    ),
+    ops.IS_TRUE: "(#0 is not None and #0 is not FALSE)",
+    ops.IS_NOT_NIL: "($0 is not None)",
+    ops.RUNS: "($0.routine is $o)",
+    ops.LOOP_CONTINUES: "(#0 <= #1 if $2 > 0 else #1 <= #0)",
+    ops.TO_BOOLEAN: lambda node: "(TRUE if $0 else FALSE)" if node.detail else "(FALSE if $0 else TRUE)",
+    ops.STRING_LENGTH: "len($0)",
+    ops.JOIN: _join,
+    ops.BYTE_AT: "ord($0[$1 - 1])",
+    ops.SUBSTRING: "$0[$1 - 1:$2]",
+    ops.TYPE_NAME: "TYPE_NAMES[type($0)]",
+    ops.NEW_TABLE: _new_table,
+    ops.METATABLE: "$0.meta",
+    ops.SET_METATABLE: "$0.meta = $1",
+    ops.LACKS_HANDLER: "(#0.meta is None or $k not in #0.meta.hash)",
+    ops.IS_PLAIN_LIST: "(#0.meta is None or '__len' not in #0.meta.hash and '__newindex' not in #0.meta.hash)",
+    ops.ENDS_LIST: "(#0.meta is None or inherited(#0, #1) is None)",
+    ops.LACKS_FIELD: "($k not in $0.hash)",
+    ops.GET_FIELD: lambda node: "$0.$a" if _is_attribute(node.detail) else "$0.hash[$k]",
+    ops.FIND_FIELD: "$0.hash.get($k)",
+    ops.INHERIT: _inherit,
+    ops.SET_FIELD: lambda node: "$0.$a = $1" if _is_attribute(node.detail) else "$0.hash[$k] = $1",
+    ops.ADD_FIELD: "$0.hash[$k] = $1",
+    ops.GET_ELEMENT: "$0.array[$1]",
+    ops.SET_ELEMENT: "$0.array[$1] = $2",
+    ops.FIND_INTEGER: "(#0.array[#1] if #1 < len(#0.array) and #1 > 0 else #0.hash.get(#1))",
+    ops.SET_INTEGER: _set_integer,
+    ops.GET_KEY: "$0.hash[$1]",
+    ops.FIND_KEY: "$0.hash.get($1)",
+    ops.SET_KEY: "$0.hash[$1] = $2",
+    ops.RAW_GET: "$0.raw_get($1)",
+    ops.RAW_SET: "$0.raw_set($1, $2)",
+    ops.RAW_CLEAR: "$0.raw_clear($1)",
+    ops.TABLE_LENGTH: "$r = len(#0.array) - 1\nif #0.array[$r] is None and $r > 0: $r = #0.raw_length()",
+    ops.UPVALUE_OF: lambda node: f"$0.upvalues[{node.detail}]",
+    ops.NEW_UPVALUE: "$r = Upvalue(); $r.value = $0; $r.registers = None",
+    ops.GET_UPVALUE: "$0.value",
+    ops.GET_FIXED_UPVALUE: "$0.value",
+    ops.SET_UPVALUE: "#0.value = #1\nif #0.registers is not None: #0.registers[#0.index] = #1",
+    ops.SET_OWN_UPVALUE: "$0.value = $1",
+    ops.NEW_CLOSURE: lambda node: (
+        f"$r = Closure(); $r.routine = $o; $r.entries = $o.entries; $r.upvalues = ({_operands(node)})"
+    ),
+    ops.CACHED_CLOSURE: lambda node: f"$o.instantiate(({_operands(node)}))",
+    ops.CALL: _call,
+    ops.CALL_ANYTHING: lambda node: f"call_anything(level, {_operands(node)})",
+    ops.CALL_YIELDING: _call_yielding,
+    ops.CALL_BODY: lambda node: f"$o({_operands(node)})",
+    ops.CALL_RESUMABLE: lambda node: (
+        f"$r = $o({_operands(node)})\nif type($r) is GeneratorType: $r = run_resumable(level.inner, $r)"
+    ),
+    ops.YIELD: "(yield $0)",
+    ops.PACK: lambda node: f"({_operands(node)})",
+    ops.SPREAD: "(#0 if type(#0) is tuple else (#0,))",
+    ops.FIRST: "$r = $0\nif type($r) is tuple: $r = $r[0] if $r else None",
+    ops.UNPACK: lambda node: (
+        f"$r = $0\nif type($r) is not tuple or len($r) < {node.detail}: $r = padded($r, {node.detail})"
+    ),
+    ops.ITEM: lambda node: f"$0[{node.detail}]",
+    ops.COUNT: "len($0)",
+    ops.INDEX: _index,
+    ops.INDEX_IF_NIL: "$r = $0\nif $r is None and #1.meta is not None: $r = index(level.inner, #1, #2)",
+    ops.STORE: "store(level.inner, $0, $1, $2)",
+    ops.ARITHMETIC: lambda node: f"arithmetic(level.inner, {node.detail}, $0, $1)",
+    ops.COMPARE: lambda node: f"{_COMPARISONS[node.detail]}(level.inner, $0, $1)",
+    ops.LENGTH: "length(level.inner, $0)",
+    ops.CONCATENATE: lambda node: f"concatenate(level.inner, [{_operands(node)}])",
+    ops.MAKE_TABLE: lambda node: f"state.new_table{node.detail}",
+    ops.SET_LIST: lambda node: f"set_list(state, $0, {node.detail}, $1)",
+    ops.LOOP_BOUNDS: "loop_bounds($0, $1, $2)",
+    ops.STEP: lambda node: f"if next(ticks): finish_batch(state, {node.detail})",
+    ops.ALLOCATE: lambda node: f"state.credit -= {node.detail}; " * bool(node.detail) + "assert state.credit >= 0",
+    ops.ALLOCATE_TEXT: lambda node: (
+        f"state.allocate({STRING_SIZE}{''.join(f' + len(#{index})' for index in range(len(node.operands)))})"
+    ),
+    ops.CHARGE_VALUES: "charge_for_values(state, $0)",
+    ops.DESCEND: "level = level.deeper",
+    ops.FRAME_FUNCTION: "$0.function",
+    ops.FRAME_REGISTER: lambda node: f"$0.registers[{node.detail}]",
+    ops.FRAME_UPVALUE: lambda node: f"frame_upvalue($0, {node.detail})",
+    ops.FRAME_VARARGS: "$0.varargs",
+    ops.INNER_LEVEL: "level.inner",
+    ops.STEP_BACK: "wrap($1 - $2)",
+    ops.RANGE: _range,
+    ops.ENTRIES: _entries,
+    ops.BRANCH: "$0",
+    ops.ITERATE_RANGE: "#0",
+    ops.ITERATE_ENTRIES: "#0",
+    ops.RETURN: "return $0",
+    ops.HAND_OVER: "raise Miss",
+}

@@ -1,0 +1,76 @@
+"""What `--jit-report` prints: what was compiled, what was refused, and what was handed over most and why."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from moonlet.bytecode.prototype import short_source
+from moonlet.jit import operations as ops
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.jit.ir import Node
+    from moonlet.jit.python.statements import Statement
+    from moonlet.runtime.routine import Routine
+
+_SHOWN_HAND_OVERS = 15
+# A host may run for months and compile without end. Beyond this many places, the rest are counted together.
+_MAX_PLACES = 2000
+_ELSEWHERE = "elsewhere"
+
+_REASONS = {
+    "a path that had not run before": (ops.HAND_OVER, ops.IS_TRUE, ops.IS_NOT_NIL, ops.TO_BOOLEAN),
+    "a value of another type": (ops.HAS_TYPE, ops.JOIN, ops.RANGE),
+    "a large number, or an index out of range": (ops.NO_OVERFLOW, ops.BOUNDED, ops.BYTE_AT),
+    "a missing field or element": (ops.NOT_NIL, ops.GET_FIELD, ops.GET_KEY, ops.GET_ELEMENT, ops.SET_ELEMENT),
+    "another metatable": (ops.FINAL, ops.INHERIT, ops.METATABLE, ops.LACKS_HANDLER, ops.LACKS_FIELD, ops.ENDS_LIST),
+    "another callee, or a path that had not run before": (ops.SAME, ops.RUNS),
+    "a comparison that had not gone this way": (ops.LESS, ops.LESS_EQUAL, ops.EQUAL, ops.EQUAL_PRIMITIVE),
+    "a callee that is not a function": (ops.CALL, ops.CALL_YIELDING),
+    "keys added during a traversal": (ops.ITERATE_ENTRIES,),
+}
+_REASON_OF = {operation: reason for reason, operations in _REASONS.items() for operation in operations}
+
+
+def _place(routine: Routine, pc: int | None) -> str:
+    prototype = routine.prototype
+    return f"{short_source(prototype.source)}:{prototype.first_line if pc is None else prototype.line_at(pc)}"
+
+
+def _count(counter: Counter[str], key: str) -> None:
+    counter[key if key in counter or len(counter) < _MAX_PLACES else _ELSEWHERE] += 1
+
+
+class Report:
+    def __init__(self) -> None:
+        self.compiled: Counter[str] = Counter()
+        self.refused: Counter[str] = Counter()
+        self.hand_overs: Counter[str] = Counter()
+
+    def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None) -> None:
+        what = f"{'function' if pc is None else 'loop'} at {_place(routine, pc)}"
+        if refusal is None:
+            _count(self.compiled, what)
+        else:
+            _count(self.refused, f"{what}: {refusal}")
+
+    def note_hand_over(self, site: Statement) -> None:
+        nodes: list[Node] = [site.node, *site.fused]
+        culprit = next((node for node in nodes if node.operation in _REASON_OF), site.node)
+        assert culprit.origin is not None
+        reason = _REASON_OF.get(culprit.operation, "an operand of another type")
+        _count(self.hand_overs, f"{_place(*culprit.origin)}: {reason}")
+
+    def text(self) -> str:
+        lines = [f"JIT: {self.compiled.total()} compilations, {self.hand_overs.total()} hand-overs"]
+        sections = {
+            "compiled": [what + f" ({count} times)" * (count > 1) for what, count in self.compiled.items()],
+            "left to the interpreter": list(self.refused),
+            "handed over most": [
+                f"{count:7}  {what}" for what, count in self.hand_overs.most_common(_SHOWN_HAND_OVERS)
+            ],
+        }
+        for title, entries in sections.items():
+            if entries:
+                lines += [f"{title}:", *(f"  {entry}" for entry in entries)]
+        return "\n".join(lines) + "\n"

@@ -1,0 +1,156 @@
+"""Decides what is compiled, and when. The compiler proper is imported when something first gets hot."""
+
+from __future__ import annotations
+
+from moonlet.bytecode import opcodes
+from moonlet.interpreter import feedback
+from moonlet.runtime.frames import Frame, LuaFrame
+from moonlet.runtime.signals import Launch, Retry
+from moonlet.runtime.stack import Suspendable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+    from weakref import WeakSet
+
+    from moonlet.jit.compilation import Compilation
+    from moonlet.jit.python.statements import Statement
+    from moonlet.jit.report import Report
+    from moonlet.runtime.routine import Routine
+    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.values import Closure, Value
+
+# Calls and iterations before a routine is compiled. Compiling an instruction costs about as much as
+# interpreting it this many times.
+DEFAULT_THRESHOLD = 150
+
+# A yield that unwinds costs as much as this many interpreted calls.
+_YIELD_WEIGHT = 4
+_FRAMES_NOTED_PER_YIELD = 12
+_CALLS = (opcodes.CALL, opcodes.TAILCALL, opcodes.TFORCALL)
+# Leaving a compiled loop for an interpreted one around it counts as this many iterations.
+_EXIT_WEIGHT = 8
+
+
+class _SuspendableLoop(Suspendable):
+    """A loop that runs as a generator, on top of its own frame's record."""
+
+    __slots__ = ()
+
+    def finish(self, results: Any) -> tuple[Frame | None, Any]:
+        return results, Retry
+
+
+class Jit:
+    """`forced_failures` and `checks_graphs` are for tests: the first makes a guard fail whenever it gives True."""
+
+    def __init__(
+        self,
+        state: State,
+        threshold: int = DEFAULT_THRESHOLD,
+        forced_failures: Iterator[bool] | None = None,
+        checks_graphs: bool = False,
+    ) -> None:
+        self.state = state
+        self.threshold = threshold
+        self.forced_failures = forced_failures
+        self.checks_graphs = checks_graphs
+        self._compilations: WeakSet[Compilation] | None = None
+        self._report: Report | None = None
+
+    def failures_per_node(self, size: int) -> int:
+        """How many hand-overs cost about as much as compiling `size` nodes again."""
+        return 1 + self.threshold * (20 + size) // DEFAULT_THRESHOLD
+
+    def _compilation(self, routine: Routine) -> Compilation:
+        if routine.compilation is None:
+            from weakref import WeakSet
+
+            from moonlet.jit.compilation import Compilation
+
+            routine.compilation = Compilation(self, routine)
+            if self._compilations is None:
+                self._compilations = WeakSet()
+            self._compilations.add(routine.compilation)
+        compilation: Compilation = routine.compilation
+        return compilation
+
+    def function_is_hot(self, function: Closure) -> None:
+        self._compilation(function.routine).compile_function(function)
+
+    def loop_is_hot(self, frame: LuaFrame, level: Level) -> LuaFrame | None:
+        """Run the loop at `frame.pc`, if it is compiled or worth compiling. Returns the record to go on with."""
+        routine = frame.function.routine
+        compilation = routine.compilation or self._compilation(routine)
+        code = compilation.code.get(frame.pc)
+        if code is None:
+            # If the function is soon called again, compiling that will do.
+            compilation.iterations[frame.pc] += _EXIT_WEIGHT if compilation.has_left_loop else 1
+            compilation.has_left_loop = False
+            if compilation.iterations[frame.pc] <= self.threshold or frame.pc in compilation.refused:
+                return None
+            compilation.iterations[frame.pc] = 0
+            code = compilation.compile_loop(frame, self._yields_in_loop(routine, frame.pc))
+            if code is None:
+                return None
+        # The interpreter must get past the header before it asks again, in case the code stops right there.
+        routine.patience = 1
+        if code.is_yielding:
+            raise Launch(_SuspendableLoop(code.function, frame, level))
+        top: LuaFrame = code.function(frame, level)
+        routine.patience = 1 if top is frame and frame.pc == code.pc else 0
+        return top
+
+    def _yields_in_loop(self, routine: Routine, header: int) -> bool:
+        from moonlet.jit.flow import flow_of
+
+        flow = flow_of(routine)
+        members = (flow.loops or {}).get(header, set())
+        calls = [pc for pc in flow.instructions_in(members) if flow.code[pc] & 63 in _CALLS]
+        return any(routine.seen[pc] & feedback.YIELDS for pc in calls)
+
+    def notice_yield(self, top: Frame | None) -> None:
+        """A yield has unwound these frames. Those that keep being unwound are compiled as generators."""
+        for _ in range(_FRAMES_NOTED_PER_YIELD):
+            if top is None:
+                return
+            if type(top) is LuaFrame:
+                routine = top.function.routine
+                if routine.prototype.code[top.pc] & 63 in _CALLS and not routine.seen[top.pc] & feedback.YIELDS:
+                    routine.seen[top.pc] |= feedback.YIELDS
+                    if routine.compilation is not None:
+                        routine.compilation.discard()
+                routine.patience -= _YIELD_WEIGHT
+                if routine.patience < 0:
+                    compilation = self._compilation(routine)
+                    compilation.yields += _YIELD_WEIGHT
+                    if compilation.generator is None and compilation.yields > self.threshold:
+                        compilation.compile_generator(top.function)
+            top = top.caller
+
+    def discard_all(self) -> None:
+        for compilation in list(self._compilations or ()):
+            compilation.discard()
+
+    def release_dead(self, is_dead: Callable[[Value], bool]) -> None:
+        """Drop code that holds on to an object that is dead to Lua."""
+        for compilation in list(self._compilations or ()):
+            if any(is_dead(value) for code in compilation.all_code() for value in code.objects):
+                compilation.discard()
+
+    def _reporter(self) -> Report:
+        if self._report is None:
+            from moonlet.jit.report import Report
+
+            self._report = Report()
+        return self._report
+
+    def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None) -> None:
+        self._reporter().note_compilation(routine, pc, refusal)
+
+    def note_hand_over(self, site: Statement) -> None:
+        self._reporter().note_hand_over(site)
+
+    def report(self) -> str:
+        return self._reporter().text()

@@ -1,0 +1,81 @@
+"""The two ways into compiled code: at a function's start, and at the header of a running loop."""
+
+from __future__ import annotations
+
+from moonlet.interpreter import feedback
+from moonlet.jit import operations as ops
+from moonlet.jit import types
+from moonlet.jit.flow import flow_of, registers_in
+from moonlet.jit.graphs import natural_loops, reverse_postorder
+from moonlet.jit.ir import Block, Graph, Node, Refusal
+from moonlet.jit.translate.builder import Builder, Path, Unit
+from moonlet.jit.translate.control import translate_frame
+from moonlet.jit.translate.results import results_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.frames import LuaFrame
+    from moonlet.runtime.values import Closure
+
+_MAX_INSTRUCTIONS = 50_000
+
+
+def _start(unit: Unit, function: Closure) -> tuple[Builder, Block]:
+    routine = function.routine
+    if len(routine.prototype.code) > _MAX_INSTRUCTIONS:
+        raise Refusal("too large")
+    if flow_of(routine).loops is None:
+        raise Refusal("a goto enters a loop from the side")
+    # Code for a routine's only closure is dropped when a second is made.
+    known = unit.constant(function) if routine.closure_count == 1 else unit.graph.function
+    b = Builder(unit, routine, known, results_of([]), None)
+    b.path = Path(Block(), [b.nil] * routine.prototype.register_count, 0, None)
+    return b, b.path.block
+
+
+def translate_function(unit: Unit, function: Closure) -> None:
+    b, entry = _start(unit, function)
+    entry.parameters = [Node(ops.PARAMETER, []) for _ in range(b.routine.parameter_count)]
+    b.path.values[: len(entry.parameters)] = entry.parameters
+    if b.routine.is_vararg:
+        unit.graph.is_vararg = True
+        b.varargs = Node(ops.PARAMETER, [])
+        b.varargs.types = types.TUPLE
+        entry.parameters.append(b.varargs)
+    descent = b.emit(ops.DESCEND)
+    translate_frame(b)
+    _finish(unit.graph, entry)
+    if not any(node.operation.writes == ops.EVERYTHING for block in unit.graph.blocks for node in block.nodes):
+        entry.nodes.remove(descent)
+
+
+def translate_loop(unit: Unit, frame: LuaFrame) -> None:
+    b, entry = _start(unit, frame.function)
+    if frame.pc not in (b.flow.loops or ()):
+        raise Refusal("not the header of a loop")
+    record = unit.graph.function
+    b.pc = frame.pc
+    if not b.function.is_constant():
+        b.function = b.emit(ops.FRAME_FUNCTION, record)
+    if b.routine.is_vararg:
+        b.varargs = b.emit(ops.FRAME_VARARGS, record)
+    b.path.captured = b.flow.captured[b.pc]
+    registers = registers_in(b.flow.kept[b.pc])
+    for register in registers:
+        is_captured = b.path.captured >> register & 1
+        b.path.values[register] = b.emit(
+            ops.FRAME_UPVALUE if is_captured else ops.FRAME_REGISTER, record, detail=register
+        )
+    if not b.routine.seen[b.pc] & feedback.FAILED:
+        # Numbers usually keep their type, and one guard here saves one in every iteration.
+        for register in registers:
+            kind = type(frame.registers[register])
+            if kind in (int, float) and not b.path.captured >> register & 1:
+                b.guard(b.path.values[register], types.OF_CLASS[kind])
+    translate_frame(b, frame.pc)
+    _finish(unit.graph, entry)
+
+
+def _finish(graph: Graph, entry: Block) -> None:
+    graph.blocks = reverse_postorder(entry, lambda block: block.targets)
+    graph.loops = natural_loops(graph.blocks, lambda block: block.targets) or {}

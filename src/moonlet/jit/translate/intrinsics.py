@@ -1,0 +1,273 @@
+"""Calls to library functions: as a few operations, or straight to the body without the argument checks.
+
+Both rest on a guard that the callee is still that function, and on the types of the arguments of the
+site's first call. An intrinsic returns None, before it has emitted anything, if it does not apply.
+"""
+
+from __future__ import annotations
+
+from moonlet.interpreter import feedback
+from moonlet.jit import operations as ops
+from moonlet.jit import types
+from moonlet.jit.ir import Node, unguarded
+from moonlet.jit.translate.builder import Builder
+from moonlet.jit.translate.expressions import truth
+from moonlet.jit.translate.results import as_tuple, results_of
+from moonlet.jit.types import ANY, FLOAT, INTEGER, NUMBER, RESULTS, STRING, TABLE
+from moonlet.runtime.natives import Signature
+from moonlet.runtime.protected import protected_call
+from moonlet.runtime.sizes import SLOT_SIZE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from moonlet.runtime.values import Native
+
+_ARGUMENT_TYPES = {"str": STRING, "int": INTEGER, "float": FLOAT, "Number": NUMBER, "Table": TABLE, "Value": ANY}
+_RETURN_TYPES = _ARGUMENT_TYPES | {"Table": TABLE | types.OBJECT, "Results": RESULTS}
+_SAMPLED_TYPES = [*(types.OF_CLASS[kind] for kind in feedback.SAMPLED_CLASSES), types.OBJECT]
+
+
+class Site:
+    """A call to a known native."""
+
+    def __init__(self, b: Builder, function: Node, native: Native, arguments: list[Node], rest: Node | None) -> None:
+        self.b = b
+        self.function = function
+        self.native = native
+        self.arguments = arguments
+        self.rest = rest
+
+    def likely(self, index: int) -> int:
+        """The type that an argument has, or had on the first call."""
+        known = self.arguments[index].types
+        sample = feedback.sampled_class(self.b.seen(), index)
+        return known if known.bit_count() == 1 or sample is None else _SAMPLED_TYPES[sample]
+
+    def takes(self, *wanted: int) -> bool:
+        """If the arguments are likely to be of these types, guard the callee and return True."""
+        if self.rest is not None or len(self.arguments) != len(wanted):
+            return False
+        if any(self.likely(index) & ~allowed for index, allowed in enumerate(wanted)):
+            return False
+        self.commit()
+        return True
+
+    def commit(self) -> None:
+        if not self.function.is_constant():
+            self.b.check(self.b.emit(ops.SAME, self.function, self.b.constant(self.native)))
+
+    def guarded(self, index: int) -> Node:
+        return self.b.guard(self.arguments[index], self.likely(index))
+
+
+def call_native(
+    b: Builder, function: Node, native: Native, arguments: list[Node], rest: Node | None, wanted: int
+) -> Node | None:
+    site = Site(b, function, native, arguments, rest)
+    intrinsic = _INTRINSICS.get(native.routine.name)
+    return (intrinsic and intrinsic(site)) or _call_body(site)
+
+
+def _call_body(site: Site) -> Node | None:
+    b, arguments = site.b, site.arguments
+    signature = Signature(site.native.routine.body)
+    kinds = [kind for kind, _ in signature.parameters]
+    if signature.rest == "Value":
+        kinds += ["Value"] * (len(arguments) - len(kinds))
+    is_resumable = "Resumable" in signature.returns
+    if (
+        site.rest is not None
+        # These can look at their own arguments on the stack.
+        or site.native.routine.name.startswith("debug.")
+        or not signature.required_count() <= len(arguments) <= len(kinds)
+        or not all(kind in _ARGUMENT_TYPES for kind in kinds[: len(arguments)])
+        or not (is_resumable or signature.returns in _RETURN_TYPES)
+        or not site.takes(*[_ARGUMENT_TYPES[kind] for kind in kinds[: len(arguments)]])
+    ):
+        return None
+    operands = [b.guard(argument, _ARGUMENT_TYPES[kind]) for argument, kind in zip(arguments, kinds, strict=False)]
+    supplied = {"State": b.constant(b.state), "Level": b.emit(ops.INNER_LEVEL), "Native": b.constant(site.native)}
+    operands[:0] = [supplied[kind] for kind in signature.supplied]
+    detail = site.native.routine.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns]
+    return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.native)
+
+
+def _type(site: Site) -> Node | None:
+    return site.b.emit(ops.TYPE_NAME, site.arguments[0]) if site.takes(ANY) else None
+
+
+def _assert(site: Site) -> Node | None:
+    if not site.arguments:
+        return None
+    site.commit()
+    site.b.check(*truth(site.b, site.arguments[0]))
+    return results_of(site.arguments, site.rest)
+
+
+def _select(site: Site) -> Node | None:
+    b = site.b
+    if not site.arguments or not site.arguments[0].is_constant():
+        return None
+    selector, values = site.arguments[0].detail, site.arguments[1:]
+    if type(selector) is str and selector == "#":
+        site.commit()
+        count = b.constant(len(values))
+        return count if site.rest is None else b.emit(ops.ADD, count, b.emit(ops.COUNT, site.rest))
+    if type(selector) is int and selector > 0 and (site.rest is None or selector <= len(values) + 1):
+        site.commit()
+        return results_of(values[selector - 1 :], site.rest)
+    return None
+
+
+def _set_metatable(site: Site) -> Node | None:
+    b = site.b
+    if not site.takes(TABLE, TABLE):
+        return None
+    table, metatable = site.arguments
+    if not b.is_untouched(table):
+        b.check(b.emit(ops.LACKS_HANDLER, table, detail="__metatable"))
+    for event in ("__gc", "__mode"):
+        if not b.is_untouched(metatable) or event in metatable.detail[2]:
+            b.check(b.emit(ops.LACKS_FIELD, metatable, detail=event))
+    b.emit(ops.SET_METATABLE, table, metatable)
+    return table
+
+
+def _get_metatable(site: Site) -> Node | None:
+    if not site.takes(TABLE):
+        return None
+    site.b.check(site.b.emit(ops.LACKS_HANDLER, site.arguments[0], detail="__metatable"))
+    return site.b.emit(ops.METATABLE, site.arguments[0])
+
+
+def _raw_get(site: Site) -> Node | None:
+    return site.b.emit(ops.RAW_GET, site.guarded(0), site.arguments[1]) if site.takes(TABLE, ANY) else None
+
+
+def _pairs(site: Site) -> Node | None:
+    b = site.b
+    if not site.takes(TABLE):
+        return None
+    b.check(b.emit(ops.LACKS_HANDLER, site.arguments[0], detail="__pairs"))
+    return results_of([b.constant(site.native.routine.iterator), site.arguments[0], b.nil])
+
+
+def _ipairs(site: Site) -> Node | None:
+    b = site.b
+    if not site.takes(ANY):
+        return None
+    return results_of([b.constant(site.native.routine.iterator), site.arguments[0], b.constant(0)])
+
+
+def _to_string(site: Site) -> Node | None:
+    b = site.b
+    if b.state.counts_allocation or "number" in b.state.type_metatables or not site.takes(INTEGER):
+        return None
+    return b.emit(ops.JOIN, site.guarded(0), detail=(INTEGER,))
+
+
+def _protected_call(site: Site) -> Node | None:
+    b = site.b
+    if not site.arguments or (b.unit.graph.is_yielding and b.seen() & feedback.YIELDS):
+        return None
+    site.commit()
+    operands = b.emit(ops.INNER_LEVEL), b.nil, site.arguments[0], as_tuple(b, site.arguments[1:], site.rest)
+    return b.emit(ops.CALL_BODY, *operands, detail=(protected_call, types.TUPLE), native=site.native)
+
+
+def _yield(site: Site) -> Node | None:
+    b = site.b
+    if not b.unit.graph.is_yielding:
+        return None
+    site.commit()
+    return b.emit(ops.YIELD, b.made(results_of(site.arguments, site.rest)), native=site.native)
+
+
+def _floor(site: Site) -> Node | None:
+    if not site.takes(NUMBER):
+        return None
+    whole = site.b.emit(ops.FLOOR, site.arguments[0])
+    return site.b.emit(ops.BOUNDED, whole, detail=(-(2**53), 2**53)) if whole.high > 2**63 else whole
+
+
+def _absolute(site: Site) -> Node | None:
+    if not site.takes(NUMBER):
+        return None
+    return site.b.emit(ops.WRAP, site.b.emit(ops.ABSOLUTE, site.arguments[0]))
+
+
+def _square_root(site: Site) -> Node | None:
+    return site.b.emit(ops.SQUARE_ROOT, site.arguments[0]) if site.takes(NUMBER) else None
+
+
+def _extreme(site: Site) -> Node | None:
+    if not site.takes(NUMBER, NUMBER):
+        return None
+    b, (x, y) = site.b, site.arguments
+    # Two strings would compare as well, but the library charges for that.
+    x = x if y.is_a(NUMBER) else b.guard(x, NUMBER)
+    is_second = b.emit(ops.LESS, *((x, y) if site.native.routine.name == "math.max" else (y, x)))
+    return b.emit(ops.SELECT, is_second, y, x)
+
+
+def _string_length(site: Site) -> Node | None:
+    return site.b.emit(ops.STRING_LENGTH, site.guarded(0)) if site.takes(STRING) else None
+
+
+def _byte(site: Site) -> Node | None:
+    b = site.b
+    if b.seen() & feedback.NOT_ONE_RESULT or not (site.takes(STRING) or site.takes(STRING, INTEGER)):
+        return None
+    position = b.emit(ops.BOUNDED, site.arguments[1], detail=(1, None)) if site.arguments[1:] else b.constant(1)
+    return b.emit(ops.BYTE_AT, site.guarded(0), position)
+
+
+def _substring(site: Site) -> Node | None:
+    b = site.b
+    if len(site.arguments) != 3 or min(site.arguments[1].high, site.arguments[2].high) < 1:
+        return None
+    is_one_byte = unguarded(site.arguments[1]) is unguarded(site.arguments[2])
+    if b.state.counts_allocation or (b.state.counts_steps and not is_one_byte):
+        return None
+    if not site.takes(STRING, INTEGER, INTEGER):
+        return None
+    start = b.emit(ops.BOUNDED, site.arguments[1], detail=(1, None))
+    end = start if is_one_byte else b.emit(ops.BOUNDED, site.arguments[2], detail=(0, None))
+    return b.emit(ops.SUBSTRING, site.guarded(0), start, end)
+
+
+def _insert(site: Site) -> Node | None:
+    b = site.b
+    if not site.takes(TABLE, ANY):
+        return None
+    table, value = site.arguments
+    b.check(b.emit(ops.IS_PLAIN_LIST, table))
+    b.allocate(SLOT_SIZE)
+    b.emit(ops.SET_INTEGER, table, b.emit(ops.ADD, b.emit(ops.TABLE_LENGTH, table), b.constant(1)), value, detail=False)
+    return results_of([])
+
+
+_INTRINSICS: dict[str, Callable[[Site], Node | None]] = {
+    "_G.assert": _assert,
+    "_G.getmetatable": _get_metatable,
+    "_G.ipairs": _ipairs,
+    "_G.pairs": _pairs,
+    "_G.pcall": _protected_call,
+    "_G.rawget": _raw_get,
+    "_G.select": _select,
+    "_G.setmetatable": _set_metatable,
+    "_G.tostring": _to_string,
+    "_G.type": _type,
+    "coroutine.yield": _yield,
+    "math.abs": _absolute,
+    "math.floor": _floor,
+    "math.max": _extreme,
+    "math.min": _extreme,
+    "math.sqrt": _square_root,
+    "string.byte": _byte,
+    "string.len": _string_length,
+    "string.sub": _substring,
+    "table.insert": _insert,
+}
