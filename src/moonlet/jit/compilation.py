@@ -68,7 +68,7 @@ class Code:
         generated = Generated(graph)
         state = owner.jit.state
         generated.namespace.update(state=state, ticks=state.meter.ticks, hand_over=self._hand_over, resume=_resume)
-        self.function = generated.function
+        self.function: Entry = generated.function
         self.source = generated.source
         self.objects = generated.objects.values()
         self._frame_map = generated.frame_map

@@ -70,7 +70,7 @@ class FrameMap:
 
     def rebuild(self, snapshot: Snapshot, variables: dict[str, Any], is_linked: bool) -> LuaFrame | None:
         """The innermost record. Unless `is_linked`, a loop's own record is left out of the chain."""
-        caller = snapshot.parent and self.rebuild(snapshot.parent, variables, is_linked)
+        caller = None if snapshot.parent is None else self.rebuild(snapshot.parent, variables, is_linked)
         is_own_record = self._is_loop and snapshot.parent is None
         if is_own_record:
             frame: LuaFrame = variables["function"]

@@ -218,7 +218,7 @@ class Structure:
     def _flatten(self, items: list[Item], depth: int, lines: list[tuple[int, str, Any]]) -> None:
         for item in items:
             if type(item) is tuple:
-                lines.append((depth, *item))
+                lines.append((depth, item[0], item[1]))
             elif type(item) is list:
                 start = len(lines)
                 self._flatten(item, depth + 1, lines)

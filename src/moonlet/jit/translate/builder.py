@@ -73,6 +73,7 @@ class Builder:
     """Translates one frame: the outermost, or an inlined call, whose `caller` waits as `parent`."""
 
     path: Path
+    pc: int
     # Translates an inlined callee. control.py sets it, which keeps the imports one-way.
     inline: Callable[[Builder], list[tuple[Path, Node]]]
 
@@ -85,7 +86,7 @@ class Builder:
         self.function = function
         self.varargs = varargs
         self.caller = caller
-        self.parent = caller and caller.waiting_snapshot()
+        self.parent: Snapshot | None = None if caller is None else caller.waiting_snapshot()
         # Whether its results are those of the whole compiled function.
         self.is_last: bool = caller is None or (caller.is_last and caller.code[caller.pc] & 63 == op.TAILCALL)
         self.constant = unit.constant

@@ -27,10 +27,8 @@ def adjusted(b: Builder, results: Node, count: int) -> list[Node]:
     """Exactly `count` values."""
     if not count:
         return []
-    if results.operation is not ops.UNMADE_RESULTS and results.types & TUPLE:
-        values, rest = [], results
-    else:
-        values, rest = split(b, results)  # type: ignore[assignment]
+    is_unknown = results.operation is not ops.UNMADE_RESULTS and results.types & TUPLE
+    values, rest = ([], results) if is_unknown else split(b, results)
     missing = count - len(values)
     if missing <= 0 or rest is None:
         return values[:count] + [b.nil] * missing
