@@ -1,0 +1,150 @@
+"""Runs Moonlet in turn with a peer, and prints each ratio as its median and range.
+
+    python benchmarks/run.py                      every group but AWFY's
+    python benchmarks/run.py programs -k sort     some of one group
+    python benchmarks/run.py awfy limits --awfy are-we-fast-yet/benchmarks/Lua
+
+The peer for whole programs is `lua5.3`, or lupa in a process of its own where that is missing.
+"""
+
+import argparse
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import boundary
+
+HERE = Path(__file__).resolve().parent
+MOONLET = [sys.executable, "-m", "moonlet"]
+RUN_IN_LUPA = """import sys, lupa.lua53
+lupa.lua53.LuaRuntime().execute("local path = ... arg = {select(2, ...)} dofile(path)", *sys.argv[1:])"""
+PEER = ["lua5.3"] if shutil.which("lua5.3") else [sys.executable, "-c", RUN_IN_LUPA]
+LIMITS = ["--max-steps", str(10**12), "--max-seconds", "3600", "--max-memory", "2G"]
+SCALING_JOBS = ("append", "hash_insert", "length", "clear_during_pairs", "queue", "table_concat")
+# Inner iterations at which each benchmark can verify its result.
+AWFY_SIZES = {
+    "DeltaBlue": 6000, "Richards": 10, "Json": 40, "CD": 100, "Bounce": 600, "List": 800, "Mandelbrot": 750,
+    "NBody": 250000, "Permute": 500, "Queens": 700, "Sieve": 1500, "Storage": 200, "Towers": 300,
+}  # fmt: skip
+
+# A name, and a function that measures both sides once and gives the ratio.
+Cases = Iterator[tuple[str, Callable[[], float]]]
+
+
+@dataclass
+class Run:
+    output: bytes
+    cpu_seconds: float
+    peak_memory: int
+
+
+def run(command: list[str], folder: Path = HERE) -> Run:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Run(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+
+
+def against_peer(path: Path, figure: str) -> float:
+    theirs, ours = run([*PEER, str(path)]), run([*MOONLET, str(path)])
+    if ours.output != theirs.output:
+        sys.exit(f"{path.name}: Moonlet printed {ours.output!r}, the peer {theirs.output!r}")
+    return float(getattr(ours, figure) / getattr(theirs, figure))
+
+
+def time_ratio(ours: list[str], theirs: list[str], folder: Path = HERE) -> float:
+    return run(ours, folder).cpu_seconds / run(theirs, folder).cpu_seconds
+
+
+def programs(_: argparse.Namespace) -> Cases:
+    """CPU time of the whole process, relative to the peer"""
+    for path in sorted(HERE.glob("programs/*.lua")):
+        yield path.stem, partial(against_peer, path, "cpu_seconds")
+
+
+def awfy(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet: CPU time of the whole process, relative to the peer"""
+    for name, size in AWFY_SIZES.items():
+        job = ["harness.lua", name, "1", str(size)]
+        yield name, partial(time_ratio, MOONLET + job, PEER + job, options.awfy)
+
+
+def limits(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet with all three limits, relative to Moonlet without"""
+    for name, size in AWFY_SIZES.items():
+        job = ["harness.lua", name, "1", str(size)]
+        yield name, partial(time_ratio, MOONLET + LIMITS + job, MOONLET + job, options.awfy)
+
+
+def host(_: argparse.Namespace) -> Cases:
+    """The boundary with Python: time relative to lupa"""
+    for case in boundary.CASES:
+        yield case.__name__, partial(boundary.ratio, case)
+
+
+def startup(_: argparse.Namespace) -> Cases:
+    """CPU time of `moonlet -e ""`, relative to `python -c pass`"""
+    command = str(Path(sys.executable).with_name("moonlet"))
+
+    def best(job: list[str]) -> float:
+        return min(run(job).cpu_seconds for _ in range(10))
+
+    yield "empty_script", lambda: best([command, "-e", ""]) / best([sys.executable, "-c", "pass"])
+
+
+def memory(_: argparse.Namespace) -> Cases:
+    """Peak memory of the process, relative to the peer"""
+    for path in sorted(HERE.glob("memory/*.lua")):
+        yield path.stem, partial(against_peer, path, "peak_memory")
+
+
+def scaling(_: argparse.Namespace) -> Cases:
+    """Moonlet's time for 1,000,000 items, relative to 100,000"""
+
+    def seconds(job: str, size: int) -> float:
+        return float(run([*MOONLET, "scaling.lua", job, str(size)]).output)
+
+    for job in SCALING_JOBS:
+        yield job, lambda job=job: seconds(job, 1_000_000) / seconds(job, 100_000)
+
+
+GROUPS = {group.__name__: group for group in (programs, awfy, limits, host, startup, memory, scaling)}
+NEED_AWFY = ("awfy", "limits")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
+    parser.add_argument("--awfy", type=Path, help="the folder of Are We Fast Yet that holds harness.lua")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("-k", default="", metavar="TEXT", help="only the cases with this in their name")
+    options = parser.parse_args()
+    names = options.groups or [name for name in GROUPS if options.awfy or name not in NEED_AWFY]
+    for name in names:
+        if name not in GROUPS or (name in NEED_AWFY and not options.awfy):
+            parser.error(f"{name} needs --awfy" if name in GROUPS else f"no group is called {name}")
+    print(f"CPython {platform.python_version()}, {platform.machine()}; peer: {'lupa' if PEER[1:] else 'lua5.3'}")
+    for name in names:
+        print(f"\n{name}. {GROUPS[name].__doc__}")
+        medians = []
+        for case, measure in GROUPS[name](options):
+            if options.k.lower() in case.lower():
+                ratios = [measure() for _ in range(options.runs)]
+                medians.append(median(ratios))
+                print(f"  {case:24}{medians[-1]:7.2f}x  ({min(ratios):.2f} to {max(ratios):.2f})", flush=True)
+        if len(medians) > 1:
+            print(f"  {'geometric mean':24}{geometric_mean(medians):7.2f}x")
+
+
+if __name__ == "__main__":
+    main()
