@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import Entry
 
 # These leave compiled code without anything being wrong with it.
-_HARMLESS = (ops.ALLOCATE, ops.DESCEND, ops.FAIL_SOMETIMES)
+_HARMLESS = (ops.ALLOCATE, ops.STEP, ops.DESCEND, ops.FAIL_SOMETIMES)
 # After this many versions, code that has never run is compiled too, so that new paths stop costing versions.
 _PRUNED_VERSIONS = 3
 _MAX_DOUBLINGS = 6

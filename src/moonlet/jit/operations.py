@@ -120,6 +120,7 @@ EQUAL = Operation(CONDITION, fails=True, reads=FIELDS | METATABLES)  # Fails whe
 EQUAL_PRIMITIVE = Operation(CONDITION)  # One operand is a number or a string.
 SAME = Operation(CONDITION)  # Identity.
 IS_TRUE = Operation(CONDITION)
+IS_NOT_FALSE = Operation(CONDITION)
 IS_NOT_NIL = Operation(CONDITION)
 RUNS = Operation(CONDITION, rejects_nil=_A)  # The function a has the routine or builtin `detail`.
 LOOP_CONTINUES = Operation(CONDITION, fails=True)  # Index a has not passed limit b, in the direction of step c.
@@ -141,6 +142,7 @@ IS_PLAIN_LIST = Operation(CONDITION, rejects_nil=_A, reads=FIELDS | METATABLES) 
 ENDS_LIST = Operation(CONDITION, rejects_nil=_A, reads=CONTENTS | METATABLES)  # No `__index` supplies key b.
 LACKS_FIELD = Operation(CONDITION, rejects_nil=_A, reads=FIELDS)  # Not even as a cleared key.
 GET_FIELD = Operation(ANY, rejects_nil=_A, reads=FIELDS)  # Fails if LACKS_FIELD.
+GET_TABLE_FIELD = Operation(ANY, fails=True, reads=FIELDS)  # The same, of a known table.
 FIND_FIELD = Operation(ANY, rejects_nil=_A, reads=FIELDS)
 # a, or if that is nil, what table b inherits through `__index` tables. detail: name, and depth or None.
 INHERIT = Operation(ANY, fails=True, reads=FIELDS | METATABLES)

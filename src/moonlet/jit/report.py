@@ -19,10 +19,17 @@ _MAX_PLACES = 2000
 _ELSEWHERE = "elsewhere"
 
 _REASONS = {
-    "a path that had not run before": (ops.HAND_OVER, ops.IS_TRUE, ops.IS_NOT_NIL, ops.TO_BOOLEAN),
+    "a path that had not run before": (ops.HAND_OVER, ops.IS_TRUE, ops.IS_NOT_FALSE, ops.IS_NOT_NIL, ops.TO_BOOLEAN),
     "a value of another type": (ops.HAS_TYPE, ops.JOIN, ops.RANGE),
     "a large number, or an index out of range": (ops.NO_OVERFLOW, ops.BOUNDED, ops.BYTE_AT),
-    "a missing field or element": (ops.NOT_NIL, ops.GET_FIELD, ops.GET_KEY, ops.GET_ELEMENT, ops.SET_ELEMENT),
+    "a missing field or element": (
+        ops.NOT_NIL,
+        ops.GET_FIELD,
+        ops.GET_TABLE_FIELD,
+        ops.GET_KEY,
+        ops.GET_ELEMENT,
+        ops.SET_ELEMENT,
+    ),
     "another metatable": (ops.FINAL, ops.INHERIT, ops.METATABLE, ops.LACKS_HANDLER, ops.LACKS_FIELD, ops.ENDS_LIST),
     "another callee, or a path that had not run before": (ops.SAME, ops.RUNS),
     "a comparison that had not gone this way": (ops.LESS, ops.LESS_EQUAL, ops.EQUAL, ops.EQUAL_PRIMITIVE),

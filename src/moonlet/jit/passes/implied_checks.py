@@ -35,6 +35,8 @@ def drop_implied_checks(graph: Graph) -> None:
                 not_nil[operands[index]] = node.snapshot
             if operation is ops.HAS_TYPE and not node.detail & NIL:
                 not_nil[operands[0]] = node.snapshot
+            elif operation is ops.CHECK and node.detail and _is_false_for_nil(operands[0]):
+                not_nil[operands[0].operands[0]] = node.snapshot
             elif operation in _ON_ELEMENTS:
                 not_huge[operands[1]] = node.snapshot
             for operand in operands:
@@ -44,6 +46,12 @@ def drop_implied_checks(graph: Graph) -> None:
         for node in block.nodes:
             if node.operation is ops.WRAP and node.types == INTEGER and _only_low_bits_matter(node):
                 node.operation = ops.COPY
+
+
+def _is_false_for_nil(condition: Node) -> bool:
+    if condition.operation is ops.SAME:
+        return not condition.operands[1].types & NIL
+    return condition.operation is ops.IS_TRUE
 
 
 def _only_user(node: Node) -> Node | None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from moonlet.jit import operations as ops
 from moonlet.jit.inference import infer, is_redundant
 from moonlet.jit.ir import Block, Graph, Node, constant, resolved, unguarded
-from moonlet.jit.types import BOOLEAN, FLOAT, NIL, NUMBER, STRING
+from moonlet.jit.types import BOOLEAN, FLOAT, NIL, NUMBER, STRING, TABLE
 from moonlet.runtime.values import TRUE
 
 TYPE_CHECKING = False
@@ -31,6 +31,8 @@ _READ_AFTER = {
     ops.SET_UPVALUE: ops.GET_UPVALUE,
     ops.SET_OWN_UPVALUE: ops.GET_UPVALUE,
 }
+# After one of these, its operand is known to be a table.
+_ON_TABLES = frozenset((ops.GET_FIELD, ops.FIND_FIELD, ops.LACKS_FIELD, ops.METATABLE, ops.GET_ELEMENT))
 _NAMED = frozenset((ops.GET_FIELD, ops.FIND_FIELD, ops.LACKS_FIELD, ops.LACKS_HANDLER, ops.SET_FIELD, ops.ADD_FIELD))
 
 
@@ -52,9 +54,15 @@ def remove_redundancy(graph: Graph) -> None:
                 if operation in _READ_AFTER:
                     reads[_key(_READ_AFTER[operation], node.detail, node.operands[:-1])] = node.operands[-1]
             elif node is not block.nodes[-1]:
-                node.replacement = _simplified(node) or _done_before(node, lasting, reads)
+                # Testing again is quicker than storing the outcome of a test and branching on that.
+                is_branched_on = block.nodes[-1].operation is ops.BRANCH and block.nodes[-1].operands[0] is node
+                node.replacement = _simplified(node) or (None if is_branched_on else _done_before(node, lasting, reads))
                 if node.replacement is not None:
                     continue
+                if operation in _ON_TABLES:
+                    is_table = lasting.setdefault(_key(ops.HAS_TYPE, "table", node.operands[:1]), node) is not node
+                    if operation is ops.GET_FIELD and (is_table or node.operands[0].types == TABLE):
+                        node.operation = ops.GET_TABLE_FIELD
             kept.append(node)
         block.nodes = kept
         known_after[block] = lasting, reads
@@ -128,6 +136,8 @@ def _simplified(node: Node) -> Node | None:
         node.operation = ops.IS_NOT_NIL
     elif operation is ops.IS_TRUE and operands[0].is_a(BOOLEAN | NIL):
         node.operation, node.operands = ops.SAME, [operands[0], constant(TRUE)]
+    elif operation is ops.IS_TRUE and not operands[0].types & NIL:
+        node.operation = ops.IS_NOT_FALSE
     elif operation is ops.SAME and all(operand.is_constant() for operand in operands):
         return constant(operands[0].detail is operands[1].detail)
     elif operation is ops.CHECK and operands[0].is_constant() and operands[0].detail is node.detail:

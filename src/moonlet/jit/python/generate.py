@@ -86,9 +86,10 @@ class _Writer:
             if node.operation is ops.ITERATED:
                 continue
             text = self._text(node)
-            if node in self.layout.names and "$r" not in self.layout.templates[node]:
-                text = f"{self.layout.names[node]} = {text}"
-            items += [(line, statement) for line in text.split("\n")]
+            name = self.layout.names.get(node)
+            if name is not None and "$r" not in self.layout.templates[node]:
+                text = f"{name} = {text}"
+            items += [(line, statement) for line in text.split("\n") if line != f"{name} = {name}"]
         return items
 
     def ending(self, block: Block) -> Line:

@@ -157,7 +157,10 @@ class Layout:
             chosen = None
             if value in families:
                 chosen = family_names.setdefault(id(families[value]), f"v{len(family_names)}")
-            if chosen is None or holders.get(chosen, 0) & alive:
+                if holders.get(chosen, 0) & alive:
+                    # The rest of the family follows this value to its new name.
+                    chosen = family_names[id(families[value])] = f"v{len(holders)}_"
+            else:
                 chosen = next((each for each in temporaries if not holders[each] & alive), None)
             if chosen is None:
                 chosen = f"t{len(temporaries)}"

@@ -101,6 +101,10 @@ def finish_batch(state: State, refund: int) -> None:
     if state.meter.finish_batch():
         state.meter.refund(refund)
         raise Retry
+    if state.credit < 0:
+        # The interpreter has the collector's safe points. Handing over gives back all steps but this one.
+        state.meter.refund(min(refund, 1))
+        raise Miss
 
 
 NAMES: dict[str, object] = {

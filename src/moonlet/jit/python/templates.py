@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 # A field with one of these names cannot be read as an attribute: some value has that attribute already.
 _TAKEN_NAMES = frozenset(name for kind in TYPE_NAMES for name in dir(kind))
+_TAKEN_BY_TABLES = frozenset(dir(Table))
 _LONGEST_ATTRIBUTE = 40
 _CLASS_NAMES = {
     types.BOOLEAN: "Boolean",
@@ -43,8 +44,8 @@ def template_of(node: Node) -> str:
     return template if isinstance(template, str) else template(node)
 
 
-def _is_attribute(name: str) -> bool:
-    return len(name) <= _LONGEST_ATTRIBUTE and name not in _TAKEN_NAMES
+def _field(name: str, taken: frozenset[str]) -> str:
+    return "$0.$a" if len(name) <= _LONGEST_ATTRIBUTE and name not in taken else "$0.hash[$k]"
 
 
 def _operands(node: Node, first: int = 0, mark: str = "$") -> str:
@@ -113,10 +114,11 @@ def _inherit(node: Node) -> str:
 
 def _set_integer(node: Node) -> str:
     lines = ["x = #0.array"]
+    is_value = " and #2 is not None" if node.operands[2].types & types.NIL else ""
     if node.detail:
         lines.append("if #1 < len(x) and #1 > 0: x[#1] = #2")
     lines.append(
-        f"{'el' * node.detail}if #1 == len(x) and #2 is not None and #1 & {APPEND_CHECK_INTERVAL - 1}"
+        f"{'el' * node.detail}if #1 == len(x){is_value} and #1 & {APPEND_CHECK_INTERVAL - 1}"
         " and (not #0.hash or #1 > 1 and #1 + 1 not in #0.hash): x.append(#2)"
     )
     return "\n".join([*lines, "else: #0.raw_set(#1, #2)"])
@@ -200,6 +202,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
         "($0 is None)" if node.operands[1].types == types.NIL and node.operands[1].is_constant() else "($0 is $1)"
     ),
     ops.IS_TRUE: "(#0 is not None and #0 is not FALSE)",
+    ops.IS_NOT_FALSE: "($0 is not FALSE)",
     ops.IS_NOT_NIL: "($0 is not None)",
     ops.RUNS: "($0.routine is $o)",
     ops.LOOP_CONTINUES: "(#0 <= #1 if $2 > 0 else #1 <= #0)",
@@ -216,10 +219,11 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.IS_PLAIN_LIST: "(#0.meta is None or '__len' not in #0.meta.hash and '__newindex' not in #0.meta.hash)",
     ops.ENDS_LIST: "(#0.meta is None or inherited(#0, #1) is None)",
     ops.LACKS_FIELD: "($k not in $0.hash)",
-    ops.GET_FIELD: lambda node: "$0.$a" if _is_attribute(node.detail) else "$0.hash[$k]",
+    ops.GET_FIELD: lambda node: _field(node.detail, _TAKEN_NAMES),
+    ops.GET_TABLE_FIELD: lambda node: _field(node.detail, _TAKEN_BY_TABLES),
     ops.FIND_FIELD: "$0.hash.get($k)",
     ops.INHERIT: _inherit,
-    ops.SET_FIELD: lambda node: "$0.$a = $1" if _is_attribute(node.detail) else "$0.hash[$k] = $1",
+    ops.SET_FIELD: lambda node: _field(node.detail, _TAKEN_BY_TABLES) + " = $1",
     ops.ADD_FIELD: "$0.hash[$k] = $1",
     ops.GET_ELEMENT: "$0.array[$1]",
     ops.SET_ELEMENT: "$0.array[$1] = $2",

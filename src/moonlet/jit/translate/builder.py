@@ -43,6 +43,7 @@ class Unit:
         self.failures = failures
         self.has_plain_tables = state.make_table == Table.presized
         self.node_count = 0
+        self.call_count = 0  # Of nodes that run library code.
         self.inlined_size = 0
         self._constants: dict[object, Node] = {}
 
@@ -119,6 +120,7 @@ class Builder:
             path.checkpoint = None
         path.block.nodes.append(node)
         self.unit.node_count += 1
+        self.unit.call_count += operation.raises or operation is ops.ALLOCATE_TEXT
         if self.unit.node_count > _MAX_NODES:
             raise Refusal("too large")
         return node

@@ -23,10 +23,10 @@ _MAX_INLINING_DEPTH = 4
 
 def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, wanted: int) -> Node | None:
     """The results, of which `wanted` are used if it is not negative. None if control does not come back."""
-    b.step()
     seen = b.routine.seen[b.pc]
     listed = results_of(arguments, rest).operands
     if seen & feedback.OTHER:
+        b.step()
         return b.emit(ops.CALL_ANYTHING, function, *listed, detail=rest is not None)
     is_known = function.is_constant() and type(function.detail) in (Closure, Native)
     target = function.detail.routine if is_known else b.routine.targets[b.pc]
@@ -37,6 +37,7 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
             return results
     elif type(target) is Routine and len(arguments) < BYTES_PER_STEP and _is_worth_inlining(b, target, rest):
         return _inline(b, _known_closure(b, function, target), target, arguments, rest, wanted)
+    b.step()
     is_yielding = b.unit.graph.is_yielding and seen & feedback.YIELDS
     results = b.emit(ops.CALL_YIELDING if is_yielding else ops.CALL, function, *listed, detail=rest is not None)
     if is_known and type(target) is Routine and flow_of(target).returns_one_value:
@@ -73,6 +74,7 @@ def _is_worth_inlining(b: Builder, routine: Routine, rest: Node | None) -> bool:
 def _inline(
     b: Builder, function: Node, routine: Routine, arguments: list[Node], rest: Node | None, wanted: int
 ) -> Node | None:
+    b.step()
     b.unit.inlined_size += routine.decoded_count
     count = routine.parameter_count
     parameters = adjusted(b, results_of(arguments, rest), count)

@@ -35,8 +35,8 @@ class Walk:
         self.loops = b.flow.loops
         self.region = None if loop is None else self.loops[loop]
         self.pending: dict[int, list[Path]] = {loop or 0: [b.path]}
-        # By pc, each open loop's first block, the registers that it carries round, and its iterator.
-        self.headers: dict[int, tuple[Block, list[int]]] = {}
+        # By pc, each open loop's first block, the registers that it carries round, and the calls before it.
+        self.headers: dict[int, tuple[Block, list[int], int]] = {}
         self.iterators: dict[int, Node | None] = {}
         self.returns: list[tuple[Path, Node]] = []
         self.in_loop = False
@@ -70,7 +70,7 @@ class Walk:
             values[register].types = INTERNAL if b.path.captured >> register & 1 else ANY
             header.parameters.append(values[register])
         b.path.block, b.path.checkpoint = header, None
-        self.headers[pc] = header, carried
+        self.headers[pc] = header, carried, b.unit.call_count
 
     def _is_cold(self, pc: int) -> bool:
         b = self.b
@@ -99,9 +99,9 @@ class Walk:
         if pc not in self.headers:
             self.pending.setdefault(pc, []).append(b.path)
             return
-        header, carried = self.headers[pc]
-        if b.state.counts_allocation:
-            # Library functions allocate without looking, so a loop looks for them.
+        header, carried, calls_before = self.headers[pc]
+        if b.state.counts_allocation and not b.state.counts_steps and b.unit.call_count > calls_before:
+            # Library functions allocate without looking, so a loop looks for them. So does each batch of steps.
             b.path.checkpoint = None
             b.allocate(0)
         b.terminate(ops.JUMP, *[b.made(b.path.values[register]) for register in carried], targets=(header,))

@@ -46,7 +46,7 @@ class Site:
         return known if known.bit_count() == 1 or sample is None else _SAMPLED_TYPES[sample]
 
     def takes(self, *wanted: int) -> bool:
-        """If the arguments are likely to be of these types, guard the callee and return True."""
+        """If the arguments are likely to be of these types, commit and return True."""
         if self.rest is not None or len(self.arguments) != len(wanted):
             return False
         if any(self.likely(index) & ~allowed for index, allowed in enumerate(wanted)):
@@ -55,8 +55,10 @@ class Site:
         return True
 
     def commit(self) -> None:
+        """Guard the callee, and take the call's step."""
         if not self.function.is_constant():
             self.b.check(self.b.emit(ops.SAME, self.function, self.b.constant(self.native)))
+        self.b.step()
 
     def guarded(self, index: int) -> Node:
         return self.b.guard(self.arguments[index], self.likely(index))
