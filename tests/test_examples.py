@@ -1,0 +1,17 @@
+"""The Lua examples print what real Lua prints. tests/embed runs the Python ones."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from oracle import run_lua
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.lua")), ids=lambda path: path.name)
+def test_example(path):
+    ours = subprocess.run([sys.executable, "-m", "moonlet", path], capture_output=True, check=True).stdout
+    assert ours
+    assert ours == run_lua(f"arg = {{ [0] = [==[{path}]==] }} dofile(arg[0])")
