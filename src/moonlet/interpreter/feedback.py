@@ -17,7 +17,7 @@ from moonlet.runtime.values import Native, Value
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.routine import Routine
-    from moonlet.runtime.state import Level
+    from moonlet.runtime.state import Level, State
 
 # CPython does arithmetic on integers within this bound, which fit one of its digits, fastest.
 SMALL = 2**30 - 1
@@ -96,7 +96,10 @@ def arithmetic(level: Level, seen: list[int], pc: int, opcode: int, a: Value, b:
     else:
         flags = OTHER
     is_bitwise = opcode in operators.BITWISE
-    if flags == OTHER or (is_bitwise and flags != INTEGERS):
+    if is_bitwise and flags & (FLOATS | INTEGER_FLOAT | FLOAT_INTEGER):
+        seen[pc] |= flags
+        return operators.arithmetic(level, opcode, a, b)
+    if flags == OTHER:
         seen[pc] |= OTHER
         return operators.arithmetic(level, opcode, a, b)
     if opcode in (op.DIV, op.IDIV, op.MOD) and not b:
@@ -109,6 +112,11 @@ def arithmetic(level: Level, seen: list[int], pc: int, opcode: int, a: Value, b:
         flags |= LARGE
     seen[pc] |= flags
     return result
+
+
+def may_have_equality(state: State, value: Value) -> bool:
+    metatable = state.metatable_of(value)
+    return metatable is not None and "__eq" in metatable.hash
 
 
 def missing_field(level: Level, seen: list[int], pc: int, target: Value, name: str) -> Value:

@@ -234,7 +234,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     y = registers[b] if b >= 0 else constants[b]
                     if c == EQ:
                         if isinstance(x, (Table, Userdata)):
-                            has_handler = state.metafield(x, "__eq") or state.metafield(y, "__eq")
+                            has_handler = feedback.may_have_equality(state, x) or feedback.may_have_equality(state, y)
                             seen[pc] |= OTHER if has_handler else feedback.OBJECTS
                             pc = d[operators.equal(inner, x, y) if has_handler else x is y]
                         else:

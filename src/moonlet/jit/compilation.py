@@ -11,7 +11,7 @@ from moonlet.jit import operations as ops
 from moonlet.jit.checker import check_graph
 from moonlet.jit.ir import Graph, Refusal
 from moonlet.jit.passes import PASSES
-from moonlet.jit.python.generate import Generated
+from moonlet.jit.python.generate import Generated, with_parameters
 from moonlet.jit.translate.builder import GENERALISE, GUESS, LEAVE, Unit
 from moonlet.jit.translate.entry import translate_function, translate_loop
 from moonlet.runtime.frames import LuaFrame
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.routine import Routine
     from moonlet.runtime.state import Level
-    from moonlet.runtime.values import Entry
+    from moonlet.runtime.values import Entry, Value
 
 # These leave compiled code without anything being wrong with it.
 _HARMLESS = (ops.ALLOCATE, ops.STEP, ops.DESCEND, ops.FAIL_SOMETIMES)
@@ -43,13 +43,19 @@ def _resume(frame: LuaFrame, level: Level) -> Results:
     return execute(frame, level.inner)[0]
 
 
-def _dropping_arguments(function: Entry, count: int) -> Entry:
-    """An entry for calls with more than the `count` arguments that `function` takes."""
-    if count == 0:
-        return lambda closure, level, *_: function(closure, level.inner)
-    if count == 1:
-        return lambda closure, level, a, *_: function(closure, level.inner, a)
-    return lambda closure, level, *arguments: function(closure, level.inner, *arguments[:count])
+def _widening_entry(function: Entry) -> Entry:
+    """The entry for calls with more arguments than `function` takes. It makes a proper one for each count."""
+
+    def entry(closure: Closure, level: Level, *arguments: Value) -> Results:
+        count = len(arguments)
+        if count >= MANY:
+            return function(closure, level.inner, *arguments[: function.__code__.co_argcount - 2])
+        wider = with_parameters(function, count)
+        if closure.entries[count] is entry:
+            closure.entries[count] = wider
+        return wider(closure, level.inner, *arguments)
+
+    return entry
 
 
 class Code:
@@ -128,7 +134,7 @@ class Compilation:
             entries = [code.function] * (MANY + 1)
             if not routine.is_vararg:
                 exact = min(count + 1, MANY)
-                entries[exact:] = [_dropping_arguments(code.function, count)] * (MANY + 1 - exact)
+                entries[exact:] = [_widening_entry(code.function)] * (MANY + 1 - exact)
             routine.entries[: MANY + 1] = entries
             routine.is_compiled = True
 

@@ -108,6 +108,7 @@ _RULES: dict[Operation, Callable[..., Facts]] = {
     ops.HAS_TYPE: lambda node, a: (a.types & node.detail, a.low, a.high),
     ops.NOT_NIL: lambda _, a: (a.types & ~NIL, a.low, a.high),
     ops.FINAL: lambda _, a, table: (a.types, a.low, a.high),
+    ops.BELOW: lambda _, a, bound: (a.types & NUMBER, a.low, min(a.high, bound.high - 1)),
     ops.BOUNDED: lambda node, a: _within(a, *node.detail),
     ops.NO_OVERFLOW: lambda node, a: _within(a, *node.detail),
     ops.WRAP: _wrap,
@@ -146,8 +147,8 @@ def is_redundant(node: Node) -> bool:
         return a.is_a(node.detail)
     if operation is ops.NOT_NIL or operation is ops.FINAL or operation is ops.INHERIT:
         return not a.types & NIL
-    if operation is ops.TO_FLOAT:
-        return a.is_a(FLOAT)
+    if operation in _CONVERSIONS:
+        return a.is_a(operation.result)
     if not a.is_a(NUMBER):
         return False
     if operation is ops.BOUNDED or operation is ops.NO_OVERFLOW:
@@ -156,13 +157,13 @@ def is_redundant(node: Node) -> bool:
     return not may_overflow(a)
 
 
-_MAY_BE_REDUNDANT = frozenset(
+_CONVERSIONS = frozenset((ops.TO_FLOAT, ops.TO_INTEGER, ops.TO_TEXT))
+_MAY_BE_REDUNDANT = _CONVERSIONS | frozenset(
     (
         ops.HAS_TYPE,
         ops.NOT_NIL,
         ops.FINAL,
         ops.INHERIT,
-        ops.TO_FLOAT,
         ops.BOUNDED,
         ops.NO_OVERFLOW,
         ops.WRAP,

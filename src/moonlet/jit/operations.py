@@ -43,7 +43,7 @@ class Operation:
         self,
         result: int = NOTHING,
         *,
-        fails: bool = False,
+        fails: bool | None = None,
         rejects_nil: tuple[int, ...] = (),
         reads: int = 0,
         writes: int = 0,
@@ -53,7 +53,7 @@ class Operation:
     ) -> None:
         self.name = ""
         self.result = result
-        self.fails = fails or is_guard or bool(rejects_nil)
+        self.fails = (is_guard or bool(rejects_nil)) if fails is None else fails
         self.rejects_nil = rejects_nil
         self.reads = reads
         self.writes = writes
@@ -83,6 +83,7 @@ NOT_NIL = Operation(is_guard=True)
 BOUNDED = Operation(is_guard=True, rejects_nil=_A)  # A number within detail, a pair of bounds or Nones.
 NO_OVERFLOW = Operation(is_guard=True)  # BOUNDED, for an exact result: see `overflow_bounds`.
 FINAL = Operation(is_guard=True, reads=METATABLES)  # a, read from table b, is not a nil for `__index` to replace.
+BELOW = Operation(is_guard=True, fails=False)  # a has just been found to be less than the integer b.
 CHECK = Operation(fails=True)  # The condition a is `detail`.
 FAIL_SOMETIMES = Operation(fails=True, is_fresh=True)  # For tests. a: an iterator of conditions.
 
@@ -97,7 +98,9 @@ MODULO = Operation(INTEGER, fails=True)
 DIVIDE = Operation(FLOAT, rejects_nil=_AB)  # One operand is a float.
 POWER = Operation(FLOAT | OBJECT, rejects_nil=_AB)  # a is a float. HAS_TYPE must follow.
 NUMBER_RULE = Operation(NUMBER, fails=True)  # detail: a function of two numbers, from `numeric.arithmetic`.
+NUMBER_DIVIDE = Operation(FLOAT)  # Of any two numbers, zero too.
 NUMBER_MODULO = Operation(NUMBER, fails=True)  # Of any two numbers.
+TO_INTEGER = Operation(INTEGER, fails=True)  # Of a number that has such a value.
 TO_FLOAT = Operation(FLOAT, rejects_nil=_A)
 WRAP = Operation(NUMBER)  # Of a number.
 WRAP_OR_FAIL = Operation(NUMBER, fails=True)  # Of a result that may be a string.
@@ -128,6 +131,7 @@ TO_BOOLEAN = Operation(BOOLEAN)  # True if the condition a is `detail`.
 
 # Strings.
 STRING_LENGTH = Operation(INTEGER)
+TO_TEXT = Operation(STRING, fails=True)  # Of a string or a number.
 JOIN = Operation(STRING, fails=True)  # Of strings and known integers; fails on others. detail: their types.
 BYTE_AT = Operation(INTEGER, rejects_nil=_AB)  # Of string a, at b, which is positive. Fails past the end.
 SUBSTRING = Operation(STRING, rejects_nil=_A)  # Of string a, from b, which is positive, to c, which is not negative.
@@ -135,6 +139,7 @@ TYPE_NAME = Operation(STRING)
 
 # Tables. Each fails unless a is a table in the default layout.
 NEW_TABLE = Operation(TABLE, is_fresh=True)  # detail: array size, hash size, names. Operands: fields, then items.
+NEW_LIST = Operation(TABLE, is_fresh=True)  # Of the operands, the last of which is a tuple of further items.
 METATABLE = Operation(TABLE | NIL, rejects_nil=_A, reads=METATABLES)
 SET_METATABLE = Operation(writes=METATABLES)
 LACKS_HANDLER = Operation(CONDITION, rejects_nil=_A, reads=FIELDS | METATABLES)  # For the event `detail`.
@@ -173,6 +178,11 @@ CACHED_CLOSURE = Operation(OBJECT, is_fresh=True)
 CALL = Operation(RESULTS, rejects_nil=_A, writes=EVERYTHING, raises=True)
 CALL_ANYTHING = _general(RESULTS)
 CALL_YIELDING = Operation(RESULTS, rejects_nil=_A, writes=EVERYTHING, raises=True)
+# CALL or CALL_YIELDING, under a `pcall`. An error gives a *caught* object in place of results.
+CALL_PROTECTED = Operation(RESULTS, rejects_nil=_A, writes=EVERYTHING, raises=True)
+CALL_PROTECTED_YIELDING = Operation(RESULTS, rejects_nil=_A, writes=EVERYTHING, raises=True)
+SUCCEEDED = Operation(CONDITION)
+OUTCOME = Operation(RESULTS)  # The results of such a call, or its error value.
 CALL_BODY = _general(RESULTS)  # detail: a Python function, and the types it returns.
 CALL_RESUMABLE = _general(RESULTS)  # The same for a body that may return a generator.
 YIELD = _general(RESULTS)
@@ -183,6 +193,7 @@ SPREAD = Operation(TUPLE)
 FIRST = Operation(ANY)
 UNPACK = Operation(TUPLE)  # Exactly `detail` values.
 ITEM = Operation(ANY)  # Number `detail` of tuple a.
+NTH = Operation(ANY, rejects_nil=(1,))  # Of tuple a, counting b, which is positive, from 1. Fails past the end.
 COUNT = Operation(INTEGER)  # Of tuple a.
 
 # The general operators.
@@ -201,6 +212,7 @@ LOOP_BOUNDS = Operation(TUPLE, raises=True, writes=COUNTERS)
 STEP = Operation(fails=True, writes=COUNTERS)  # detail: the steps to give back if the frame unwinds here.
 ALLOCATE = Operation(fails=True, is_fresh=True)  # `detail` bytes. Fails when the collector wants to look.
 ALLOCATE_TEXT = Operation(fails=True, is_fresh=True)  # For joining the operands, which are strings.
+ALLOCATE_ITEMS = Operation(fails=True, is_fresh=True)  # For storing tuple a in a table.
 CHARGE_VALUES = Operation(fails=True, is_fresh=True)  # For passing on tuple a.
 
 # Entry, and loops over iterators.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from itertools import islice
 
-from moonlet.bytecode.prototype import short_source
+from moonlet.bytecode.prototype import Prototype, short_source
 from moonlet.runtime.frames import FINALIZER, HOOK, Barrier, Frame, LuaFrame, NativeFrame
 from moonlet.runtime.signals import ArgumentError, LibraryError, OperandError, OperationError, ScriptError
 from moonlet.runtime.sizes import STRING_SIZE
@@ -24,6 +24,11 @@ _TRACEBACK_HEAD, _TRACEBACK_TAIL = 10, 11
 _INSTRUCTIONS_PER_STEP = 16
 
 
+def position_of(prototype: Prototype, pc: int) -> str:
+    """The "file:line: " with which a message starts, if the line is known."""
+    return f"{short_source(prototype.source)}:{prototype.lines[pc]}: " if prototype.lines else ""
+
+
 class Activation:
     """One level of the stack, with the neighbours that explain it."""
 
@@ -36,11 +41,8 @@ class Activation:
         self.called_by_hook = False
 
     def position(self) -> str:
-        """The "file:line: " with which a message starts, if the line is known."""
         frame = self.frame
-        if type(frame) is not LuaFrame or not (prototype := frame.function.routine.prototype).lines:
-            return ""
-        return f"{short_source(prototype.source)}:{prototype.lines[frame.pc]}: "
+        return position_of(frame.function.routine.prototype, frame.pc) if type(frame) is LuaFrame else ""
 
     def is_tail_call(self) -> bool:
         return type(self.frame) is LuaFrame and self.frame.is_tail_call

@@ -13,7 +13,7 @@ from moonlet.numeric import arithmetic as numbers
 from moonlet.numeric.numerals import format_number, parse_number
 from moonlet.runtime.calls import call, described_type
 from moonlet.runtime.frames import Continuation
-from moonlet.runtime.signals import OperandError, OperationError
+from moonlet.runtime.signals import Call, OperandError, OperationError
 from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.stack import recorded_as
 from moonlet.runtime.table import Table
@@ -77,7 +77,12 @@ class _FirstResult(Continuation):
 
 @recorded_as(lambda _: _FirstResult())
 def call_metamethod(level: Level, handler: Value, a: Value, b: Value) -> Value:
-    results = call(level, handler, a, b)
+    if type(handler) is not Closure or not level.room:
+        return first(call(level, handler, a, b))
+    meter = level.state.meter
+    if next(meter.ticks) and meter.finish_batch():
+        raise Call(handler, (a, b))
+    results = handler.entries[2](handler, level.inner, a, b)
     return first(results) if type(results) is tuple else results
 
 
@@ -151,9 +156,12 @@ def _coerce(state: State, value: Value) -> int | float | None:
 
 def arithmetic(level: Level, opcode: int, a: Value, b: Value) -> Value:
     """Any arithmetic or bitwise operator. A unary one gets its operand twice."""
-    x, y = _coerce(level.state, a), _coerce(level.state, b)
     is_bitwise = opcode in BITWISE
     event, rule = BITWISE[opcode] if is_bitwise else ARITHMETIC[opcode]
+    if type(a) is Table and a.meta is not None and (handler := a.meta.hash.get(event)) is not None:
+        return call_metamethod(level, handler, a, b)
+    x = a if type(a) is int or type(a) is float else _coerce(level.state, a)
+    y = b if type(b) is int or type(b) is float else _coerce(level.state, b)
     inexact = None
     if x is not None and y is not None:
         if is_bitwise:

@@ -34,19 +34,18 @@ def protected_call(level: Level, handler: Value, function: Value, arguments: tup
         else:
             results = call(level, function, *arguments)
     except ScriptError as error:
-        if handler is not None or not _can_catch(level.state, error):
-            error.needs_driver = True
+        error.needs_driver |= handler is not None
+        if not try_to_catch(level.state, error):
             raise
         return FALSE, error.value
     return (TRUE, *results) if type(results) is tuple else (TRUE, results)
 
 
-def _can_catch(state: State, error: ScriptError) -> bool:
-    if error.needs_driver:
-        return False
-    if not isinstance(error, (LibraryError, OperationError)):
-        return True
-    return complete(state, error, chain(unwound_frames(error.__traceback__), _CATCHER))
+def try_to_catch(state: State, error: ScriptError) -> bool:
+    """For a `pcall` that has just caught `error`. If this returns False, it must raise it again for the driver."""
+    if not error.needs_driver and isinstance(error, (LibraryError, OperationError)):
+        error.needs_driver = not complete(state, error, chain(unwound_frames(error.__traceback__), _CATCHER))
+    return not error.needs_driver
 
 
 def _pcall(level: Level, function: Value, *arguments: Value) -> Results:

@@ -21,7 +21,7 @@ from itertools import islice, pairwise
 
 from moonlet.numeric.arithmetic import exact_integer
 from moonlet.runtime.signals import OperationError
-from moonlet.runtime.values import TYPE_NAMES, Miss, Value, has_equality
+from moonlet.runtime.values import TYPE_NAMES, Miss, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,7 +78,10 @@ class Table:
         """
         if self is other:
             return True
-        if isinstance(other, Table) and (has_equality(self.meta) or has_equality(other.meta)):
+        if isinstance(other, Table) and (
+            (self.meta is not None and "__eq" in self.meta.hash)
+            or (other.meta is not None and "__eq" in other.meta.hash)
+        ):
             raise Miss
         return False
 
@@ -91,16 +94,15 @@ class Table:
         return self.hash.get(key)
 
     def raw_set(self, key: Value, value: Value) -> None:
-        if type(key) is not str:
-            if type(key) is not int:
-                key = normal_key(key)
-            if type(key) is int and key > 0:
-                if key < len(self.array):
-                    self.array[key] = value
-                    return
-                if value is not None and self.hash.get(key) is None:
-                    self._insert_index(key, value)
-                    return
+        if type(key) is float or key is None:
+            key = normal_key(key)
+        if type(key) is int and key > 0:
+            if key < len(self.array):
+                self.array[key] = value
+                return
+            if value is not None and self.hash.get(key) is None:
+                self._insert_index(key, value)
+                return
         if value is not None:
             self.hash[key] = value
         elif self.hash.get(key) is not None:

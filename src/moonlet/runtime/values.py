@@ -105,7 +105,7 @@ class Miss(Exception):
 
 
 class Userdata:
-    __slots__ = ("metatable", "payload", "user_value")
+    __slots__ = ("__weakref__", "metatable", "payload", "user_value")
 
     def __init__(self, payload: Any, metatable: Table | None = None) -> None:
         self.payload = payload

@@ -138,8 +138,10 @@ def _simplified(node: Node) -> Node | None:
         node.operation, node.operands = ops.SAME, [operands[0], constant(TRUE)]
     elif operation is ops.IS_TRUE and not operands[0].types & NIL:
         node.operation = ops.IS_NOT_FALSE
-    elif operation is ops.SAME and all(operand.is_constant() for operand in operands):
-        return constant(operands[0].detail is operands[1].detail)
+    elif operation is ops.SAME and operands[0].is_constant():
+        if operands[1].is_constant():
+            return constant(operands[0].detail is operands[1].detail)
+        operands.reverse()
     elif operation is ops.CHECK and operands[0].is_constant() and operands[0].detail is node.detail:
         return operands[0]
     return None

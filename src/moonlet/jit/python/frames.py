@@ -12,7 +12,7 @@ from moonlet.bytecode import opcodes
 from moonlet.interpreter.decode import prepare
 from moonlet.jit import operations as ops
 from moonlet.jit.ir import Node, Snapshot, unguarded
-from moonlet.runtime.frames import Frame, LuaFrame, NativeFrame
+from moonlet.runtime.frames import Frame, LuaFrame, NativeFrame, Protected
 from moonlet.runtime.stack import locals_of
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import Miss, Value
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from moonlet.jit.python.statements import Statement
+
+_PROTECTED = (ops.CALL_PROTECTED, ops.CALL_PROTECTED_YIELDING)
 
 
 class FrameMap:
@@ -62,7 +64,11 @@ class FrameMap:
         if snapshot.native is not None:
             native = NativeFrame(snapshot.native, self._values_at_hand(site.node.operands, variables))  # type: ignore[union-attr]
             native.caller = top
-            return native
+            if site is None or site.node.operation not in _PROTECTED:
+                return native
+            protected = Protected()
+            protected.caller = native
+            return protected
         return top
 
     def _values_at_hand(self, nodes: list[Node], variables: dict[str, Any]) -> list[Value]:
@@ -100,6 +106,9 @@ class FrameMap:
         return None if is_own_record and not is_linked else frame
 
     def _value(self, node: Node, variables: dict[str, Any]) -> Value:
+        name = self._names.get(node)
+        if name is not None:
+            return variables[name]
         node = unguarded(node)
         if node.operation is ops.CONSTANT:
             return node.detail

@@ -16,6 +16,7 @@ from moonlet.jit.python import support
 from moonlet.jit.python.frames import FrameMap
 from moonlet.jit.python.statements import Layout
 from moonlet.jit.python.structure import Structure
+from moonlet.jit.types import INTEGER
 from moonlet.runtime.stack import READER
 
 TYPE_CHECKING = False
@@ -53,6 +54,14 @@ class Generated:
         self.function = FunctionType(code, self.namespace, "compiled", defaults or None)
 
 
+def with_parameters(function: Any, count: int) -> FunctionType:
+    """A copy that takes `count` arguments. The extra ones land in variables that are assigned before any use."""
+    code = function.__code__
+    names = code.co_varnames + tuple(f"unused{index}" for index in range(code.co_nlocals, count + 2))
+    wider = code.replace(co_argcount=count + 2, co_varnames=names, co_nlocals=len(names))
+    return FunctionType(wider, function.__globals__, "compiled")
+
+
 class _Writer:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -86,6 +95,11 @@ class _Writer:
             if node.operation is ops.ITERATED:
                 continue
             text = self._text(node)
+            if node.operation is ops.RANGE and all(
+                each.is_constant() and each.types == INTEGER for each in node.operands
+            ):
+                start, limit, step = (operand.detail for operand in node.operands)
+                text = self._object(range(start, limit + (1 if step > 0 else -1), step or 1))
             name = self.layout.names.get(node)
             if name is not None and "$r" not in self.layout.templates[node]:
                 text = f"{name} = {text}"

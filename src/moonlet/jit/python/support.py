@@ -8,9 +8,11 @@ from types import GeneratorType
 
 from moonlet.interpreter.instructions import charge_for_values, loop_bounds, set_list
 from moonlet.numeric import arithmetic
+from moonlet.numeric.numerals import format_number
 from moonlet.runtime import operators
 from moonlet.runtime.calls import call_handler, run_resumable
-from moonlet.runtime.signals import Retry
+from moonlet.runtime.protected import try_to_catch
+from moonlet.runtime.signals import Retry, ScriptError
 from moonlet.runtime.table import NO_ARRAY, Table
 from moonlet.runtime.values import FALSE, MANY, TRUE, TYPE_NAMES, Closure, Miss, Native, Results, Upvalue, Value, spread
 
@@ -44,6 +46,32 @@ def apply_rule(rule: Callable[[Value, Value], Value], a: Value, b: Value) -> Val
         return rule(a, b)
     except ZeroDivisionError:
         raise Miss from None
+
+
+def to_integer(value: Value) -> int:
+    integer = arithmetic.exact_integer(value) if type(value) is float else None
+    if integer is None:
+        raise Miss
+    return integer
+
+
+def to_text(value: Value) -> str:
+    if type(value) is not int and type(value) is not float:
+        raise Miss
+    return format_number(value)
+
+
+class Caught:
+    """What a protected call gives in place of results."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+
+def caught(state: State, error: ScriptError) -> Caught | None:
+    return Caught(error.value) if try_to_catch(state, error) else None
 
 
 def padded(results: Results, count: int) -> tuple[Value, ...]:
@@ -118,12 +146,22 @@ NAMES: dict[str, object] = {
     "Table": Table,
     "Upvalue": Upvalue,
     "Miss": Miss,
+    "Caught": Caught,
+    "ScriptError": ScriptError,
     **{
         function.__name__: function
         for function in (
             *(inherited, apply_rule, padded, call_anything, entries_after, frame_upvalue, finish_batch),
             *(charge_for_values, loop_bounds, set_list, run_resumable, math.floor, math.sqrt),
-            *(arithmetic.wrap, arithmetic.modulo, arithmetic.shift_right),
+            *(
+                to_integer,
+                to_text,
+                caught,
+                arithmetic.divide,
+                arithmetic.wrap,
+                arithmetic.modulo,
+                arithmetic.shift_right,
+            ),
             *(operators.index, operators.store, operators.arithmetic, operators.length, operators.concatenate),
             *(operators.equal, operators.less, operators.less_equal),
         )

@@ -17,7 +17,7 @@ from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.ir import Node
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
-from moonlet.runtime.sizes import STRING_SIZE
+from moonlet.runtime.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
 from moonlet.runtime.values import MANY, TYPE_NAMES, YIELDING
 
@@ -94,6 +94,10 @@ def _new_table(node: Node) -> str:
     items = [f"${index}" for index in range(len(names), len(node.operands))]
     items += ["None"] * (array_size - len(items))
     array = "NO_ARRAY" if hash_size and not items else f"[None, {', '.join(items)}]"
+    return _filled_table(fields, array)
+
+
+def _filled_table(fields: str, array: str) -> str:
     return f"$r = Table(); $r.__dict__ = $r.hash = {{{fields}}}; $r.array = {array}; $r.meta = $r.side_notes = None"
 
 
@@ -121,6 +125,7 @@ def _set_integer(node: Node) -> str:
         f"{'el' * node.detail}if #1 == len(x){is_value} and #1 & {APPEND_CHECK_INTERVAL - 1}"
         " and (not #0.hash or #1 > 1 and #1 + 1 not in #0.hash): x.append(#2)"
     )
+    lines.append(f"elif x is NO_ARRAY and #1 == 1{is_value} and 2 not in #0.hash: #0.array = [None, #2]")
     return "\n".join([*lines, "else: #0.raw_set(#1, #2)"])
 
 
@@ -135,9 +140,16 @@ def _call(node: Node) -> str:
     return f"{_entry(node)}(#0, level, {_operands(node, 1, '#' if node.detail else '$')})"
 
 
-def _call_yielding(node: Node) -> str:
-    arguments = f"(#0, level, {_operands(node, 1, '#')})"
-    return f"x = #0.entries[{YIELDING}]\n$r = {_entry(node)}{arguments} if x is None else (yield from x{arguments})"
+def _call_yielding(node: Node, level: str = "level") -> str:
+    arguments = f"(#0, {level}, {_operands(node, 1, '#')})"
+    return f"x = #0.entries[{YIELDING}]; $r = {_entry(node)}{arguments} if x is None else (yield from x{arguments})"
+
+
+def _call_protected(node: Node) -> str:
+    call = f"$r = {_entry(node)}(#0, level.inner, {_operands(node, 1, '#')})"
+    if node.operation is ops.CALL_PROTECTED_YIELDING:
+        call = _call_yielding(node, "level.inner")
+    return f"try: {call}\nexcept ScriptError as error:\n $r = caught(state, error)\n if $r is None: raise"
 
 
 def _index(node: Node) -> str:
@@ -179,6 +191,9 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.DIVIDE: "($0 / $1)",
     ops.POWER: "($0 ** $1)",
     ops.NUMBER_RULE: "apply_rule($o, $0, $1)",
+    ops.NUMBER_DIVIDE: "(#0 * 1.0 / #1 if #1 != 0.0 else divide(#0, #1))",
+    ops.TO_INTEGER: "(#0 if type(#0) is int else to_integer(#0))",
+    ops.TO_TEXT: "(#0 if type(#0) is str else to_text(#0))",
     ops.NUMBER_MODULO: "(#0 % #1 if 0.0 < #0 < 1e308 and #1 > 0.0 else apply_rule(modulo, #0, #1))",
     ops.TO_FLOAT: "($0 * 1.0)",
     ops.WRAP: _wrap,
@@ -213,6 +228,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.SUBSTRING: "$0[$1 - 1:$2]",
     ops.TYPE_NAME: "TYPE_NAMES[type($0)]",
     ops.NEW_TABLE: _new_table,
+    ops.NEW_LIST: lambda node: _filled_table("", f"[None, {_operands(node)}]"),
     ops.METATABLE: "$0.meta",
     ops.SET_METATABLE: "$0.meta = $1",
     ops.LACKS_HANDLER: "(#0.meta is None or $k not in #0.meta.hash)",
@@ -249,6 +265,10 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.CALL: _call,
     ops.CALL_ANYTHING: lambda node: f"call_anything(level, {_operands(node)})",
     ops.CALL_YIELDING: _call_yielding,
+    ops.CALL_PROTECTED: _call_protected,
+    ops.CALL_PROTECTED_YIELDING: _call_protected,
+    ops.SUCCEEDED: "(type($0) is not Caught)",
+    ops.OUTCOME: "(#0.value if type(#0) is Caught else #0)",
     ops.CALL_BODY: lambda node: f"$o({_operands(node)})",
     ops.CALL_RESUMABLE: lambda node: (
         f"$r = $o({_operands(node)})\nif type($r) is GeneratorType: $r = run_resumable(level.inner, $r)"
@@ -261,6 +281,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
         f"$r = $0\nif type($r) is not tuple or len($r) < {node.detail}: $r = padded($r, {node.detail})"
     ),
     ops.ITEM: lambda node: f"$0[{node.detail}]",
+    ops.NTH: "$0[$1 - 1]",
     ops.COUNT: "len($0)",
     ops.INDEX: _index,
     ops.INDEX_IF_NIL: "$r = $0\nif $r is None and #1.meta is not None: $r = index(level.inner, #1, #2)",
@@ -277,6 +298,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.ALLOCATE_TEXT: lambda node: (
         f"state.allocate({STRING_SIZE}{''.join(f' + len(#{index})' for index in range(len(node.operands)))})"
     ),
+    ops.ALLOCATE_ITEMS: f"state.allocate({SLOT_SIZE} * len($0))",
     ops.CHARGE_VALUES: "charge_for_values(state, $0)",
     ops.DESCEND: "level = level.deeper",
     ops.FRAME_FUNCTION: "$0.function",

@@ -140,7 +140,9 @@ class Builder:
 
     def guard(self, value: Node, types: int) -> Node:
         """`value`, known from here on to be of these types."""
-        guarded = self.emit(ops.HAS_TYPE, value, detail=types)
+        return self.refine(value, self.emit(ops.HAS_TYPE, value, detail=types))
+
+    def refine(self, value: Node, guarded: Node) -> Node:
         if guarded is not value:
             self.path.values = [guarded if held is value else held for held in self.path.values]
         return guarded

@@ -122,12 +122,17 @@ class Walk:
             goes_away = not goes_on or self._leaves_region(otherwise) or not self._is_cold(otherwise)
         if not (goes_on and goes_away):
             b.check(condition, expected == goes_on)
+            if expected == goes_on:
+                expressions.learn_from(b, condition)
             if goes_on:
                 return b.path
             self.go_to(otherwise)
             return None
         pc = b.pc
-        taken, b.path = self.fork(ops.BRANCH, condition)[:: 1 if expected else -1]
+        paths = self.fork(ops.BRANCH, condition)
+        b.path = paths[0]
+        expressions.learn_from(b, condition)
+        taken, b.path = paths if expected else paths[::-1]
         self.go_to(otherwise)
         b.pc, b.path = pc, taken
         return taken

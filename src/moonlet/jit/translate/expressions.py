@@ -46,8 +46,8 @@ def arithmetic(b: Builder, opcode: int, x: Node, y: Node) -> Node:
     elif seen & INTEGERS and opcode in (op.MOD, op.IDIV):
         return b.emit(ops.ARITHMETIC, x, y, detail=opcode)
     x, y = b.guard(x, NUMBER), b.guard(y, NUMBER)
-    if opcode == op.MOD:
-        return b.emit(ops.NUMBER_MODULO, x, y)
+    if opcode in (op.MOD, op.DIV):
+        return b.emit(ops.NUMBER_MODULO if opcode == op.MOD else ops.NUMBER_DIVIDE, x, y)
     return b.emit(ops.NUMBER_RULE, x, y, detail=ARITHMETIC[opcode][1])
 
 
@@ -80,6 +80,9 @@ def _as_factors(b: Builder, seen: int, x: Node, y: Node) -> tuple[Node, Node]:
 
 
 def _bitwise(b: Builder, opcode: int, seen: int, x: Node, y: Node) -> Node:
+    if seen & _WITH_FLOAT:
+        x, y = b.emit(ops.TO_INTEGER, x), b.emit(ops.TO_INTEGER, y)
+        seen |= INTEGERS | IRREGULAR
     if opcode in _LOGICAL:
         return b.emit(_LOGICAL[opcode], x, y)
     if opcode == op.BNOT:
@@ -106,6 +109,14 @@ def comparison(b: Builder, opcode: int, x: Node, y: Node) -> Node:
     if opcode == op.EQ:
         return b.emit(ops.EQUAL, x, y, detail=bool(seen & feedback.OBJECTS))
     return b.emit(ops.LESS if opcode == op.LT else ops.LESS_EQUAL, x, y)
+
+
+def learn_from(b: Builder, condition: Node) -> None:
+    """On a path where `condition` holds. After `i < n`, adding 1 to `i` cannot overflow."""
+    if condition.operation is ops.LESS and not condition.operands[0].is_constant():
+        value, bound = condition.operands
+        if bound.types == INTEGER and value.types & INTEGER:
+            b.refine(value, b.emit(ops.BELOW, value, bound))
 
 
 def truth(b: Builder, value: Node) -> tuple[Node, bool]:
@@ -146,12 +157,14 @@ def concatenation(b: Builder, operands: list[Node]) -> Node:
     seen = b.seen()
     was_integer = [bool(seen & feedback.INTEGER_OPERAND << index) for index in range(len(operands))]
     is_mixed = any(seen & feedback.STRING_OPERAND << index for index, flag in enumerate(was_integer) if flag)
-    if seen & (OTHER | FLOATS) or is_mixed or len(operands) > feedback.MAX_NOTED_OPERANDS:
+    if seen & OTHER:
         return b.emit(ops.CONCATENATE, *operands)
     pieces = []
     for operand, is_integer in zip(operands, was_integer, strict=True):
         if operand.is_constant() and operand.is_a(NUMBER):
             operand = b.constant(format_number(operand.detail))
+        elif is_mixed or seen & FLOATS:
+            operand = b.emit(ops.TO_TEXT, operand)
         elif is_integer or any(was_integer):
             operand = b.guard(operand, INTEGER if is_integer else STRING)
         pieces.append(operand)

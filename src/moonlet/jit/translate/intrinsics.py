@@ -14,30 +14,37 @@ from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.expressions import truth
 from moonlet.jit.translate.results import as_tuple, results_of
 from moonlet.jit.types import ANY, FLOAT, INTEGER, NUMBER, RESULTS, STRING, TABLE
+from moonlet.runtime.messages import position_of
 from moonlet.runtime.natives import Signature
-from moonlet.runtime.protected import protected_call
-from moonlet.runtime.sizes import SLOT_SIZE
+from moonlet.runtime.signals import ScriptError
+from moonlet.runtime.sizes import SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.values import is_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from moonlet.runtime.values import Native
+    from moonlet.runtime.state import State
+    from moonlet.runtime.values import Native, Value
 
 _ARGUMENT_TYPES = {"str": STRING, "int": INTEGER, "float": FLOAT, "Number": NUMBER, "Table": TABLE, "Value": ANY}
 _RETURN_TYPES = _ARGUMENT_TYPES | {"Table": TABLE | types.OBJECT, "Results": RESULTS}
+_ARGUMENT_TYPES["bool"] = ANY
 _SAMPLED_TYPES = [*(types.OF_CLASS[kind] for kind in feedback.SAMPLED_CLASSES), types.OBJECT]
 
 
 class Site:
     """A call to a known native."""
 
-    def __init__(self, b: Builder, function: Node, native: Native, arguments: list[Node], rest: Node | None) -> None:
+    def __init__(
+        self, b: Builder, function: Node, native: Native, arguments: list[Node], rest: Node | None, wanted: int
+    ) -> None:
         self.b = b
         self.function = function
         self.native = native
         self.arguments = arguments
         self.rest = rest
+        self.wanted = wanted
 
     def likely(self, index: int) -> int:
         """The type that an argument has, or had on the first call."""
@@ -67,7 +74,7 @@ class Site:
 def call_native(
     b: Builder, function: Node, native: Native, arguments: list[Node], rest: Node | None, wanted: int
 ) -> Node | None:
-    site = Site(b, function, native, arguments, rest)
+    site = Site(b, function, native, arguments, rest, wanted)
     intrinsic = _INTRINSICS.get(native.routine.name)
     return (intrinsic and intrinsic(site)) or _call_body(site)
 
@@ -89,11 +96,17 @@ def _call_body(site: Site) -> Node | None:
         or not site.takes(*[_ARGUMENT_TYPES[kind] for kind in kinds[: len(arguments)]])
     ):
         return None
-    operands = [b.guard(argument, _ARGUMENT_TYPES[kind]) for argument, kind in zip(arguments, kinds, strict=False)]
+    operands = [_as_argument(b, argument, kind) for argument, kind in zip(arguments, kinds, strict=False)]
     supplied = {"State": b.constant(b.state), "Level": b.emit(ops.INNER_LEVEL), "Native": b.constant(site.native)}
     operands[:0] = [supplied[kind] for kind in signature.supplied]
     detail = site.native.routine.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns]
     return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.native)
+
+
+def _as_argument(b: Builder, value: Node, kind: str) -> Node:
+    if kind != "bool":
+        return b.guard(value, _ARGUMENT_TYPES[kind])
+    return b.constant(is_true(value.detail)) if value.is_constant() else b.emit(ops.IS_TRUE, value)
 
 
 def _type(site: Site) -> Node | None:
@@ -110,8 +123,14 @@ def _assert(site: Site) -> Node | None:
 
 def _select(site: Site) -> Node | None:
     b = site.b
-    if not site.arguments or not site.arguments[0].is_constant():
+    if not site.arguments:
         return None
+    if not site.arguments[0].is_constant():
+        if site.wanted != 1 or site.likely(0) != INTEGER:
+            return None
+        site.commit()
+        position = b.emit(ops.BOUNDED, site.arguments[0], detail=(1, None))
+        return b.emit(ops.NTH, as_tuple(b, site.arguments[1:], site.rest), position)
     selector, values = site.arguments[0].detail, site.arguments[1:]
     if type(selector) is str and selector == "#":
         site.commit()
@@ -172,11 +191,36 @@ def _to_string(site: Site) -> Node | None:
 
 def _protected_call(site: Site) -> Node | None:
     b = site.b
-    if not site.arguments or (b.unit.graph.is_yielding and b.seen() & feedback.YIELDS):
+    if not site.arguments:
         return None
     site.commit()
-    operands = b.emit(ops.INNER_LEVEL), b.nil, site.arguments[0], as_tuple(b, site.arguments[1:], site.rest)
-    return b.emit(ops.CALL_BODY, *operands, detail=(protected_call, types.TUPLE), native=site.native)
+    b.step()
+    is_yielding = b.unit.graph.is_yielding and b.seen() & feedback.YIELDS
+    outcome = b.emit(
+        ops.CALL_PROTECTED_YIELDING if is_yielding else ops.CALL_PROTECTED,
+        *results_of(site.arguments, site.rest).operands,
+        detail=site.rest is not None,
+        native=site.native,
+    )
+    succeeded = b.emit(ops.TO_BOOLEAN, b.emit(ops.SUCCEEDED, outcome), detail=True)
+    return results_of([succeeded], b.emit(ops.SPREAD, b.emit(ops.OUTCOME, outcome)))
+
+
+def _raise_at(state: State, position: str, value: Value) -> None:
+    if type(value) is str and position:
+        state.allocate(STRING_SIZE + len(value))
+        value = position + value
+    raise ScriptError(value)
+
+
+def _error(site: Site) -> Node | None:
+    """The position is known here, so whoever catches the error need not read the stack for it."""
+    b, prototype = site.b, site.b.routine.prototype
+    if not site.takes(ANY):
+        return None
+    position = b.constant(position_of(prototype, b.pc))
+    operands = b.constant(b.state), position, site.arguments[0]
+    return b.emit(ops.CALL_BODY, *operands, detail=(_raise_at, ANY), native=site.native)
 
 
 def _yield(site: Site) -> Node | None:
@@ -253,6 +297,7 @@ def _insert(site: Site) -> Node | None:
 
 _INTRINSICS: dict[str, Callable[[Site], Node | None]] = {
     "_G.assert": _assert,
+    "_G.error": _error,
     "_G.getmetatable": _get_metatable,
     "_G.ipairs": _ipairs,
     "_G.pairs": _pairs,

@@ -92,6 +92,7 @@ def _step_and_go(walk: Walk, pc: int) -> None:
     b = walk.b
     b.pc, b.path.checkpoint = pc, None
     if b.state.counts_steps:
+        b.checkpoint(may_fail=False)
         b.emit(ops.STEP, detail=0)
     walk.go_to(pc)
 

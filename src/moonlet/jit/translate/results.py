@@ -29,6 +29,8 @@ def adjusted(b: Builder, results: Node, count: int) -> list[Node]:
         return []
     is_unknown = results.operation is not ops.UNMADE_RESULTS and results.types & TUPLE
     values, rest = ([], results) if is_unknown else split(b, results)
+    if rest is not None and rest.operation is ops.SPREAD:
+        rest = rest.operands[0]
     missing = count - len(values)
     if missing <= 0 or rest is None:
         return values[:count] + [b.nil] * missing

@@ -154,5 +154,9 @@ def set_list(b: Builder, register: int, start: int, values: list[Node], rest: No
     table = _unmade(b, register)
     if table is not None and rest is None and start == len(table.operands) - len(table.detail[2]) + 1:
         b.path.values[register] = Node(ops.UNMADE_TABLE, [*table.operands, *values], table.detail)
+    elif table is not None and rest is not None and start == 1 and table.detail == (len(values), 0, ()):
+        if b.state.counts_allocation:
+            b.emit(ops.ALLOCATE_ITEMS, rest)
+        b.path.values[register] = b.emit(ops.NEW_LIST, *values, rest, detail=True)
     else:
         b.emit(ops.SET_LIST, b.read(register), as_tuple(b, values, rest), detail=start)

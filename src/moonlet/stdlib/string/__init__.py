@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from moonlet.runtime.frames import MAX_HEIGHT
 from moonlet.runtime.natives import Function, Library, check_integer
 from moonlet.runtime.signals import ArgumentError, LibraryError
@@ -14,6 +16,8 @@ from moonlet.stdlib.string.substitution import gsub
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from moonlet.runtime.state import State
     from moonlet.runtime.table import Table
 
@@ -130,22 +134,26 @@ def dump(state: State, function: Function, strip: bool = False) -> str:
     return chunk.decode("latin-1")
 
 
-@library.function
-def pack(state: State, layout: str, *values: Value) -> str:
+@functools.cache
+def _packing() -> Any:
+    """Imported on first use. An import statement in each function would cost more than most calls."""
     from moonlet.stdlib.string import packing
 
-    return packing.pack(state, layout, values)
+    return packing
+
+
+@library.function
+def pack(state: State, layout: str, *values: Value) -> str:
+    packed: str = _packing().pack(state, layout, values)
+    return packed
 
 
 @library.function
 def packsize(state: State, layout: str) -> int:
-    from moonlet.stdlib.string import packing
-
-    return packing.packed_size(state, layout)
+    size: int = _packing().packed_size(state, layout)
+    return size
 
 
 @library.function
 def unpack(state: State, layout: str, data: str, init: int = 1) -> Results:
-    from moonlet.stdlib.string import packing
-
-    return packing.unpack(state, layout, data, init - 1 if init >= 0 else len(data) + init)
+    return _packing().unpack(state, layout, data, init - 1 if init >= 0 else len(data) + init)

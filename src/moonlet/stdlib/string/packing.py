@@ -52,10 +52,24 @@ _PLAIN_OPTIONS = {
 _SIZED_OPTIONS = {"i": (SIGNED, 4), "I": (UNSIGNED, 4), "s": (COUNTED_STRING, 8)}
 _BYTE_ORDERS: dict[str, ByteOrder] = {"<": "little", ">": "big", "=": sys.byteorder}
 _FLOAT_FORMATS = {(4, "little"): "<f", (4, "big"): ">f", (8, "little"): "<d", (8, "big"): ">d"}
+_STRUCT_CODES = {
+    **{(SIGNED, size): code for size, code in ((1, "b"), (2, "h"), (4, "i"), (8, "q"))},
+    **{(UNSIGNED, size): code for size, code in ((1, "B"), (2, "H"), (4, "I"))},
+    (FLOAT, 8): "d",
+}
 _INTEGER_SIZE = 8
 _MAX_INTEGER_SIZE = 16
 _NATIVE_ALIGNMENT = 8
 _MAX_SIZE = 2**31 - 1
+
+
+def _as_struct(fields: list[Field]) -> struct.Struct | None:
+    """The same layout for `struct`, if it holds only unaligned numbers that Python reads as Lua does."""
+    real = [field for field in fields if field[:2] != (PADDING, 0)]
+    orders = {order for _, _, _, order in real}
+    if len(orders) != 1 or any(field[:2] not in _STRUCT_CODES or field[2] != 1 for field in real):
+        return None
+    return struct.Struct(("<" if "little" in orders else ">") + "".join(_STRUCT_CODES[field[:2]] for field in real))
 
 
 class _Layout:
@@ -74,6 +88,7 @@ class _Layout:
                 self.fields.append(self._read_field())
         except LibraryError as error:
             self._fault = type(error) is ArgumentError, error.value
+        self.struct = None if self._fault else _as_struct(self.fields)
 
     def raise_fault(self) -> None:
         if self._fault is not None:
@@ -209,6 +224,11 @@ def _pack_float(code: str, number: float) -> bytes:
 def unpack(state: State, text: str, data: str, offset: int) -> Results:
     if not 0 <= offset <= len(data):
         raise ArgumentError(3, "initial position out of string")
+    layout = _layouts.get(text)
+    if layout is not None and layout.struct is not None and (end := offset + layout.struct.size) <= len(data):
+        if state.counts_steps or state.counts_allocation:
+            state.charge(len(layout.fields), SLOT_SIZE * len(layout.fields))
+        return *layout.struct.unpack(data[offset:end].encode("latin-1")), end + 1
     values: list[Value] = []
     for kind, size, alignment, order in _fields(state, text):
         start = offset + -offset % alignment
