@@ -85,6 +85,14 @@ SCRIPTS = {
     "cleared table keys": "local t = {} for i = 1, 5e3 do t[-i] = true end "
     "while true do local k = {('x'):rep(5e5)} t[k] = 1 t[k] = nil end",
     "dead registers": "local function f() do local a, b, c, d, s = 1, 1, 1, 1, ('x'):rep(5e5) end f() end f()",
+    "dead variables of compiled coroutines": "local t, s = {}, ('x'):rep(5e5) "
+    "local function f() for i = 1, 2 do local n = #(s .. i) + #(i .. s) coroutine.yield(n) end end "
+    "while true do local c = coroutine.wrap(f) c() t[c] = 1 end",
+    "constants of compiled code": "local t = {} while true do local f = load('local f = ... return f()') "
+    "local g = load('local s = ... return function() return #s end')(('x'):rep(5e5)) "
+    "for i = 1, 400 do f(g) end t[f] = 1 end",
+    "much compiled code": "local t, s = {}, ('x = x.y[1] '):rep(200) x = {y = {}} x.y[1] = x "
+    "while true do local f = load(s) for i = 1, 400 do f() end t[#t % 50 + 1] = f end",
     "garbage made by a finalizer": "local m = {__gc = type} setmetatable({}, {__gc = function() "
     "while true do setmetatable({('x'):rep(5e5)}, m) end end}) collectgarbage()",
     "endless reader": "load(function() return 'x = 1 ' end)",

@@ -284,11 +284,11 @@ class Driver:
             body, top.body = top.body, None
             results = self._start(body, spread(results))
         elif top.generator.gi_suspended and (top.room > self.level.room or self.thread.hook is not None):
-            self._dissolve_generator()
+            self.dissolve_generator()
         else:
             results = top.generator.send(results)
             if self.thread.resumer is None or self.thread.unyieldable:
-                self._dissolve_generator()
+                self.dissolve_generator()
                 return self._yield(results)
             results = self._leave_coroutine(SUSPENDED, results)
         return results
@@ -301,18 +301,12 @@ class Driver:
         self._push(Suspendable(body.entries[YIELDING], body, level, *arguments))
         return None
 
-    def _dissolve_generator(self) -> None:
+    def dissolve_generator(self) -> None:
         suspendable = self.top
         chains = suspendable.chains()
         self.top = suspendable.caller
         for top in chains:
             self._push_chain(top)
-
-    def _settle_suspended(self, thread: Thread) -> None:
-        if isinstance(thread.top_frame, Suspendable):
-            driver = Driver(self.level, thread, None)
-            driver._dissolve_generator()
-            thread.top_frame = driver.top
 
     def _leave(self, outcome: Any) -> object:
         self.outcome = outcome
@@ -354,7 +348,7 @@ class Driver:
                 return self._leave(signal)
             if type(signal) is Settle:
                 for thread in signal.args:
-                    self._settle_suspended(thread)
+                    settle(self.state, thread)
                 return ()
             if self.can_await:
                 return self._pause(signal)
@@ -454,6 +448,14 @@ class Driver:
                 self._follow_state()
                 raise signal
         return self._leave(signal)
+
+
+def settle(state: State, thread: Thread) -> None:
+    """Turn a suspended coroutine's generator, if it has one, into records."""
+    if isinstance(thread.top_frame, Suspendable):
+        driver = Driver(state.level, thread, None)
+        driver.dissolve_generator()
+        thread.top_frame = driver.top
 
 
 def _passed_on(error: ScriptError, origin: Frame) -> ScriptError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from moonlet.interpreter.driver import Driver, require_python_frames
+from moonlet.interpreter.driver import settle as settle
 from moonlet.interpreter.instructions import initial_patience
 from moonlet.interpreter.loop import interpret
 from moonlet.runtime.calls import call

@@ -32,6 +32,7 @@ _HARMLESS = (ops.ALLOCATE, ops.STEP, ops.DESCEND, ops.FAIL_SOMETIMES)
 # After this many versions, code that has never run is compiled too, so that new paths stop costing versions.
 _PRUNED_VERSIONS = 3
 _MAX_DOUBLINGS = 6
+_PATIENCE_WITHOUT_ROOM = 10_000
 
 
 @recorded_as(lambda variables: None if variables.get("is_running") else variables["frame"])
@@ -61,22 +62,23 @@ def _widening_entry(function: Entry) -> Entry:
 class Code:
     """One compiled function or loop."""
 
-    def __init__(self, owner: Compilation, graph: Graph, size: int, pc: int | None) -> None:
+    def __init__(self, owner: Compilation, unit: Unit, pc: int | None) -> None:
+        graph = unit.graph
         self.owner = owner
         self.pc = pc
-        self.size = size
+        self.size = unit.node_count
         self.is_yielding = graph.is_yielding
         self._routines = graph.routines
         self._feedback = self._current_feedback()
         self._failures: Counter[Statement] = Counter()
         doublings = min(owner.versions[pc], _MAX_DOUBLINGS)
-        self._failures_left = owner.jit.failures_per_node(size) << doublings
+        self._failures_left = owner.jit.failures_allowed(unit.node_count) << doublings
         generated = Generated(graph)
         state = owner.jit.state
         generated.namespace.update(state=state, ticks=state.meter.ticks, hand_over=self._hand_over, resume=_resume)
         self.function: Entry = generated.function
         self.source = generated.source
-        self.objects = generated.objects.values()
+        self.constants = [*unit.constant_values(), *generated.objects.values(), *graph.routines]
         self._frame_map = generated.frame_map
 
     def _current_feedback(self) -> list[object]:
@@ -152,6 +154,9 @@ class Compilation:
         jit, pc = self.jit, start.pc if isinstance(start, LuaFrame) else None
         if pc in self.refused:
             return None
+        if not jit.has_room():
+            self.routine.patience = _PATIENCE_WITHOUT_ROOM
+            return None
         if not self.routine.code:
             prepare(self.routine)
         if jit.threshold:
@@ -168,13 +173,15 @@ class Compilation:
                 if jit.checks_graphs:
                     check_graph(unit.graph)
                 run_pass(unit.graph)
-            code = Code(self, unit.graph, unit.node_count, pc)
+                jit.state.meter.check_clock()
+            code = Code(self, unit, pc)
         except (Refusal, RecursionError) as refusal:
             self.refused.add(pc)
             jit.note_compilation(
                 self.routine, pc, str(refusal) if type(refusal) is Refusal else "the stack is too deep"
             )
             return None
+        jit.nodes_compiled += code.size
         jit.note_compilation(self.routine, pc, None)
         jit.state.meter.check_clock()
         return code
@@ -194,7 +201,11 @@ class Compilation:
         self.versions[code.pc] += 1
 
     def all_code(self) -> list[Code]:
-        return [*self.code.values(), *([self.generator] if self.generator else [])]
+        return [code for code in (*self.code.values(), self.generator) if code is not None]
+
+    def constants(self) -> list[object]:
+        """What its code keeps from being freed."""
+        return [held for code in self.all_code() for held in code.constants]
 
     def discard(self) -> None:
         """Drop all the code, through no fault of its own."""

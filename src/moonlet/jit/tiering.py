@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from moonlet.jit.report import Report
     from moonlet.runtime.routine import Routine
     from moonlet.runtime.state import Level, State
-    from moonlet.runtime.values import Closure, Value
+    from moonlet.runtime.values import Closure
 
 # Calls and iterations before a routine is compiled. Compiling an instruction costs about as much as
 # interpreting it this many times.
@@ -31,6 +31,7 @@ _FRAMES_NOTED_PER_YIELD = 12
 _CALLS = (opcodes.CALL, opcodes.TAILCALL, opcodes.TFORCALL)
 # Leaving a compiled loop for an interpreted one around it counts as this many iterations.
 _EXIT_WEIGHT = 8
+_NODES_ALWAYS_ALLOWED, _BYTES_PER_NODE = 20_000, 2000
 
 
 class _SuspendableLoop(Suspendable):
@@ -58,10 +59,21 @@ class Jit:
         self.checks_graphs = checks_graphs
         self._compilations: WeakSet[Compilation] | None = None
         self._report: Report | None = None
+        self.nodes_compiled = 0
 
-    def failures_per_node(self, size: int) -> int:
+    def failures_allowed(self, size: int) -> int:
         """How many hand-overs cost about as much as compiling `size` nodes again."""
         return 1 + self.threshold * (20 + size) // DEFAULT_THRESHOLD
+
+    def has_room(self) -> bool:
+        """Compiled code is not Lua's data, so under a memory limit it has a bound of its own, in nodes."""
+        limit = self.state.collector.limit
+        if limit is None:
+            return True
+        allowed = _NODES_ALWAYS_ALLOWED + limit // _BYTES_PER_NODE
+        if self.nodes_compiled > allowed:
+            self.nodes_compiled = sum(code.size for each in self._compilations or () for code in each.all_code())
+        return self.nodes_compiled <= allowed
 
     def _compilation(self, routine: Routine) -> Compilation:
         if routine.compilation is None:
@@ -133,10 +145,10 @@ class Jit:
         for compilation in list(self._compilations or ()):
             compilation.discard()
 
-    def release_dead(self, is_dead: Callable[[Value], bool]) -> None:
+    def release_dead(self, is_dead: Callable[[object], bool]) -> None:
         """Drop code that holds on to an object that is dead to Lua."""
         for compilation in list(self._compilations or ()):
-            if any(is_dead(value) for code in compilation.all_code() for value in code.objects):
+            if any(map(is_dead, compilation.constants())):
                 compilation.discard()
 
     def _reporter(self) -> Report:

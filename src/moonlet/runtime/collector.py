@@ -160,7 +160,9 @@ class Collector:
         marker.clear_dead_keys()
         marker.release_caches()
         if self._state.jit is not None:
-            self._state.jit.release_dead(marker.is_dead)
+            self._state.jit.release_dead(marker.is_unmarked)
+        for thread in marker.compiled_coroutines if self._is_pressed else ():
+            self._state.engine.settle(self._state, thread)
         visited = marker.visited
         self._step_progress = 0
         self._is_pressed = False

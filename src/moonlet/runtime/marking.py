@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import deque
-from itertools import islice
+from itertools import compress, count, islice
 
 from moonlet.bytecode import opcodes as op
 from moonlet.runtime import sizes
 from moonlet.runtime.frames import Frame, LuaFrame, NativeFrame
 from moonlet.runtime.routine import Routine
-from moonlet.runtime.stack import chain_frames, live_frames
+from moonlet.runtime.stack import Suspendable, chain_frames, live_frames, live_variables, locals_of
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import Closure, Native, Thread, Upvalue, Userdata, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any
 
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.state import State
@@ -69,9 +70,16 @@ class Marker:
         self._routines: list[Routine] = []
         self._open_upvalues: list[Upvalue] = []
         self._frames: list[tuple[LuaFrame, int]] = []
+        # Suspended in compiled code, whose variables may hold what is dead to Lua.
+        self.compiled_coroutines: list[Thread] = []
 
     def is_dead(self, value: Value) -> bool:
         return id(value) not in self._marked and is_collectable(value)
+
+    def is_unmarked(self, held: object) -> bool:
+        """Whether something that a cache holds is dead, and could be keeping much memory in use."""
+        is_large = type(held) in (Routine, Upvalue) or (type(held) is str and len(held) > sizes.BYTES_PER_STEP)
+        return id(held) not in self._marked and (is_large or is_collectable(held))
 
     def mark_state(self, more_roots: Iterable[object]) -> None:
         state = self._state
@@ -110,9 +118,15 @@ class Marker:
 
     def mark_retained(self, values: Iterable[object]) -> None:
         """Go on to `values`, and to the garbage that Python cannot free until a collection lets go of it."""
-        self.mark(values)
+        self.mark([*values, *live_variables(self._state)])
         while self._with_dead_keys or self._frames or self._routines or self._open_upvalues:
-            held: list[object] = [routine.last_closure for routine in self._routines]
+            held: list[object] = []
+            for routine in self._routines:
+                held += [routine.last_closure, *filter(None, routine.targets)]
+                held += routine.compilation.constants() if routine.compilation else ()
+            while self.compiled_coroutines:
+                top: Any = self.compiled_coroutines.pop().top_frame
+                held += [value for frame in top.python_frames() for value in locals_of(frame).values()]
             for table in self._with_dead_keys:
                 held += [part for parts in (table.array, *table.hash.items()) for part in parts if self.is_dead(part)]
             for frame, in_use in self._frames:
@@ -138,6 +152,9 @@ class Marker:
         for routine in self._routines:
             if self.is_dead(routine.last_closure):
                 routine.last_closure = None
+            for pc in compress(count(), routine.targets):
+                if self.is_unmarked(routine.targets[pc]):
+                    routine.targets[pc] = None
         for frame, in_use in self._frames:
             frame.registers[in_use:] = [None] * (len(frame.registers) - in_use)
         live_registers = {id(frame.registers) for frame, _ in self._frames}
@@ -213,7 +230,7 @@ class Marker:
                 self._open_upvalues.append(item)
         elif type(item) is Routine:
             self._routines.append(item)
-            self._shade(item.children)
+            self._shade((item.parent, *item.children))
             self._count_prototype(item.prototype)
         elif type(item) is Native:
             self.size += sizes.FUNCTION_SIZE
@@ -225,6 +242,8 @@ class Marker:
             self.size += sizes.THREAD_SIZE
             self._shade((item.hook and item.hook.function,))
             self._shade_frames(chain_frames(item.top_frame))
+            if isinstance(item.top_frame, Suspendable):
+                self.compiled_coroutines.append(item)
         elif isinstance(item, _CONTAINERS):
             self.size += sizes.ARRAY_SLOT_SIZE * len(item)
             self._shade(item)
@@ -241,7 +260,7 @@ class Marker:
 
     def _shade_frames(self, frames: Iterable[Frame]) -> None:
         above: Frame | None = None
-        for count, frame in enumerate(frames, 1):
+        for number, frame in enumerate(frames, 1):
             if type(frame) is LuaFrame:
                 in_use = registers_in_use(frame, above)
                 self._frames.append((frame, in_use))
@@ -250,5 +269,5 @@ class Marker:
             else:
                 self._shade(frame.roots())
             above = frame
-            if not count % _OBJECTS_BETWEEN_CLOCK_CHECKS:
+            if not number % _OBJECTS_BETWEEN_CLOCK_CHECKS:
                 self._state.meter.check_clock()

@@ -111,16 +111,18 @@ class Suspendable(Frame):
         self.room = max(level.room - _SPARE_ROOM, 0)
         self.generator: Any = entry(subject, level.state.levels[self.room], *arguments)
 
-    def chains(self) -> list[Frame]:
-        """Its frames, outermost first, while it is suspended."""
-        chains = []
+    def python_frames(self) -> Iterator[FrameType]:
+        """Outermost first, while it is suspended."""
         generator = self.generator
-        while generator is not None and not generator.gi_running and (python_frame := generator.gi_frame):
-            reader = _reader_of(python_frame)
-            if reader is not None and (chain := reader(python_frame, python_frame.f_lasti)) is not None:
-                chains.append(chain)
+        while generator is not None and not generator.gi_running and generator.gi_frame:
+            yield generator.gi_frame
             generator = generator.gi_yieldfrom
-        return chains
+
+    def chains(self) -> list[Frame]:
+        chains = (
+            python_frame.f_globals[READER](python_frame, python_frame.f_lasti) for python_frame in self.python_frames()
+        )
+        return [chain for chain in chains if chain is not None]
 
     def finish(self, results: Any) -> tuple[Frame | None, Any]:
         """The record to go on with when the generator has returned `results`, and what to give it.
@@ -194,6 +196,12 @@ def thread_frames(state: State, thread: Thread) -> Iterator[Frame]:
             yield from _read_all(places)
 
     return without_tail_callers(frames())
+
+
+def live_variables(state: State) -> list[object]:
+    """Every variable of the Python frames that run the state's code, including those that are dead to Lua."""
+    frames = [frame for _, places in _live_segments(state) for frame, _ in places if _reader_of(frame)]
+    return [value for frame in frames for value in locals_of(frame).values()]
 
 
 def live_frames(state: State) -> Iterator[Frame]:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 # What to do with code that has never run: leave it to the interpreter, guess its commonest case, or hold every case.
 LEAVE, GUESS, GENERALISE = "leave", "guess", "generalise"
 
-_MAX_NODES = 6000
+_MAX_NODES = 4000
 
 
 class Unit:
@@ -53,6 +53,9 @@ class Unit:
         if node is None:
             node = self._constants[type(value), key] = constant(value)
         return node
+
+    def constant_values(self) -> list[object]:
+        return [node.detail for node in self._constants.values()]
 
 
 class Path:
