@@ -11,7 +11,7 @@ from types import CoroutineType
 
 from moonlet.interpreter import hooks
 from moonlet.interpreter.instructions import finish_instruction, new_frame
-from moonlet.interpreter.loop import execute
+from moonlet.interpreter.loop import SLOTS_BETWEEN_CHECKS, execute
 from moonlet.runtime.calls import call
 from moonlet.runtime.frames import (
     MAX_HEIGHT,
@@ -264,6 +264,11 @@ class Driver:
         if type(top) is LuaFrame:
             if results is not _GO_ON:
                 finish_instruction(top, results)
+                if top.height > SLOTS_BETWEEN_CHECKS:
+                    # Returns take no steps, and there may be a great many to come.
+                    self.state.meter.check_clock()
+                    if self.state.meter.wants_turn:
+                        raise Retry
             level, is_traced = self._inner_level(), hooks.is_traced(self.thread)
             self.is_executing = True
             results, self.top = execute(top, level, is_traced)

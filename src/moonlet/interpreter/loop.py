@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
     from moonlet.runtime.state import Level
 
-# The stack may grow by this many slots before the driver checks and charges for it.
-_GROWTH_BETWEEN_CHECKS = 2000
+# The stack may grow or shrink by this many slots before the driver checks the limits.
+SLOTS_BETWEEN_CHECKS = 2000
 # In place of a pc: compiled code is running this frame, and keeps `frame.pc` itself.
 _IN_COMPILED_LOOP = -1
 
@@ -65,7 +65,7 @@ def interpret(function: Closure, level: Level, *arguments: Value) -> Results:
 
 @recorded_as(_current_frame)
 def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Results, Frame | None]:
-    """Run until a frame returns to something other than a Lua frame. Returns the results and that caller.
+    """Run until a frame returns to one that is not Lua's, or is far down. Returns the results and that caller.
 
     When `is_traced`, `level` has no room, so that nothing runs outside the hook's sight.
     """
@@ -73,7 +73,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
     meter = state.meter
     ticks = meter.ticks
     inner = level.inner
-    ceiling = frame.height + _GROWTH_BETWEEN_CHECKS
+    floor, ceiling = frame.height - SLOTS_BETWEEN_CHECKS, frame.height + SLOTS_BETWEEN_CHECKS
     if frame.height <= MAX_HEIGHT < ceiling:
         ceiling = MAX_HEIGHT
     pc = frame.pc
@@ -217,7 +217,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     if frame.open_upvalues:
                         frame.close_upvalues()
                     caller = frame.caller
-                    if type(caller) is not LuaFrame:
+                    if type(caller) is not LuaFrame or caller.height < floor:
                         return y, caller
                     action, a, b, c, d = caller.function.routine.code[caller.pc]
                     if action == 5 and (c == 0 or (c < 2 and type(y) is not tuple)):
