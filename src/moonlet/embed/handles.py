@@ -154,7 +154,7 @@ def _resume(level: Level, thread: Thread, *arguments: Value) -> Results:
     return coroutines.resume(level, thread, arguments)
 
 
-_RESUME = Native(Builtin("", _resume))
+RESUME = Native(Builtin("", _resume))
 
 
 class Coroutine(Handle, Iterator[Any]):
@@ -182,7 +182,7 @@ class Coroutine(Handle, Iterator[Any]):
         with self._host.lock:
             if self.status is DEAD:
                 raise StopIteration
-            outcome = self._host.call(_RESUME, (self, *values))
+            outcome = self._host.call(RESUME, (self, *values))
             if self.status is DEAD:
                 raise StopIteration(outcome)
             return outcome

@@ -99,7 +99,7 @@ class Reporter:
         error: BaseException
         inner = None
         if isinstance(signal, ScriptError):
-            error, inner = self._uncaught(signal.value)
+            error, inner = self.uncaught(signal.value)
         elif isinstance(signal, signals.Foreign):
             error, inner = signal.error, signal.error.__traceback__
             # An `Exception` here is a fault in Moonlet, and its frames say where.
@@ -122,7 +122,8 @@ class Reporter:
         finally:
             meter.switch_to(budget)
 
-    def _uncaught(self, value: Value) -> tuple[BaseException, TracebackType | None]:
+    def uncaught(self, value: Value) -> tuple[BaseException, TracebackType | None]:
+        """The exception for an error value, and the Python frames in which it began."""
         for failure in reversed(self._host.allowance.failures or ()):
             if failure.is_behind(value):
                 return failure.error, failure.traceback

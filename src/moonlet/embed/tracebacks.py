@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import wraps
-from types import FunctionType, TracebackType
+from types import FrameType, FunctionType, TracebackType
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from moonlet.embed.errors import LuaError
@@ -38,14 +38,14 @@ def lua_entry(filename: str, line: int, name: str, inner: TracebackType | None) 
     return TracebackType(inner, generator.gi_frame, 0, line)
 
 
-def _is_own(entry: TracebackType) -> bool:
-    namespace = entry.tb_frame.f_globals
+def is_own(frame: FrameType) -> bool:
+    namespace = frame.f_globals
     return READER in namespace or str(namespace.get("__name__")).startswith("moonlet.")
 
 
 def without_own_frames(traceback: TracebackType | None) -> TracebackType | None:
     """From the first frame that is not Moonlet's."""
-    while traceback is not None and _is_own(traceback):
+    while traceback is not None and is_own(traceback.tb_frame):
         traceback = traceback.tb_next
     return traceback
 

@@ -1,0 +1,46 @@
+"""Standing in for lupa in code that cannot be edited."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from types import ModuleType
+
+
+class _Importer(MetaPathFinder, Loader):
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name in ("lupa", "lupa.lua53"):
+            return ModuleSpec(name, self, origin="moonlet.lupa", is_package=name == "lupa")
+        if name.startswith("lupa.lua"):
+            # `from lupa import lua54` would replace the message of a ModuleNotFoundError with its own.
+            raise ImportError(
+                f"{name} is not available: Moonlet stands in for lupa, and has only lupa.lua53", name=name
+            )
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        layer = sys.modules["moonlet.lupa"]
+        names = [name for name in layer.__all__ if name != "install"]
+        vars(module).update({name: getattr(layer, name) for name in (*names, "__version__")}, __all__=names)
+
+
+_IMPORTER = _Importer()
+
+
+def install() -> None:
+    """Make `import lupa` and `import lupa.lua53` give this layer. Call it before anything imports lupa."""
+    if _IMPORTER in sys.meta_path:
+        return
+    if sys.modules.get("lupa") is not None:
+        raise RuntimeError("lupa is already imported; call moonlet.lupa.install() before anything imports it")
+    sys.meta_path.insert(0, _IMPORTER)
+
+
+def allow_lua_module_loading() -> AbstractContextManager[None]:
+    """Libraries import lupa inside this. It has no effect, since Moonlet loads no binary modules."""
+    return nullcontext()

@@ -1,0 +1,72 @@
+"""`install()` changes the whole process, so each test has one of its own."""
+
+import os
+import subprocess
+import sys
+
+INSTALL = "import moonlet.lupa; moonlet.lupa.install()\n"
+
+REDIS_CLIENT = """
+import sys
+import traceback
+
+import fakeredis
+import redis
+
+def is_in_moonlets_interpreter():
+    return any(frame.f_globals.get("__name__") == "moonlet.interpreter.loop" for frame, _ in traceback.walk_stack(None))
+
+client = fakeredis.FakeRedis()
+print(client.eval("redis.call('SET', KEYS[1], ARGV[1]) return redis.call('INCRBY', KEYS[1], 2)", 1, "n", 40))
+print(client.eval("return {1, 'two', {3}, cjson.decode(ARGV[1]).a[2], cjson.encode({5})}", 0, '{"a": [0, "x"]}'))
+print(client.register_script("return redis.pcall('LPUSH', KEYS[1], 1).err ~= nil")(["n"]))
+for script in ("error('refused')", "return redis.call('LPUSH', 'n', 1)"):
+    try:
+        client.eval(script, 0)
+    except redis.ResponseError as error:
+        print("refused" in str(error), "WRONGTYPE" in str(error))
+
+lock = client.lock("job", timeout=60)
+print(lock.acquire(), client.lock("job").acquire(blocking=False), lock.extend(60), client.ttl("job") > 60)
+print(lock.reacquire(), lock.release(), lock.locked())
+
+# The script looks at the Python stack that it is running on.
+print(client.eval("return python.eval(ARGV[1])", 0, b"__import__('__main__').is_in_moonlets_interpreter()"))
+print({module.__spec__.origin for name, module in sys.modules.items() if name.split(".")[0] == "lupa"})
+"""
+
+
+def run(source):
+    environment = {**os.environ, "FAKEREDIS_LUA_VERSION": "5.3"}
+    return subprocess.run([sys.executable, "-c", source], env=environment, capture_output=True, text=True, timeout=120)
+
+
+def test_fakeredis_runs_scripts_and_locks_on_moonlet():
+    finished = run(INSTALL + REDIS_CLIENT)
+    assert finished.stdout.splitlines() == [
+        "42",
+        "[1, b'two', [3], b'x', b'[5]']",
+        "1",
+        "True False",
+        "False True",
+        "True False True True",
+        "True None False",
+        "1",
+        "{'moonlet.lupa'}",
+    ], finished.stderr
+
+
+def test_each_form_of_import_gives_the_layer():
+    imports = "import lupa, lupa.lua53; from lupa import lua53; from lupa.lua53 import *\n"
+    check = "print({lupa.LuaRuntime, lua53.LuaRuntime, LuaRuntime}, lupa.__version__)"
+    assert run(INSTALL + imports + INSTALL + check).stdout == "{<class 'moonlet.lupa.LuaRuntime'>} 2.8\n"
+
+
+def test_other_lua_versions_are_refused():
+    for statement, name in (("import lupa.luajit21", "luajit21"), ("from lupa import lua54", "lua54")):
+        last_line = run(INSTALL + statement).stderr.splitlines()[-1]
+        assert last_line.startswith(f"ImportError: lupa.{name} is not available") and "lupa.lua53" in last_line
+
+
+def test_it_is_too_late_once_lupa_is_imported():
+    assert "RuntimeError: lupa is already imported" in run("import lupa\n" + INSTALL).stderr
