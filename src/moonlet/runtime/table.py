@@ -12,7 +12,7 @@ In this layout, which fast paths select with `type(t) is Table`:
   half the cost of a subscript. That is why the attributes and methods here avoid common field names.
 - A cleared key stays in `hash` with the value None, so that a traversal can go on from it. Such keys are
   swept out, in amortised constant time, after an insertion has ended all traversals.
-- The key `len(array)` is never in `hash`. So `#t` needs no lookup, and an append never pads with nils.
+- No key from 1 to `len(array)` is in `hash`, even cleared. So `#t` needs no lookup, and an append never pads.
 """
 
 from __future__ import annotations
@@ -41,13 +41,14 @@ _CLEARED_KEYS_WORTH_SKIPPING = 8
 class _Notes:
     """Bookkeeping that most tables never need."""
 
-    __slots__ = ("beyond_border", "cleared", "counted_size", "dropped_first", "size_at_clear", "successors")
+    __slots__ = ("beyond_border", "cleared", "counted_size", "dropped_first", "size_at_clear", "successors", "swept")
 
     def __init__(self) -> None:
         self.cleared = 0  # Keys cleared since the last sweep.
         self.size_at_clear = 0  # If `len(hash)` differs from this, a key has been inserted since.
         self.dropped_first = False  # Cleared keys were dropped from the front, perhaps under a traversal.
         self.successors: dict[Value, Value] | None = None  # For a prefix of `hash`, the key after each key.
+        self.swept: dict[int, Value] | None = None  # By the hash of each name just swept out, the key after it.
         self.beyond_border = 0  # A slot last seen filled past the border: the array cannot be trimmed.
         self.counted_size = 0  # The array's size when its nils were last counted.
 
@@ -175,8 +176,9 @@ class Table:
         """Remove the entries of keys that the collector found dead, so that no traversal is at them."""
         for key in keys:
             del self.hash[key]
-        if self.side_notes is not None:
-            self.side_notes.successors = None
+        if (notes := self.side_notes) is not None:
+            notes.successors = notes.swept = None
+            notes.size_at_clear -= len(keys)
 
     def _notes(self) -> _Notes:
         if self.side_notes is None:
@@ -193,7 +195,7 @@ class Table:
         if key == len(self.array):
             array = self._growable_array()
             array.append(value)
-            if self.hash.get(key + 1) is not None:
+            if key + 1 in self.hash:
                 self._absorb_following_keys()
             if not key % APPEND_CHECK_INTERVAL and not key & key - 1 and array[key >> 1] is array[key >> 2] is None:
                 self._rebalance()  # A queue leaves its array empty behind it.
@@ -242,9 +244,8 @@ class Table:
                 entries[key] = array[key]
         del array[size + 1 :]
         array += [None] * (size + 1 - len(array))
-        for key in indexes:
-            if key <= size:
-                array[key] = entries.pop(key)
+        for key in [key for key in entries if type(key) is int and 0 < key <= size]:
+            array[key] = entries.pop(key)
         self._absorb_following_keys()
 
     def _trim_array(self, border: int) -> None:
@@ -264,11 +265,23 @@ class Table:
         entries, notes = self.hash, self.side_notes or self._notes()
         if len(entries) != notes.size_at_clear:
             if notes.cleared > max(len(entries) // 2, _CLEARED_KEYS_WORTH_SKIPPING):
-                self.forget_keys([cleared for cleared, value in entries.items() if value is None])
-                notes.cleared = 0
+                self._sweep(notes)
             notes.size_at_clear = len(entries)
         entries[key] = None
         notes.cleared += 1
+
+    def _sweep(self, notes: _Notes) -> None:
+        """`t.name = nil` does not come this way, so a traversal may already stand at a cleared name."""
+        cleared, swept, following = [], {}, None
+        for key, value in reversed(self.hash.items()):
+            if value is not None:
+                following = key
+            else:
+                cleared.append(key)
+                if type(key) is str:
+                    swept[hash(key)] = following
+        self.forget_keys(cleared)
+        notes.cleared, notes.swept = 0, swept
 
     def _first_in_hash(self) -> tuple[Value, Value] | None:
         skipped = 0
@@ -282,13 +295,18 @@ class Table:
             # Otherwise emptying a table with `next(t)` would pass over them again and again.
             notes = self._notes()
             self.forget_keys(list(islice(self.hash, skipped)))
-            notes.size_at_clear -= skipped
             notes.dropped_first = True
         return found
 
     def _next_in_hash(self, key: Value) -> tuple[Value, Value] | None:
         entries, notes = self.hash, self.side_notes
-        if key not in entries:
+        if key not in entries and notes is not None and notes.swept and hash(key) in notes.swept:
+            key = notes.swept[hash(key)]
+            if key not in entries:
+                return None
+            if entries[key] is not None:
+                return key, entries[key]
+        elif key not in entries:
             # The key may have gone with the end of the array, or with the front of the dict.
             if notes is not None and (notes.dropped_first or (type(key) is int and key > 0)):
                 return self._first_in_hash()
