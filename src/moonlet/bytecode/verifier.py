@@ -87,7 +87,8 @@ def _check_argument(function: Prototype, pc: int, role: Role, value: int) -> Non
 
 def _check_target(code: list[int], target: int) -> None:
     _require(0 <= target < len(code), "jump out of the code")
-    _require(code[target] & 63 != op.EXTRAARG and not _takes_open_results(code[target]), "jump into a pair")
+    is_second_half = code[target] & 63 in (op.EXTRAARG, op.TFORLOOP) or _takes_open_results(code[target])
+    _require(not is_second_half, "jump into a pair")
 
 
 def _last_implied_register(opcode: int, a: int, b: int, c: int) -> int:
@@ -133,7 +134,11 @@ def _check_special_cases(function: Prototype, pc: int) -> None:
             _require(function.is_vararg, "the function has no varargs")
         case op.TAILCALL:
             _require(decode(code[pc + 1])[:3] == (op.RETURN, a, 0), "no matching RETURN follows")
+        # These two take no step, so they must not be able to make a loop by themselves.
+        case op.TFORLOOP:
+            _require(pc and code[pc - 1] & 63 == op.TFORCALL, "no TFORCALL comes before")
         case op.FORPREP:
+            _require(op.sbx(code[pc]) >= 0, "jump backwards")
             _require(decode(code[pc + 1 + op.sbx(code[pc])])[:2] == (op.FORLOOP, a), "no matching FORLOOP")
         case op.TFORCALL:
             _require(c, "no loop variable")
