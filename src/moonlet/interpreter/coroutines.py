@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from moonlet.interpreter.driver import Driver, activate
-from moonlet.runtime.frames import MAX_NATIVE_DEPTH, Frame
+from moonlet.runtime.frames import MAX_NATIVE_DEPTH, Frame, NativeFrame
 from moonlet.runtime.signals import ScriptError, Switch
-from moonlet.runtime.stack import Suspendable, recorded_as, runs_thread
-from moonlet.runtime.values import DEAD, NORMAL, RUNNING, SUSPENDED, Results, Thread
+from moonlet.runtime.stack import Suspendable, recorded_as, runs_thread, thread_frames
+from moonlet.runtime.values import DEAD, NORMAL, RUNNING, SUSPENDED, Results, Thread, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from moonlet.runtime.state import Level
+    from moonlet.runtime.state import Level, State
 
 # With less room than this, a coroutine is better off with the resumer's driver.
 _USEFUL_ROOM = 30
@@ -23,6 +23,15 @@ def _below_generator(top: Frame | None) -> Frame | None:
     return top.caller if isinstance(top, Suspendable) and top.generator.gi_running else None
 
 
+def _looks_dead(state: State, thread: Thread, arguments: Results) -> bool:
+    """lua5.3 says "dead" whenever the top frame holds no values, as that of a waiting `wrap` function does not."""
+    if thread.phase is DEAD:
+        return True
+    top = next((frame for frame in thread_frames(state, thread) if type(frame) is NativeFrame), None)
+    is_in_wrapper = top is not None and type(top.function.payload) is Thread
+    return is_in_wrapper and (thread.phase is NORMAL or not spread(arguments))
+
+
 @runs_thread(lambda variables: (variables["level"].state, variables["thread"]))
 @recorded_as(lambda variables: None if "driver" in variables else _below_generator(variables.get("top")))
 def resume(level: Level, thread: Thread, arguments: Results) -> Results:
@@ -30,7 +39,8 @@ def resume(level: Level, thread: Thread, arguments: Results) -> Results:
     state = level.state
     resumer = state.thread
     if thread.phase is not SUSPENDED:
-        raise ScriptError(f"cannot resume {'dead' if thread.phase is DEAD else 'non-suspended'} coroutine")
+        kind = "dead" if _looks_dead(state, thread, arguments) else "non-suspended"
+        raise ScriptError(f"cannot resume {kind} coroutine")
     if resumer.resume_depth >= MAX_NATIVE_DEPTH:
         raise ScriptError("C stack overflow")
     top: Any = thread.top_frame

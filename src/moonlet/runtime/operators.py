@@ -17,7 +17,19 @@ from moonlet.runtime.signals import Call, OperandError, OperationError
 from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.stack import recorded_as
 from moonlet.runtime.table import Table
-from moonlet.runtime.values import FALSE, Closure, Native, Results, Userdata, Value, boolean, first, is_true, raw_equal
+from moonlet.runtime.values import (
+    FALSE,
+    Closure,
+    Miss,
+    Native,
+    Results,
+    Userdata,
+    Value,
+    boolean,
+    first,
+    is_true,
+    raw_equal,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -122,6 +134,21 @@ def index(level: Level, target: Value, key: Value) -> Value:
         if hops > FREE_METATABLE_CHAIN:
             level.state.charge(1)
     raise OperationError("'__index' chain too long; possible loop")
+
+
+def inherited(table: Table, key: Value) -> Value:
+    """What `__index` tables hold for a key that `table` lacks. Raises `Miss` if only `index` can tell."""
+    for _ in range(FREE_METATABLE_CHAIN):
+        parent = None if table.meta is None else table.meta.hash.get("__index")
+        if parent is None:
+            return None
+        if type(parent) is not Table:
+            break
+        value = parent.hash.get(key) if type(key) is str else parent.raw_get(key)
+        if value is not None:
+            return value
+        table = parent
+    raise Miss
 
 
 def store(level: Level, target: Value, key: Value, value: Value) -> None:

@@ -170,7 +170,7 @@ class State:
             value.metatable = metatable
         else:
             self.type_metatables[_metatable_slot(value)] = metatable
-            return type(value) is str and self.discard_compiled_code()
+            return type(value) in (str, int, float) and self.discard_compiled_code()
         return metatable is not None and self.collector.notice_metatable(value, metatable)
 
     def metafield(self, value: Value, name: str) -> Value:

@@ -6,13 +6,21 @@ from moonlet.numeric.arithmetic import wrap
 from moonlet.numeric.numerals import WHITESPACE
 from moonlet.runtime import operators
 from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import ABSENT, Library, check_function, check_integer, check_present, wrong_type
+from moonlet.runtime.natives import (
+    ABSENT,
+    Library,
+    check_function,
+    check_integer,
+    check_present,
+    check_small_integer,
+    wrong_type,
+)
 from moonlet.runtime.protected import protected_call
 from moonlet.runtime.requests import INDEX, plain_text, stringify
 from moonlet.runtime.signals import ArgumentError, LibraryError, ScriptError, Settle
 from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.table import Table
-from moonlet.runtime.values import FALSE, Native, Results, Value, boolean, raw_equal, spread, type_name
+from moonlet.runtime.values import FALSE, Miss, Native, Results, Value, boolean, raw_equal, spread, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +54,7 @@ def assert_(condition: Value, *rest: Value) -> Results:
 
 @library.function
 def error(value: Value = None, level: int = 1) -> Results:
+    level = check_small_integer(level, 2)
     raise LibraryError(value, level) if type(value) is str and level > 0 else ScriptError(value)
 
 
@@ -179,9 +188,17 @@ def next_index(sequence: Value, index: int) -> Results | Resumable:
         value = sequence.raw_get(index)
         if value is not None:
             return index, value
-        if sequence.meta is None:
+        if sequence.meta is None or _inherits_nothing(sequence, index):
             return None
     return _next_index_through_metatable(sequence, index)
+
+
+def _inherits_nothing(sequence: Table, index: int) -> bool:
+    """The test with which compiled code ends the loop, so that both take the same steps."""
+    try:
+        return operators.inherited(sequence, index) is None
+    except Miss:
+        return False
 
 
 def _next_index_through_metatable(sequence: Value, index: int) -> Resumable:

@@ -26,21 +26,6 @@ if TYPE_CHECKING:
 _STEPS_BEFORE_SKIPPING = 16
 
 
-def inherited(table: Table, key: Value) -> Value:
-    """What `__index` tables hold for a key that `table` lacks."""
-    for _ in range(operators.FREE_METATABLE_CHAIN):
-        parent = None if table.meta is None else table.meta.hash.get("__index")
-        if parent is None:
-            return None
-        if type(parent) is not Table:
-            break
-        value = parent.hash.get(key) if type(key) is str else parent.raw_get(key)
-        if value is not None:
-            return value
-        table = parent
-    raise Miss
-
-
 def apply_rule(rule: Callable[[Value, Value], Value], a: Value, b: Value) -> Value:
     try:
         return rule(a, b)
@@ -151,7 +136,7 @@ NAMES: dict[str, object] = {
     **{
         function.__name__: function
         for function in (
-            *(inherited, apply_rule, padded, call_anything, entries_after, frame_upvalue, finish_batch),
+            *(apply_rule, padded, call_anything, entries_after, frame_upvalue, finish_batch),
             *(charge_for_values, loop_bounds, set_list, run_resumable, math.floor, math.sqrt),
             *(
                 to_integer,
@@ -163,7 +148,7 @@ NAMES: dict[str, object] = {
                 arithmetic.shift_right,
             ),
             *(operators.index, operators.store, operators.arithmetic, operators.length, operators.concatenate),
-            *(operators.equal, operators.less, operators.less_equal),
+            *(operators.equal, operators.less, operators.less_equal, operators.inherited),
         )
     },
 }
