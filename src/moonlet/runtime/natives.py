@@ -71,6 +71,11 @@ def check_integer(value: Value, position: int) -> int:
     return integer
 
 
+def check_small_integer(value: Value, position: int) -> int:
+    """For a stack level or a variable's index, of which lua5.3 reads only the low 32 bits."""
+    return (check_integer(value, position) + 2**31) % 2**32 - 2**31
+
+
 def check_float(value: Value, position: int) -> float:
     number = to_number(value)
     if number is None:

@@ -13,8 +13,8 @@ from moonlet.runtime.natives import (
     Function,
     Library,
     check_function,
-    check_integer,
     check_present,
+    check_small_integer,
     check_string,
     wrong_type,
 )
@@ -83,7 +83,7 @@ def getinfo(state: State, *values: Value) -> Value:
     options = check_string(*arguments.optional(2, "flnStu"))
     function, activation = arguments.at(1)[0], None
     if not is_function(function):
-        activation = _activation(state, arguments.thread, check_integer(*arguments.at(1)))
+        activation = _activation(state, arguments.thread, check_small_integer(*arguments.at(1)))
         if activation is None:
             return None
         function = activation.frame.function
@@ -152,7 +152,7 @@ def _find_local(activation: messages.Activation, index: int) -> tuple[str, list[
 
 
 def _checked_activation(state: State, arguments: _Arguments) -> messages.Activation:
-    activation = _activation(state, arguments.thread, check_integer(*arguments.at(1)))
+    activation = _activation(state, arguments.thread, check_small_integer(*arguments.at(1)))
     if activation is None:
         raise ArgumentError(arguments.at(1)[1], "level out of range")
     return activation
@@ -161,7 +161,7 @@ def _checked_activation(state: State, arguments: _Arguments) -> messages.Activat
 @library.function
 def getlocal(state: State, *values: Value) -> Resumable:
     arguments = _Arguments(state, values)
-    index = check_integer(*arguments.at(2))
+    index = check_small_integer(*arguments.at(2))
     function = arguments.at(1)[0]
     if is_function(function):
         names = function.routine.prototype.locals_at(0) if type(function) is Closure else []
@@ -174,8 +174,8 @@ def getlocal(state: State, *values: Value) -> Resumable:
 @library.function
 def setlocal(state: State, *values: Value) -> Resumable:
     arguments = _Arguments(state, values)
-    check_integer(*arguments.at(1))
-    index = check_integer(*arguments.at(2))
+    check_small_integer(*arguments.at(1))
+    index = check_small_integer(*arguments.at(2))
     yield Settle(arguments.thread)
     activation = _checked_activation(state, arguments)
     value = check_present(*arguments.at(3))
@@ -210,7 +210,7 @@ def _upvalue_name(function: Closure | Native, index: int) -> str | None:
 
 @library.function
 def getupvalue(function: Value = ABSENT, position: Value = ABSENT) -> Results:
-    index = check_integer(position, 2)
+    index = check_small_integer(position, 2)
     name = _upvalue_name(check_function(function, 1), index)
     if name is None:
         return ()
@@ -221,7 +221,7 @@ def getupvalue(function: Value = ABSENT, position: Value = ABSENT) -> Results:
 @library.function
 def setupvalue(state: State, function: Value = ABSENT, position: Value = ABSENT, value: Value = ABSENT) -> Resumable:
     check_present(value, 3)
-    index = check_integer(position, 2)
+    index = check_small_integer(position, 2)
     name = _upvalue_name(check_function(function, 1), index)
     if name is None:
         return ()
@@ -267,7 +267,7 @@ def sethook(state: State, *values: Value) -> Resumable:
     if arguments.optional(1, None)[0] is not None:
         letters = check_string(*arguments.at(2))
         function = check_function(*arguments.at(1))
-        count = max(check_integer(*arguments.optional(3, 0)), 0)
+        count = max(check_small_integer(*arguments.optional(3, 0)), 0)
         mask = "".join(letter for letter in "crl" if letter in letters)
         hook = Hook(function, mask, count) if mask or count else None
     arguments.thread.hook = hook
@@ -288,7 +288,7 @@ def traceback(state: State, *values: Value) -> Value:
     text = to_string(message)
     if text is None and message is not None:
         return message
-    level = check_integer(*arguments.optional(2, int(arguments.thread is state.thread)))
+    level = check_small_integer(*arguments.optional(2, int(arguments.thread is state.thread)))
     return ("" if text is None else text + "\n") + messages.traceback(state, arguments.thread, level)
 
 

@@ -108,9 +108,9 @@ def reverse(state: State, s: str) -> str:
 
 @library.function
 def rep(state: State, s: str, n: int, separator: str = "") -> str:
-    if n <= 0:
-        return ""
     length = (len(s) + len(separator)) * n
+    if length <= 0:
+        return ""
     if length > _LONGEST_REPETITION:
         raise LibraryError("resulting string too large")
     if state.counts_allocation or length >= BYTES_PER_STEP:

@@ -71,7 +71,7 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
         if replacement is None:
             raise ArgumentError(3, "string/function/table expected")
     pattern = patterns.get(text) or load_pattern(state, text)
-    limit = len(s) + 1 if n is None else n
+    limit = len(s) + 1 if n is None else min(n, len(s) + 1)
     if limit <= 0:
         return s, 0
     if pattern.is_anchored:
