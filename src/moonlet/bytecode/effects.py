@@ -21,6 +21,11 @@ def _register(operand: int) -> int:
     return 0 if operand & op.CONSTANT_BIT else 1 << operand
 
 
+def leaves_open_results(instruction: int) -> bool:
+    opcode, _, b, c = op.decode(instruction)
+    return opcode == op.TAILCALL or (opcode == op.CALL and c == 0) or (opcode == op.VARARG and b == 0)
+
+
 def open_register(code: list[int], pc: int) -> int:
     """For an instruction that takes values up to the top: the register of the open results."""
     return code[pc - 1] >> 6 & 255

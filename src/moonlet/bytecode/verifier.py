@@ -10,6 +10,7 @@ from __future__ import annotations
 from itertools import accumulate
 
 from moonlet.bytecode import opcodes as op
+from moonlet.bytecode.effects import leaves_open_results
 from moonlet.bytecode.errors import Inconsistency
 from moonlet.bytecode.opcodes import CONSTANT_BIT, decode
 from moonlet.bytecode.prototype import MAX_UPVALUES, Prototype
@@ -152,10 +153,10 @@ def _check_special_cases(function: Prototype, pc: int) -> None:
 
 def _check_open_results(code: list[int], pc: int) -> None:
     """A list of unknown length passes directly from the instruction that leaves it to the one that takes it."""
-    if _leaves_open_results(code[pc]):
+    if leaves_open_results(code[pc]):
         _require(_takes_open_results(code[pc + 1]), "open results are not taken")
     if _takes_open_results(code[pc]):
-        _require(pc and _leaves_open_results(code[pc - 1]), "no open results to take")
+        _require(pc and leaves_open_results(code[pc - 1]), "no open results to take")
         opcode, a, _, _ = decode(code[pc])
         first_taken = a if opcode == op.RETURN else a + 1
         _require(first_taken <= decode(code[pc - 1])[1], "open results start too low")
@@ -164,11 +165,6 @@ def _check_open_results(code: list[int], pc: int) -> None:
 def _has_extra_argument(instruction: int) -> bool:
     opcode, _, _, c = decode(instruction)
     return opcode == op.LOADKX or (opcode == op.SETLIST and c == 0)
-
-
-def _leaves_open_results(instruction: int) -> bool:
-    opcode, _, b, c = decode(instruction)
-    return opcode == op.TAILCALL or (opcode == op.CALL and c == 0) or (opcode == op.VARARG and b == 0)
 
 
 def _takes_open_results(instruction: int) -> bool:

@@ -83,7 +83,8 @@ def _synchronised_registers(prototype: Prototype) -> dict[int, tuple[int, ...]]:
     pending: dict[int, tuple[int, ...]] = {}
     if captured:
         for pc, instruction in enumerate(prototype.code):
-            if changed := effects.written(instruction) & captured:
+            changed = effects.written(instruction) & captured
+            if changed and not effects.leaves_open_results(instruction):
                 registers = tuple(r for r in range(instruction >> 6 & 255, changed.bit_length()) if changed >> r & 1)
                 for successor in effects.successors(prototype.code, pc):
                     pending[successor] = pending.get(successor, ()) + registers

@@ -8,7 +8,7 @@ from moonlet.interpreter import feedback
 from moonlet.interpreter.decode import has_run
 from moonlet.jit import operations as ops
 from moonlet.jit.flow import registers_in
-from moonlet.jit.ir import Block, Node
+from moonlet.jit.ir import Block, Node, Refusal
 from moonlet.jit.translate import closures, expressions, loops, tables
 from moonlet.jit.translate.builder import LEAVE, Builder, Path
 from moonlet.jit.translate.calls import call
@@ -60,7 +60,7 @@ class Walk:
         for member in b.flow.instructions_in(self.loops[pc]):
             written |= b.flow.written[member]
         kept = b.flow.kept[pc]
-        self.iterators[pc] = loops.make_iterator(b)
+        self.iterators[pc] = loops.make_iterator(b, self.loops[pc])
         values = b.path.values = [b.made(v) if kept >> r & 1 else b.nil for r, v in enumerate(b.path.values)]
         carried = registers_in(kept & written)
         header = Block()
@@ -214,6 +214,7 @@ class Walk:
                 b.write(a, b.made(table) if b.path.captured >> a & 1 else table)
             case op.SETLIST:
                 tables.set_list(b, a, effects.first_list_key(b.code, b.pc), *read_list(b, a + 1, x or -1))
+                self._drop_open_results(not x)
             case op.SETUPVAL:
                 b.emit(ops.SET_UPVALUE, closures.upvalue(b, x), b.read(a))
             case op.CLOSURE:
@@ -261,6 +262,7 @@ class Walk:
         results = call(b, b.read(a), *read_list(b, a + 1, count), wanted)
         if results is None:
             return False
+        self._drop_open_results(count < 0)
         self.deliver(a, wanted, results)
         is_passed_on = b.code[b.pc + 1] & 63 == op.RETURN
         may_be_many = results.types & TUPLE and results.operation is not ops.UNMADE_RESULTS
@@ -276,9 +278,17 @@ class Walk:
             b.pc -= 1
         return True
 
+    def _drop_open_results(self, were_taken: bool) -> None:
+        """They are not a value, and crafted bytecode could read their register."""
+        b = self.b
+        if were_taken:
+            b.path.values[effects.open_register(b.code, b.pc)] = b.nil
+
     def deliver(self, first: int, wanted: int, results: Node) -> None:
         b = self.b
         if wanted < 0:
+            if b.path.captured >> first & 1:
+                raise Refusal("a list of values is left in a captured variable")
             b.path.values[first] = results
         else:
             for register, value in enumerate(adjusted(b, results, wanted), first):

@@ -72,9 +72,11 @@ def _guard_iterator(b: Builder, function: Node) -> None:
         b.check(b.emit(ops.SAME, function, b.constant(b.routine.targets[b.pc].light_function)))
 
 
-def make_iterator(b: Builder) -> Node | None:
-    """Called before the header of any loop."""
+def make_iterator(b: Builder, members: set[int]) -> Node | None:
+    """Called before the header of any loop, with the first pc of each of its blocks."""
     opcode, a, _, _ = op.decode(b.code[b.pc])
+    if b.pc + (2 if opcode == op.TFORCALL else 1) in members:
+        return None  # Crafted bytecode can come back to a loop that has ended, which an iterator cannot.
     if opcode == op.FORLOOP and (direction := _direction(b, b.pc)) is not None:
         index, limit, step = (b.read(register) for register in range(a, a + 3))
         if index.operation is ops.STEP_BACK:
