@@ -1,0 +1,33 @@
+import io
+from random import Random
+
+from differential.comparison import disagreement, reduce, runs_for
+from differential.generator import generate
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import make_state, run_in
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(st.randoms(use_true_random=False), st.integers(0, 1))
+def test_every_mode_prints_what_lua_prints_in_the_same_steps(random, number):
+    source = generate(random)
+    assert disagreement(source, runs_for(number)) is None, source
+
+
+def test_programs_reach_compiled_code_and_break_its_assumptions():
+    compilations = hand_overs = 0
+    for seed in range(10):
+        state = make_state("eager", stdout=io.BytesIO())
+        run_in(state, generate(Random(seed)))
+        _, compiled, _, failed, *_ = state.jit.report().split()
+        compilations, hand_overs = compilations + int(compiled), hand_overs + int(failed)
+    assert compilations > 30
+    assert hand_overs > 10
+
+
+def test_a_disagreement_is_found_and_reduced():
+    source = "local a = 1\nprint(a)\nif a then\n  print(2)\n  print(collectgarbage('count'))\nend\n"
+    found = disagreement(source, runs_for(0))
+    assert found[1].startswith("output: ")
+    assert reduce(source, *found) == "local a = 1\nprint(collectgarbage('count'))\n"

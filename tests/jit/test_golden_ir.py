@@ -1,0 +1,27 @@
+"""The optimised IR of small functions. After a deliberate change: `pytest tests/jit --refresh-golden`."""
+
+from pathlib import Path
+
+import pytest
+from oracle import make_state, run_in
+
+from moonlet.jit import compilation
+from moonlet.jit.printer import format_graph
+
+GOLDEN = Path(__file__).parent / "golden"
+
+
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.lua")), ids=lambda path: path.stem)
+def test_ir_is_as_recorded(path, monkeypatch, request):
+    listings = []
+    monkeypatch.setattr(
+        compilation, "PASSES", (*compilation.PASSES, lambda graph: listings.append(format_graph(graph)))
+    )
+    state = make_state("auto")
+    function, argument = run_in(state, path.read_bytes())
+    state.engine.enter(state, function, (argument,))
+    state.jit.function_is_hot(function)
+    (listing,) = listings
+    if request.config.getoption("--refresh-golden"):
+        path.with_suffix(".ir").write_text(listing)
+    assert listing == path.with_suffix(".ir").read_text()
