@@ -25,7 +25,7 @@ from moonlet.runtime.values import TYPE_NAMES, Miss, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Collection, Iterator, Sequence
     from typing import Any
 
 # The array part of a table that was made with fields only. It is replaced before the first append.
@@ -174,10 +174,27 @@ class Table:
 
     def forget_keys(self, keys: Sequence[Value]) -> None:
         """Remove the entries of keys that the collector found dead, so that no traversal is at them."""
+        notes = self.side_notes
+        if notes is not None and notes.swept:
+            heirs = self._heirs(set(keys).__contains__)
+            notes.swept = {name: heirs.get(following, following) for name, following in notes.swept.items()}
+        self._drop(keys)
+
+    def _heirs(self, is_going: Callable[[Value], bool]) -> dict[Value, Value]:
+        """For each key that is going, the next one that stays, or None."""
+        heirs, following = {}, None
+        for key in reversed(self.hash):
+            if is_going(key):
+                heirs[key] = following
+            else:
+                following = key
+        return heirs
+
+    def _drop(self, keys: Collection[Value]) -> None:
         for key in keys:
             del self.hash[key]
         if (notes := self.side_notes) is not None:
-            notes.successors = notes.swept = None
+            notes.successors = None
             notes.size_at_clear -= len(keys)
 
     def _notes(self) -> _Notes:
@@ -272,16 +289,10 @@ class Table:
 
     def _sweep(self, notes: _Notes) -> None:
         """`t.name = nil` does not come this way, so a traversal may already stand at a cleared name."""
-        cleared, swept, following = [], {}, None
-        for key, value in reversed(self.hash.items()):
-            if value is not None:
-                following = key
-            else:
-                cleared.append(key)
-                if type(key) is str:
-                    swept[hash(key)] = following
-        self.forget_keys(cleared)
-        notes.cleared, notes.swept = 0, swept
+        heirs = self._heirs(lambda key: self.hash[key] is None)
+        self._drop(heirs)
+        notes.cleared = 0
+        notes.swept = {hash(key): following for key, following in heirs.items() if type(key) is str}
 
     def _first_in_hash(self) -> tuple[Value, Value] | None:
         skipped = 0
@@ -294,7 +305,7 @@ class Table:
         if skipped > _CLEARED_KEYS_WORTH_SKIPPING:
             # Otherwise emptying a table with `next(t)` would pass over them again and again.
             notes = self._notes()
-            self.forget_keys(list(islice(self.hash, skipped)))
+            self._drop(list(islice(self.hash, skipped)))
             notes.dropped_first = True
         return found
 
@@ -303,7 +314,7 @@ class Table:
         if key not in entries and notes is not None and notes.swept and hash(key) in notes.swept:
             key = notes.swept[hash(key)]
             if key not in entries:
-                return None
+                return None if key is None else self._first_in_hash()
             if entries[key] is not None:
                 return key, entries[key]
         elif key not in entries:
