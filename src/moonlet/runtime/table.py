@@ -182,7 +182,8 @@ class Table:
 
     def _heirs(self, is_going: Callable[[Value], bool]) -> dict[Value, Value]:
         """For each key that is going, the next one that stays, or None."""
-        heirs, following = {}, None
+        heirs: dict[Value, Value] = {}
+        following = None
         for key in reversed(self.hash):
             if is_going(key):
                 heirs[key] = following
