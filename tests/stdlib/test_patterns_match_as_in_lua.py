@@ -1,5 +1,6 @@
 """Random patterns, on each engine, against real Lua."""
 
+from contextlib import contextmanager
 from unittest import mock
 
 import pytest
@@ -9,7 +10,7 @@ from stdlib.twins import MoonletFunction, Twins
 
 from moonlet.runtime.meter import Budget
 from moonlet.stdlib.string import patterns, searching
-from moonlet.stdlib.string.patterns import metering
+from moonlet.stdlib.string.patterns import matcher, metering
 
 EVERY_USE = """
 local s, pattern, init, replacement = ...
@@ -54,11 +55,22 @@ def compiled_at_once():
     return mock.patch.object(patterns, "USE_WORTH_COMPILING", 0)
 
 
+@contextmanager
 def tiny_windows():
-    return mock.patch.multiple(metering, WINDOWS=(3, 1), LARGEST_ATTEMPT=10, SMALL_JOB=20)
+    with (
+        mock.patch.multiple(metering, WINDOWS=(3, 1), LARGEST_ATTEMPT=10, SMALL_JOB=20),
+        mock.patch.multiple(matcher, LONGEST_RUN=2, MOST_CLOSERS=1),
+    ):
+        yield
 
 
-@pytest.mark.parametrize("engine", [matcher_only, compiled_at_once, tiny_windows])
+@contextmanager
+def tiny_batches():
+    with mock.patch.multiple(metering, WINDOWS=(7, 5), SMALL_JOB=0), mock.patch.object(patterns, "LARGEST_BATCH", 3):
+        yield
+
+
+@pytest.mark.parametrize("engine", [matcher_only, compiled_at_once, tiny_windows, tiny_batches])
 @given(subjects, any_pattern, st.integers(-4, 6), replacements)
 @example("abc d", "%w*", 1, "x")
 @example("a", "(a", 1, "x")

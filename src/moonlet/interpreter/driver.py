@@ -37,6 +37,7 @@ from moonlet.runtime.signals import (
     ScriptError,
     Settle,
     Switch,
+    Turn,
     Unwind,
     Yield,
 )
@@ -346,7 +347,7 @@ class Driver:
         if isinstance(signal, Abort):
             return self._abort(signal)
         assert isinstance(signal, Unwind)
-        wants_turn = self.state.meter.wants_turn and type(signal) in (Call, Retry)
+        wants_turn = self.state.meter.wants_turn and type(signal) in (Call, Retry, Turn)
         if wants_turn or type(signal) in (Settle, Await):
             if self.owns_coroutine:
                 self.thread.top_frame = self.top
@@ -362,6 +363,8 @@ class Driver:
                 raise OperationError("attempt to await an async function in a synchronous call, a finalizer or a hook")
             self.state.meter.wants_turn = False
             self.state.meter.budget.turn_due += _TURN_POSTPONEMENT
+        if type(signal) is Turn:
+            return ()
         if type(signal) is Switch:
             activate(self.state, signal.args[0])
             self._follow_state()

@@ -114,6 +114,10 @@ class Retry(Unwind):
     """The top record is a Lua frame whose current instruction has not begun. Run it."""
 
 
+class Turn(Unwind):
+    """Long library work has seen `meter.wants_turn`. Give the top record no results, after any turn. Takes no step."""
+
+
 class Yield(Unwind):
     """`Yield(results)`: suspend the running coroutine."""
 

@@ -38,6 +38,15 @@ class Buffer:
         """The function that adds a piece."""
         return self._add if self._state.counts_steps or self._state.counts_allocation else self._pieces.append
 
+    def add_joined(self, pieces: list[str], separator: str) -> None:
+        """Pays for the text, but not for handling each piece."""
+        length = sum(map(len, pieces)) + len(separator) * (len(pieces) - 1)
+        self._state.meter.charge(length // BYTES_PER_STEP)
+        self._size += length
+        if self._size > self._next_check:
+            self._ask_for_room()
+        self._pieces.append(separator.join(pieces))
+
     def finish(self) -> str:
         if self._size:
             self._state.allocate(STRING_SIZE + self._size)
@@ -47,10 +56,13 @@ class Buffer:
         self._state.meter.charge(1 + len(piece) // BYTES_PER_STEP)
         self._size += len(piece)
         if self._size > self._next_check:
-            self._next_check = 2 * self._size
-            self._state.allocate(self._size)
+            self._ask_for_room()
         pieces = self._pieces
         pieces.append(piece)
         if len(pieces) > self._joined + _MOST_LOOSE_PIECES:
             pieces[self._joined :] = ["".join(pieces[self._joined :])]
             self._joined += 1
+
+    def _ask_for_room(self) -> None:
+        self._next_check = 2 * self._size
+        self._state.allocate(self._size)

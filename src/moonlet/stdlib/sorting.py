@@ -9,24 +9,28 @@ The sorts are generators that yield each comparison as a call. Elements are numb
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from itertools import compress, pairwise
 from operator import eq, ne
 
 from moonlet.runtime.calls import Resumable
 from moonlet.runtime.requests import INDEX, LESS, STORE
-from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.signals import LibraryError, Turn
 from moonlet.runtime.sizes import BYTES_PER_STEP
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, first, is_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from moonlet.runtime.state import State
 
 _LOPSIDED = 128
 _COMPARISONS_PER_STEP = 4
 # What `list.sort` is given at once, and the longest strings it compares, where the clock is being watched.
-_RUN_LENGTH = 1 << 14
+RUN_LENGTH = 1 << 13
 _LONGEST_STRING = 1 << 10
+_RUNS_PER_MERGE = 16
 
 
 def _holds(results: Results) -> bool:
@@ -166,32 +170,88 @@ def sort_by_indexing(table: Value, size: int, comparator: Value) -> Resumable:
 
 def sort_naturally(state: State, array: list[Value], size: int) -> bool:
     """Sort with `list.sort`, unless the result could differ from lua5.3's. Returns whether it did."""
-    state.charge(size // _COMPARISONS_PER_STEP)
     values = array[1 : size + 1]
-    kinds = set(map(type, values))
-    if kinds != {str} and (not kinds <= {int, float} or (float in kinds and any(map(ne, values, values)))):
-        return False
-    if state.counts_steps:
-        if str in kinds and max(map(len, values)) > _LONGEST_STRING:
-            return False
-        text = sum(map(len, values)) if str in kinds else 0
-        state.charge((size // _COMPARISONS_PER_STEP + text // BYTES_PER_STEP) * size.bit_length())
-        _sort_runs(state, values)
-    values.sort()
-    if float in kinds and _has_distinguishable_ties(values):
+    kinds = _sort_run(state, values, size)
+    if not kinds or (float in kinds and _has_distinguishable_ties(values)):
         return False
     array[1 : size + 1] = values
     return True
 
 
-def _sort_runs(state: State, values: list[Value]) -> None:
-    """Leave `list.sort` only a few long runs to merge, looking at the clock on the way."""
-    length = _RUN_LENGTH
-    while length < len(values):
-        for start in range(0, len(values), length):
-            values[start : start + length] = sorted(values[start : start + length])
-            state.meter.check_clock()
-        length *= 4
+def sort_in_runs(state: State, array: list[Value], size: int) -> Resumable:
+    """`sort_naturally`, or else `quicksort`, for an array so long that the work must be able to pause."""
+    state.charge(size // _COMPARISONS_PER_STEP)
+    values = yield from _merge_sorted(state, array[1 : size + 1])
+    # Another call may have taken elements out during a pause.
+    if values is None or len(array) <= size:
+        return (yield from quicksort(array, size, None))
+    array[1 : size + 1] = values
+    return ()
+
+
+def _merge_sorted(state: State, values: list[Value]) -> Resumable:
+    """The values in order, or None if that order could differ from lua5.3's."""
+    size = len(values)
+    kinds: set[type] = set()
+    runs = []
+    while values:
+        run = values[-RUN_LENGTH:]
+        del values[-RUN_LENGTH:]
+        kinds_in_run = _sort_run(state, run, size)
+        kinds |= kinds_in_run
+        if not kinds_in_run or (str in kinds and len(kinds) > 1):
+            return None
+        runs.append(run)
+        yield from _chance_to_pause(state)
+    while len(runs) > 1:
+        merged: list[Value] = []
+        for piece in _merged_pieces(runs[:_RUNS_PER_MERGE]):
+            merged += piece
+            yield from _chance_to_pause(state)
+        runs = [*runs[_RUNS_PER_MERGE:], merged]
+    if float in kinds:
+        for start in range(0, size, RUN_LENGTH):
+            if _has_distinguishable_ties(runs[0][start : start + RUN_LENGTH + 1]):
+                return None
+            yield from _chance_to_pause(state)
+    return runs[0]
+
+
+def _chance_to_pause(state: State) -> Iterator[Turn]:
+    state.meter.check_clock()
+    if state.meter.wants_turn:
+        yield Turn()
+
+
+def _sort_run(state: State, run: list[Value], size: int) -> set[type]:
+    """Sort some of `size` values, and pay their share. Returns their types, or none if `list.sort` will not do."""
+    state.charge(len(run) // _COMPARISONS_PER_STEP)
+    kinds = set(map(type, run))
+    if kinds != {str} and (not kinds <= {int, float} or (float in kinds and any(map(ne, run, run)))):
+        return set()
+    if state.counts_steps:
+        if str in kinds and max(map(len, run)) > _LONGEST_STRING:
+            return set()
+        text = sum(map(len, run)) if str in kinds else 0
+        state.charge((len(run) // _COMPARISONS_PER_STEP + text // BYTES_PER_STEP) * size.bit_length())
+    run.sort()
+    return kinds
+
+
+def _merged_pieces(runs: list[list[Value]]) -> Iterator[list[Value]]:
+    """The values of sorted runs, in order, about `RUN_LENGTH` at a time."""
+    stride = RUN_LENGTH // len(runs) + 1
+    starts = [0] * len(runs)
+    while stops := {i: min(starts[i] + stride, len(run)) for i, run in enumerate(runs) if starts[i] < len(run)}:
+        # Nothing beyond the stops is less than this.
+        bound = min(runs[i][stop - 1] for i, stop in stops.items())
+        piece = []
+        for i, stop in stops.items():
+            end = bisect_right(runs[i], bound, starts[i], stop)
+            piece += runs[i][starts[i] : end]
+            starts[i] = end
+        piece.sort()
+        yield piece
 
 
 def _has_distinguishable_ties(numbers: list[Value]) -> bool:

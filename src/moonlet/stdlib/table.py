@@ -15,7 +15,7 @@ from moonlet.runtime.frames import MAX_HEIGHT
 from moonlet.runtime.natives import ABSENT, Library, check_function, check_integer, check_string, wrong_type
 from moonlet.runtime.operators import to_string
 from moonlet.runtime.requests import INDEX, STORE, integer_length
-from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.signals import ArgumentError, LibraryError, Turn
 from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, SLOT_SIZE
 from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
 from moonlet.runtime.values import Results, Value, first, is_true, type_name
@@ -30,6 +30,9 @@ library = Library("table")
 _SLOTS_PER_STEP = BYTES_PER_STEP // ARRAY_SLOT_SIZE
 _READ, _WRITE, _LENGTH = "__index", "__newindex", "__len"
 _LONGEST_SORT = 2**31 - 2
+# How many elements are handled between two chances to pause: in Python, and at C's speed.
+_BLOCK = 1 << 10
+_LONGEST_JOIN = 1 << 16
 
 
 def open_library(state: State) -> Table:
@@ -59,11 +62,16 @@ def _is_direct(state: State, value: Value, low: int, high: int) -> bool:
 
 def _copy_elements(state: State, source: Value, keys: range, target: Value, offset: int) -> Resumable:
     if _is_raw(source, _READ) and _is_raw(target, _WRITE):
-        for key in keys:
-            value = source.raw_get(key)
-            if state.counts_steps or state.counts_allocation:
-                state.charge(1, SLOT_SIZE if value is not None and target.raw_get(key + offset) is None else 0)
-            target.raw_set(key + offset, value)
+        while block := keys[:_BLOCK]:
+            keys = keys[_BLOCK:]
+            state.charge(len(block))
+            for key in block:
+                value = source.raw_get(key)
+                if state.counts_allocation and value is not None and target.raw_get(key + offset) is None:
+                    state.allocate(SLOT_SIZE)
+                target.raw_set(key + offset, value)
+            if state.meter.wants_turn:
+                yield Turn()
     else:
         for key in keys:
             yield STORE, target, key + offset, first((yield INDEX, source, key))
@@ -204,6 +212,8 @@ def concat(
         between = "" if separator is None else separator
         low, high = 1 if i is None else i, t.raw_length() if j is None else j
         if type(between) is str and type(low) is int and type(high) is int and low > 0 and 0 <= high < len(t.array):
+            if high - low > _LONGEST_JOIN and state.counts_steps:
+                return _concat(state, t, separator, i, j)
             pieces = t.array[low : high + 1]
             try:
                 if state.counts_steps or state.counts_allocation:
@@ -222,14 +232,39 @@ def _concat(state: State, t: Value, separator: Value, i: Value, j: Value) -> Res
     low = 1 if i is None else check_integer(i, 3)
     high = size if j is None else check_integer(j, 4)
     buffer = Buffer(state)
-    add, is_raw = buffer.adder(), _is_raw(t, _READ)
-    for key in range(low, high + 1):
-        value = t.raw_get(key) if is_raw else first((yield INDEX, t, key))
-        piece = to_string(value)
-        if piece is None:
-            raise LibraryError(f"invalid value ({type_name(value)}) at index {key} in table for 'concat'")
-        add(piece + between if key < high else piece)
+    if _is_raw(t, _READ):
+        for start in range(low, high + 1, _BLOCK):
+            end = min(start + _BLOCK - 1, high)
+            pieces = _pieces_of(state, t, start, end)
+            if end < high:
+                pieces.append("")
+            buffer.add_joined(pieces, between)
+            if state.meter.wants_turn:
+                yield Turn()
+    else:
+        add = buffer.adder()
+        for key in range(low, high + 1):
+            piece = _piece(first((yield INDEX, t, key)), key)
+            add(piece + between if key < high else piece)
     return buffer.finish()
+
+
+def _pieces_of(state: State, t: Table, low: int, high: int) -> list[str]:
+    keys = range(low, high + 1)
+    values = t.array[low : high + 1] if low > 0 and high < len(t.array) else list(map(t.raw_get, keys))
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        state.charge(len(values) // _SLOTS_PER_STEP)
+        return values
+    state.charge(len(values))
+    return list(map(str, values) if kinds <= {str, int} else map(_piece, values, keys))
+
+
+def _piece(value: Value, key: int) -> str:
+    piece = to_string(value)
+    if piece is None:
+        raise LibraryError(f"invalid value ({type_name(value)}) at index {key} in table for 'concat'")
+    return piece
 
 
 @library.function
@@ -262,12 +297,17 @@ def _unpack(state: State, t: Value, low: int, high: int | None) -> Resumable:
     _pay_for_results(state, high - low + 1)
     if _is_direct(state, t, low, high):
         return tuple(t.array[low : high + 1])
-    values = []
-    is_raw = _is_raw(t, _READ)
-    for key in range(low, high + 1):
-        if is_raw and state.counts_steps:
-            state.charge(1)
-        values.append(t.raw_get(key) if is_raw else first((yield INDEX, t, key)))
+    values: list[Value] = []
+    if _is_raw(t, _READ):
+        for start in range(low, high + 1, _BLOCK):
+            block = range(start, min(start + _BLOCK, high + 1))
+            state.charge(len(block))
+            values += map(t.raw_get, block)
+            if state.meter.wants_turn:
+                yield Turn()
+    else:
+        for key in range(low, high + 1):
+            values.append(first((yield INDEX, t, key)))
     return tuple(values)
 
 
@@ -302,6 +342,8 @@ def _sort_elements(state: State, t: Value, size: int, comparator: Value) -> Resu
         check_function(comparator, 2)
     if not _is_direct(state, t, 1, size):
         return sorting.sort_by_indexing(t, size, comparator)
+    if comparator is None and size > sorting.RUN_LENGTH and state.counts_steps:
+        return sorting.sort_in_runs(state, t.array, size)
     if comparator is None and sorting.sort_naturally(state, t.array, size):
         return ()
     return sorting.quicksort(t.array, size, comparator)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from moonlet.runtime.calls import Resumable
 from moonlet.runtime.requests import plain_text, stringify
-from moonlet.runtime.signals import ArgumentError
+from moonlet.runtime.signals import ArgumentError, Turn
 from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.buffer import Buffer
@@ -72,5 +72,7 @@ def _format_each(state: State, parsed: Format, values: tuple[Value, ...]) -> Res
             piece = directive.convert(state, value, position)
         add(directive.preceding)
         add(piece)
+        if state.meter.wants_turn:
+            yield Turn()
     add(parsed.tail)
     return buffer.finish()

@@ -7,12 +7,12 @@ from itertools import chain, islice
 from moonlet.runtime.calls import Resumable
 from moonlet.runtime.operators import to_string
 from moonlet.runtime.requests import INDEX
-from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.signals import ArgumentError, LibraryError, Turn
 from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, type_name
 from moonlet.stdlib.buffer import Buffer, charge_string
-from moonlet.stdlib.string.cache import parse_and_cache
+from moonlet.stdlib.string.cache import LONGEST_CACHED, parse_and_cache
 from moonlet.stdlib.string.searching import load_pattern, patterns
 
 TYPE_CHECKING = False
@@ -55,6 +55,14 @@ class _Template:
             is_verbatim = self.constant is not None and "\\" not in self.constant
             self.expand = self.constant if is_verbatim else _expander(self.parts)
 
+    def expand_for(self, pattern: Pattern) -> str | Callable[[Found], str] | None:
+        """`expand`, if it can give what the parts stand for with this pattern."""
+        if self.expand is None or self.highest_capture <= pattern.text_capture_count:
+            return self.expand
+        if self.highest_capture == 1 and not pattern.capture_count:
+            return _expander([0 if part == 1 else part for part in self.parts])
+        return None
+
 
 def _expander(parts: list[str | int | None]) -> Callable[[Found], str]:
     """`re` expands its own templates in Python, but calls `str.format` without leaving C."""
@@ -82,11 +90,15 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
         if pattern.literal and template.constant is not None:
             return _replace_literal(state, s, pattern.literal, template.constant, limit)
         return _replace_paid(state, s, pattern, template, limit) if is_paid else _replace(s, pattern, template, limit)
-    matches = pattern.matches(state if is_paid else None, s)
+    if is_paid:
+        batches = pattern.paid_batches(state, s, limit)
+        batch = next(batches, None)
+        return (s, 0) if batch is None else _replace_by_lookup(state, s, pattern, chain((batch,), batches), replacement)
+    matches = pattern.matches(s)
     found = next(matches, None)
     if found is None:
         return s, 0
-    return _replace_by_lookup(state, s, pattern, chain((found,), islice(matches, limit - 1)), replacement)
+    return _replace_by_lookup(state, s, pattern, (chain((found,), islice(matches, limit - 1)),), replacement)
 
 
 def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Results:
@@ -103,73 +115,99 @@ def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Re
 
 def _replace(s: str, pattern: Pattern, template: _Template, limit: int) -> tuple[str, int]:
     regex = pattern.scanner or pattern.scanner_for(s)
-    if regex and template.expand is not None:
-        if template.highest_capture <= pattern.text_capture_count:
-            return regex.subn(template.expand, s, limit)
-        if template.highest_capture == 1 and not pattern.capture_count:
-            return regex.subn(_expander([0 if part == 1 else part for part in template.parts]), s, limit)
-    pieces: list[str] = []
-    count = _expand_matches(s, pattern, islice(pattern.matches(None, s), limit), template, pieces.append)
+    if regex and (expand := template.expand_for(pattern)) is not None:
+        return regex.subn(expand, s, limit)
+    pieces = []
+    count = copied = 0
+    for found in islice(pattern.matches(s), limit):
+        count += 1
+        start, end = found.span()
+        pieces.append(s[copied:start])
+        copied = end
+        for part in template.parts:
+            pieces.append(part if type(part) is str else _capture_text(pattern, found, part))
+    pieces.append(s[copied:])
     return "".join(pieces), count
 
 
-def _replace_paid(state: State, s: str, pattern: Pattern, template: _Template, limit: int) -> Results:
+def _replace_paid(state: State, s: str, pattern: Pattern, template: _Template, limit: int) -> Results | Resumable:
     is_small = (len(s) + 1) * (template.length + 1) <= _SMALL_RESULT
     if is_small and (not state.counts_steps or pattern.prepay(state, len(s))):
         result, count = _replace(s, pattern, template, limit)
         state.charge(count * (1 + len(template.parts)) // 2 + len(result) // BYTES_PER_STEP, STRING_SIZE + len(result))
         return result, count
+    return _replace_in_batches(state, s, pattern, template, limit)
+
+
+def _replace_in_batches(state: State, s: str, pattern: Pattern, template: _Template, limit: int) -> Resumable:
     buffer = Buffer(state)
-    count = _expand_matches(s, pattern, islice(pattern.matches(state, s), limit), template, buffer.adder())
+    add, meter = buffer.adder(), state.meter
+    expand = template.expand_for(pattern) if template.length <= LONGEST_CACHED else None
+    count = copied = 0
+    for batch in pattern.paid_batches(state, s, limit):
+        count += len(batch)
+        longest_result = (batch[-1].end() - copied + len(batch)) * (template.length + 1) if batch else 0
+        if expand is not None and longest_result <= _SMALL_RESULT:
+            meter.charge(len(batch) * len(template.parts) // _REPLACEMENTS_PER_STEP)
+            pieces = []
+            for found in batch:
+                start, end = found.span()
+                pieces.append(s[copied:start])
+                pieces.append(expand if isinstance(expand, str) else expand(found))
+                copied = end
+            if batch:
+                add("".join(pieces))
+        else:
+            for found in batch:
+                add(s[copied : found.start()])
+                copied = found.end()
+                for part in template.parts:
+                    add(part if type(part) is str else _capture_text(pattern, found, part))
+                    if meter.wants_turn:
+                        yield Turn()
+        if meter.wants_turn:
+            yield Turn()
+    add(s[copied:])
     return buffer.finish(), count
 
 
-def _expand_matches(
-    s: str, pattern: Pattern, matches: Iterable[Found], template: _Template, add: Callable[[str], None]
-) -> int:
-    count = copied = 0
-    for found in matches:
-        count += 1
-        start, end = found.span()
-        add(s[copied:start])
-        copied = end
-        for part in template.parts:
-            if type(part) is int:
-                add(str(pattern.capture(found, part)))
-            elif type(part) is str:
-                add(part)
-            else:
-                raise LibraryError("invalid use of '%' in replacement string")
-    add(s[copied:])
-    return count
+def _capture_text(pattern: Pattern, found: Found, part: str | int | None) -> str:
+    if type(part) is not int:
+        raise LibraryError("invalid use of '%' in replacement string")
+    return str(pattern.capture(found, part))
 
 
-def _replace_by_lookup(state: State, s: str, pattern: Pattern, matches: Iterable[Found], source: Value) -> Resumable:
+def _replace_by_lookup(
+    state: State, s: str, pattern: Pattern, batches: Iterable[Iterable[Found]], source: Value
+) -> Resumable:
     """`source` is a table or a function."""
     buffer = Buffer(state)
     add, results, is_table = buffer.adder(), pattern.results, isinstance(source, Table)
     has_one_result = pattern.capture_count <= 1
     count = copied = 0
-    for found in matches:
-        count += 1
-        if is_table:
-            key = results(found) if has_one_result else pattern.capture(found, 1)
-            value = source.hash.get(key) if type(key) is str else source.raw_get(key)
-            if value is None and source.meta is not None:
-                value = yield INDEX, source, key
-        elif has_one_result:
-            value = yield source, results(found)
-        else:
-            value = yield source, *results(found)
-        if type(value) is not str:
-            value = first(value)
-            if value is None or value is FALSE:
-                continue
-            value = _replacement_text(value)
-        start, end = found.span()
-        add(s[copied:start])
-        add(value)
-        copied = end
+    for batch in batches:
+        for found in batch:
+            count += 1
+            if is_table:
+                key = results(found) if has_one_result else pattern.capture(found, 1)
+                value = source.hash.get(key) if type(key) is str else source.raw_get(key)
+                if value is None and source.meta is not None:
+                    value = yield INDEX, source, key
+            elif has_one_result:
+                value = yield source, results(found)
+            else:
+                value = yield source, *results(found)
+            if type(value) is not str:
+                value = first(value)
+                if value is None or value is FALSE:
+                    continue
+                value = _replacement_text(value)
+            start, end = found.span()
+            add(s[copied:start])
+            add(value)
+            copied = end
+        if state.meter.wants_turn:
+            yield Turn()
     add(s[copied:])
     return buffer.finish(), count
 

@@ -14,9 +14,10 @@ from operator import itemgetter, methodcaller
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.values import Results, Value
+from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.cache import LONGEST_CACHED
 from moonlet.stdlib.string.patterns import analysis, metering
-from moonlet.stdlib.string.patterns.matcher import Matcher, free
+from moonlet.stdlib.string.patterns.matcher import FREE, Matcher
 from moonlet.stdlib.string.patterns.syntax import FEWEST, LITERAL, Syntax
 from moonlet.stdlib.string.patterns.translation import translate
 
@@ -37,6 +38,7 @@ USE_WORTH_COMPILING = 600
 _USE_PER_SEARCH = 12
 # Up to this length, each capture is charged as if it were the whole match.
 _SHORT_MATCH = 64
+LARGEST_BATCH = 256
 _SPECIALS = "^$*+?.([%-"
 
 
@@ -49,7 +51,10 @@ class Pattern:
         self.is_anchored = syntax.is_anchored
         self.is_regular = len(text) <= LONGEST_CACHED and analysis.is_regular(syntax)
         self.matcher = Matcher(syntax)
-        self._has_lazy_repeat = any(kind == FEWEST for kind, _ in self.items)
+        self._can_match_empty = analysis.can_match_empty(self.items)
+        # After an empty match `re` looks for a longer one at the same place, which only a lazy repeat can give.
+        is_lazy = self._can_match_empty and any(kind == FEWEST for kind, _ in self.items)
+        self._suits_finditer = not self.is_anchored and not is_lazy
         self._positions = syntax.positions
         self._unfinished = syntax.unfinished
 
@@ -80,7 +85,7 @@ class Pattern:
             regex = translate(self.items)
             self.shortcut = regex.match if self.is_anchored else regex.search
             # After an empty match, `re` and Lua go on differently.
-            if not self.is_anchored and not analysis.can_match_empty(self.items):
+            if not self.is_anchored and not self._can_match_empty:
                 self.scanner = regex
             self._regex = regex
         return self._regex
@@ -90,58 +95,88 @@ class Pattern:
         if self.shortcut is None:
             self._note_use(len(subject) - position)
         if self.shortcut is None:
-            return self.matcher.search(subject, position, self.is_anchored, free)
+            found = self.matcher.search(subject, position, self.is_anchored, FREE)
+            assert not isinstance(found, Paused)
+            return found
         return self.shortcut(subject, position)
 
     def scanner_for(self, subject: str) -> re.Pattern[str] | None:
         self._note_use(len(subject))
         return self.scanner
 
-    def match_after(self, payer: State | None, subject: str, last_end: int) -> Found | None:
+    def match_after(self, subject: str, last_end: int) -> Found | None:
         """The next of a series of matches. Before the first, `last_end` is -1."""
+        search = self.shortcut or self.search
+        found = search(subject, last_end if last_end > 0 else 0)
+        if found is None or found.end() != last_end:
+            return found
+        # An empty match does not count where the last one ended.
+        return search(subject, last_end + 1) if last_end < len(subject) else None
+
+    def matches(self, subject: str, last_end: int = -1) -> Iterator[Found]:
+        return self.regex_matches(subject, last_end) or self._scan(subject, last_end)
+
+    def regex_matches(self, subject: str, last_end: int = -1) -> Iterator[Found] | None:
+        """The matches that follow `last_end`, if `re` can find them in one pass."""
         position = last_end if last_end > 0 else 0
-        while position <= len(subject):
-            if payer is None:
-                found = (self.shortcut or self.search)(subject, position)
-            else:
-                found = self.paid_search(payer, subject, position)
-            if found is None or found.end() != last_end:
-                return found
-            position += 1  # An empty match does not count where the last one ended.
-        return None
-
-    def matches(self, payer: State | None, subject: str) -> Iterator[Found]:
-        return (payer is None and self.regex_matches(subject)) or self._scan(payer, subject)
-
-    def regex_matches(self, subject: str) -> Iterator[Found] | None:
-        """All the matches, if `re` can find them in one pass."""
         if scanner := self.scanner or self.scanner_for(subject):
-            return scanner.finditer(subject)
-        # After an empty match `re` looks for a longer one at the same place, which only a lazy repeat can give.
-        if self._regex is not None and not self.is_anchored and not self._has_lazy_repeat:
-            return _without_adjacent_empties(self._regex.finditer(subject))
+            return scanner.finditer(subject, position)
+        if self._regex is not None and self._suits_finditer:
+            return self.as_in_lua(self._regex.finditer(subject, position), last_end)
         return None
+
+    def as_in_lua(self, matches: Iterator[Found], last_end: int) -> Iterator[Found]:
+        """Those of the matches from `finditer` that Lua finds too."""
+        return _without_adjacent_empties(matches, last_end) if self._can_match_empty else matches
 
     def prepay(self, state: State, length: int) -> bool:
         """Pay for `matches` on a subject of this length, if that is a small job. Returns whether it is."""
-        return metering.prepay(self, self._cost or self._find_cost(), length, state.meter.charge)
+        return metering.prepay(self, self._cost or self._find_cost(), length, state.meter)
 
-    def paid_search(self, state: State, subject: str, position: int, for_results: bool = True) -> Found | None:
+    def paid_search(self, state: State, subject: str, position: int, for_results: bool = True) -> Found | Paused | None:
         """`search` within the state's limits. It also pays for the match's results, if those are wanted."""
         if state.counts_steps:
-            found = metering.search(self, self._cost or self._find_cost(), subject, position, state.meter.charge)
+            found = metering.search(self, self._cost or self._find_cost(), subject, position, state.meter)
         else:
             found = (self.shortcut or self.search)(subject, position)
-        if found is not None and for_results:
-            start, end = found.span()
-            count = self.capture_count or 1
-            if end - start >= _SHORT_MATCH:
-                groups = range(1, count + 1) if self.capture_count else (0,)
-                length = sum(found.end(group) - found.start(group) for group in groups)
-                state.charge(length // BYTES_PER_STEP, count * STRING_SIZE + length)
-            elif state.counts_allocation:
-                state.allocate(count * (STRING_SIZE + end - start))
-        return found
+        if found is None or not for_results:
+            return found
+        if isinstance(found, Paused):
+            return found.then(self._pay_for_results, state)
+        start, end = found.span()
+        return self._pay_for_results(state, found) if state.counts_allocation or end - start >= _SHORT_MATCH else found
+
+    def paid_match_after(self, state: State, subject: str, last_end: int) -> Found | Paused | None:
+        found = self.paid_search(state, subject, last_end if last_end > 0 else 0)
+        if isinstance(found, Paused):
+            return found.then(self._skip_adjacent_empty, state, subject, last_end)
+        return self._skip_adjacent_empty(state, subject, last_end, found) if self._can_match_empty else found
+
+    def paid_batches(self, state: State, subject: str, limit: int) -> Iterator[list[Found]]:
+        """The first `limit` matches, in batches. Between two, the caller sees to `meter.wants_turn`."""
+        cost = self._cost or self._find_cost()
+        last_end, is_done = -1, False
+        while limit and not is_done:
+            batch: list[Found] = []
+            if cost.window and self._suits_finditer:
+                most = min(limit, LARGEST_BATCH)
+                batch, is_done = metering.search_window(self, cost, subject, last_end, most, state.meter)
+            if batch:
+                count, length = self.capture_count or 1, batch[-1].end() - batch[0].start()
+                state.charge(count * length // BYTES_PER_STEP, count * (len(batch) * STRING_SIZE + length))
+            elif is_done:
+                return
+            else:
+                found = self.paid_match_after(state, subject, last_end)
+                while isinstance(found, Paused):
+                    yield []
+                    found = found.resume()
+                if found is None:
+                    return
+                batch = [found]
+            limit -= len(batch)
+            last_end = batch[-1].end()
+            yield batch
 
     def capture(self, found: Found, number: int) -> Value:
         """What `%number` stands for in a replacement."""
@@ -153,9 +188,27 @@ class Pattern:
             raise LibraryError(f"invalid capture index %{number}")
         return found[0]
 
-    def _scan(self, payer: State | None, subject: str) -> Iterator[Found]:
-        last_end = -1
-        while (found := self.match_after(payer, subject, last_end)) is not None:
+    def _pay_for_results(self, state: State, found: Found | None) -> Found | None:
+        if found is not None:
+            start, end = found.span()
+            count = self.capture_count or 1
+            if end - start >= _SHORT_MATCH:
+                groups = range(1, count + 1) if self.capture_count else (0,)
+                length = sum(found.end(group) - found.start(group) for group in groups)
+                state.charge(length // BYTES_PER_STEP, count * STRING_SIZE + length)
+            elif state.counts_allocation:
+                state.allocate(count * (STRING_SIZE + end - start))
+        return found
+
+    def _skip_adjacent_empty(
+        self, state: State, subject: str, last_end: int, found: Found | None
+    ) -> Found | Paused | None:
+        if found is None or found.end() != last_end:
+            return found
+        return self.paid_search(state, subject, last_end + 1) if last_end < len(subject) else None
+
+    def _scan(self, subject: str, last_end: int) -> Iterator[Found]:
+        while (found := self.match_after(subject, last_end)) is not None:
             yield found
             last_end = found.end()
 
@@ -169,8 +222,7 @@ class Pattern:
         return cost
 
 
-def _without_adjacent_empties(matches: Iterator[Found]) -> Iterator[Found]:
-    last_end = -1
+def _without_adjacent_empties(matches: Iterator[Found], last_end: int) -> Iterator[Found]:
     for found in matches:
         if (end := found.end()) != last_end:
             last_end = end

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.patterns.syntax import (
     ANY_NUMBER,
     AT_LEAST_ONE,
@@ -27,19 +28,34 @@ from moonlet.stdlib.string.patterns.syntax import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
-    from collections.abc import Callable
     from typing import TypeAlias
 
-    Charge: TypeAlias = Callable[[int], None]
+    from moonlet.runtime.meter import Meter
+
+    Payer: TypeAlias = "Meter | _Free"
+    # A repeat's index, the position and depth it was met at, and where it ends now.
+    Choice: TypeAlias = tuple[int, int, int, int]
+    Progress: TypeAlias = tuple[list[int], list[int], list[Choice], int, int, int, int, int, int]
     Found: TypeAlias = "Match | re.Match[str]"
 
 _STEPS_PER_CHARGE = 256
 _FIRST_PIECE, _LARGEST_PIECE = 32, 1 << 15
 _STRIPPED_PER_STEP = 16
+# An item that has more to read than this is tried again from where it stopped, so that the search can pause.
+LONGEST_RUN = 1 << 17
+MOST_CLOSERS = 1024
 
 
-def free(steps: int) -> None:
-    """The `Charge` for work that is not counted, or is paid for some other way."""
+class _Free:
+    """The meter for work that is not counted, or is paid for some other way. Such work never pauses."""
+
+    wants_turn = False
+
+    def charge(self, steps: int) -> None:
+        pass
+
+
+FREE = _Free()
 
 
 class Match:
@@ -79,34 +95,43 @@ class Matcher:
         self._prefix: str = operand if kind == LITERAL else operand[0] if kind == BALANCED else ""
         self._non_starters = complement(operand) if kind in (ONE, AT_LEAST_ONE) else ""
 
-    def next_candidate(self, subject: str, position: int, charge: Charge) -> int:
-        """Skip, at C's speed, positions at which no match can start."""
+    def next_candidate(self, subject: str, position: int, meter: Payer) -> int:
+        """Skip, at C's speed, some positions at which no match can start."""
         if not self._prefix:
-            return _end_of_run(subject, position, self._non_starters, charge) if self._non_starters else position
+            return _end_of_run(subject, position, self._non_starters, meter) if self._non_starters else position
         found = subject.find(self._prefix, position)
         if found < 0:
             found = len(subject)
-        charge((found - position) // BYTES_PER_STEP)
+        meter.charge((found - position) // BYTES_PER_STEP)
         return found
 
-    def search(self, subject: str, start: int, is_anchored: bool, charge: Charge) -> Match | None:
+    def search(
+        self, subject: str, start: int, is_anchored: bool, meter: Payer, progress: Progress | None = None
+    ) -> Match | Paused | None:
         """The dispatch is one function because it runs once for every item tried."""
         items, length = self._items, len(subject)
-        starts, ends = [0] * self._group_count, [0] * self._group_count
-        # The ways not yet tried: a repeat's index, the position and depth it was met at, and where it ends now.
-        choices: list[tuple[int, int, int, int]] = []
-        if not is_anchored:
-            start = self.next_candidate(subject, start, charge)
-        position, index, depth, steps = start, 0, 1, 0
+        if progress is None:
+            starts, ends = [0] * self._group_count, [0] * self._group_count
+            choices: list[Choice] = []  # The ways not yet tried.
+            if not is_anchored:
+                start = self.next_candidate(subject, start, meter)
+            position, index, depth = start, 0, 1
+            # `run` and `unclosed` say how far a long repeat or `%b` has come.
+            steps = run = unclosed = 0
+        else:
+            starts, ends, choices, position, index, depth, steps, run, unclosed = progress
         while True:
+            if meter.wants_turn:
+                progress = starts, ends, choices, position, index, depth, steps, run, unclosed
+                return Paused(self.search, subject, start, is_anchored, meter, progress)
             steps += 1
             if steps >= _STEPS_PER_CHARGE:
-                charge(steps)
+                meter.charge(steps)
                 steps = 0
             if depth > MAX_DEPTH:
                 raise LibraryError("pattern too complex")
             if index == len(items):
-                charge(steps)
+                meter.charge(steps)
                 starts[0], ends[0] = start, position
                 return Match(subject, starts, ends)
             kind, operand = items[index]
@@ -123,8 +148,15 @@ class Matcher:
                         continue
                     if kind == FEWEST:
                         end = position
+                    elif kind == OPTIONAL:
+                        end = position + 1
                     else:
-                        end = position + 1 if kind == OPTIONAL else _end_of_run(subject, position, operand, charge)
+                        end = _end_of_run(subject, position + run, operand, meter)
+                        if end - position - run >= LONGEST_RUN:
+                            run = end - position
+                            index -= 1
+                            continue
+                        run = 0
                     choices.append((index, position, depth, end))
                     position = end
                     depth += 1
@@ -141,7 +173,9 @@ class Matcher:
                 if position == length:
                     continue
             elif kind == BALANCED:
-                position = _end_of_balanced(subject, position, operand, charge)
+                position, unclosed = _balance(subject, position, operand, unclosed, meter)
+                if unclosed:
+                    index -= 1
                 if position >= 0:
                     continue
             elif kind == FRONTIER:
@@ -178,38 +212,42 @@ class Matcher:
                 break
             else:
                 if is_anchored or start >= length:
-                    charge(steps)
+                    meter.charge(steps)
                     return None
-                position = start = self.next_candidate(subject, start + 1, charge)
+                position = start = self.next_candidate(subject, start + 1, meter)
                 index, depth = 0, 1
 
 
-def _end_of_run(subject: str, position: int, members: str, charge: Charge) -> int:
+def _end_of_run(subject: str, position: int, members: str, meter: Payer) -> int:
+    """It may stop early, once it has passed `LONGEST_RUN` characters."""
     if members is EVERYTHING:
         return len(subject)
-    size = _FIRST_PIECE
+    size, farthest = _FIRST_PIECE, position + LONGEST_RUN
     while True:
         piece = subject[position : position + size]
         run = len(piece) - len(piece.lstrip(members))
         position += run
-        if run < size:
+        if run < size or position >= farthest:
             return position
         size = min(2 * size, _LARGEST_PIECE)
-        charge(size // _STRIPPED_PER_STEP)
+        meter.charge(size // _STRIPPED_PER_STEP)
 
 
-def _end_of_balanced(subject: str, position: int, delimiters: str, charge: Charge) -> int:
-    """The end of the `%b` that starts at `position`, or -1."""
+def _balance(subject: str, position: int, delimiters: str, unclosed: int, meter: Payer) -> tuple[int, int]:
+    """Begin a `%b`, or go on with one. Returns the position reached, or -1, and how many openers are still unclosed."""
     opener, closer = delimiters[0], delimiters[1]
-    if not subject.startswith(opener, position):
-        return -1
-    position += 1
-    unclosed = 1
-    while unclosed:
+    if not unclosed:
+        if not subject.startswith(opener, position):
+            return -1, 0
+        position += 1
+        unclosed = 1
+    closers = 0
+    while unclosed and closers < MOST_CLOSERS:
+        closers += 1
         end = subject.find(closer, position)
-        charge(1 + ((len(subject) if end < 0 else end) - position) // BYTES_PER_STEP)
+        meter.charge(1 + ((len(subject) if end < 0 else end) - position) // BYTES_PER_STEP)
         if end < 0:
-            return -1
+            return -1, 0
         unclosed += subject.count(opener, position, end) - 1
         position = end + 1
-    return position
+    return position, unclosed

@@ -10,9 +10,11 @@ matter which engine answers.
 
 from __future__ import annotations
 
+from itertools import islice
 from math import comb
 
 from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.patterns.analysis import worst_case
 from moonlet.stdlib.string.patterns.translation import translate
 
@@ -20,8 +22,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
 
+    from moonlet.runtime.meter import Meter
     from moonlet.stdlib.string.patterns import Pattern
-    from moonlet.stdlib.string.patterns.matcher import Charge, Found
+    from moonlet.stdlib.string.patterns.matcher import Found
 
 # Work is counted in characters that `re` looks at.
 SMALL_JOB = 1 << 15
@@ -30,6 +33,7 @@ LARGEST_ATTEMPT = 1 << 19
 WINDOWS = (1 << 14, 128)
 _MAX_WEIGHT = 64
 _WINDOW_GROWTH = 8
+_MATCHES_PER_FEE = 2
 
 
 class Cost:
@@ -45,7 +49,7 @@ class Cost:
         self.partial_regex: re.Pattern[str] | None = None
 
 
-def prepay(pattern: Pattern, cost: Cost, length: int, charge: Charge) -> bool:
+def prepay(pattern: Pattern, cost: Cost, length: int, meter: Meter) -> bool:
     """Pay for trying every start in `length` characters, if that is a small job. Returns whether it is."""
     if not cost.is_bounded or length > SMALL_JOB:
         return False
@@ -53,16 +57,16 @@ def prepay(pattern: Pattern, cost: Cost, length: int, charge: Charge) -> bool:
     work = cost.weight * comb(length + degree, degree)
     if work > SMALL_JOB:
         return False
-    charge(cost.fee + work // BYTES_PER_STEP)
+    meter.charge(cost.fee + work // BYTES_PER_STEP)
     return True
 
 
-def search(pattern: Pattern, cost: Cost, subject: str, position: int, charge: Charge) -> Found | None:
+def search(pattern: Pattern, cost: Cost, subject: str, position: int, meter: Meter) -> Found | Paused | None:
     if not cost.window:
-        if prepay(pattern, cost, len(subject) - position, charge):
+        if prepay(pattern, cost, len(subject) - position, meter):
             return pattern.search(subject, position)
-        return pattern.matcher.search(subject, position, pattern.is_anchored, charge)
-    found: Found | None
+        return pattern.matcher.search(subject, position, pattern.is_anchored, meter)
+    found: Found | Paused | None
     while True:
         edge = position + cost.window
         is_last = edge >= len(subject)
@@ -77,15 +81,52 @@ def search(pattern: Pattern, cost: Cost, subject: str, position: int, charge: Ch
         else:
             start = end = position if pattern.is_anchored else edge
         work = (start - position + 1) * (edge - position) if cost.degree else end - position
-        charge(cost.fee + cost.weight * work // BYTES_PER_STEP)
+        meter.charge(cost.fee + cost.weight * work // BYTES_PER_STEP)
         if is_last or (pattern.is_anchored if found is None else end < edge):
             return found
         if start == position:
-            found = _attempt_beyond_window(pattern, cost, subject, position, charge)
+            found = _attempt_beyond_window(pattern, cost, subject, position, meter)
+            if type(found) is Paused:
+                return found.then(_search_after_attempt, pattern, cost, subject, position, meter)
             if found is not None or pattern.is_anchored:
                 return found
             start += 1
-        position = pattern.matcher.next_candidate(subject, start, charge)
+        position = pattern.matcher.next_candidate(subject, start, meter)
+        if meter.wants_turn:
+            return Paused(search, pattern, cost, subject, position, meter)
+
+
+def _search_after_attempt(
+    pattern: Pattern, cost: Cost, subject: str, position: int, meter: Meter, found: Found | None
+) -> Found | Paused | None:
+    if found is not None or pattern.is_anchored:
+        return found
+    return search(pattern, cost, subject, pattern.matcher.next_candidate(subject, position + 1, meter), meter)
+
+
+def search_window(
+    pattern: Pattern, cost: Cost, subject: str, last_end: int, most: int, meter: Meter
+) -> tuple[list[Found], bool]:
+    """Up to `most` of the matches that follow `last_end` within one window, and whether no more can follow them."""
+    position = max(last_end, 0)
+    edge = position + cost.window
+    is_last = edge >= len(subject)
+    if is_last:
+        edge = len(subject)
+        matches = pattern.matches(subject, last_end)
+    else:
+        regex = cost.partial_regex or _translate_partially(pattern, cost)
+        matches = pattern.as_in_lua(regex.finditer(subject, position, edge), last_end)
+    batch = list(islice(matches, most))
+    is_exhausted = len(batch) < most
+    work = (edge if is_exhausted else batch[-1].end()) - position
+    if cost.degree:
+        attempts = work + 1 - sum([found.end() - found.start() - 1 for found in batch])
+        work = attempts * (edge - position)
+    meter.charge(cost.fee * (1 + len(batch) // _MATCHES_PER_FEE) + cost.weight * work // BYTES_PER_STEP)
+    while not is_last and batch and batch[-1].end() == edge:
+        batch.pop()
+    return batch, is_last and is_exhausted
 
 
 def _translate_partially(pattern: Pattern, cost: Cost) -> re.Pattern[str]:
@@ -93,16 +134,18 @@ def _translate_partially(pattern: Pattern, cost: Cost) -> re.Pattern[str]:
     return regex
 
 
-def _attempt_beyond_window(pattern: Pattern, cost: Cost, subject: str, position: int, charge: Charge) -> Found | None:
+def _attempt_beyond_window(
+    pattern: Pattern, cost: Cost, subject: str, position: int, meter: Meter
+) -> Found | Paused | None:
     """Match at `position` only, in ever wider windows."""
     window = cost.window * _WINDOW_GROWTH
     while cost.weight * window <= LARGEST_ATTEMPT:
         edge = min(position + window, len(subject))
-        charge(cost.weight * (edge - position) // BYTES_PER_STEP)
+        meter.charge(cost.weight * (edge - position) // BYTES_PER_STEP)
         if edge == len(subject):
             return pattern.compile().match(subject, position)
         found = (cost.partial_regex or _translate_partially(pattern, cost)).match(subject, position, edge)
         if found is None or found.end() < edge:
             return found
         window *= _WINDOW_GROWTH
-    return pattern.matcher.search(subject, position, True, charge)
+    return pattern.matcher.search(subject, position, True, meter)
