@@ -7,12 +7,14 @@ lexer -> tokens -> expressions, statements    read the source
 
 from __future__ import annotations
 
+from moonlet.compiler.descent import without_breaks
 from moonlet.compiler.statements import StatementParser
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.metering import Charge
     from moonlet.bytecode.prototype import Prototype
+    from moonlet.compiler.descent import Stages
 
 
 def compile_source(source: str, chunk_name: str, charge: Charge | None = None) -> Prototype:
@@ -20,4 +22,8 @@ def compile_source(source: str, chunk_name: str, charge: Charge | None = None) -
 
     `charge(steps, size_in_bytes)` is called as the work proceeds, and may raise to stop it.
     """
+    return without_breaks(compile_in_stages(source, chunk_name, charge))
+
+
+def compile_in_stages(source: str, chunk_name: str, charge: Charge | None) -> Stages[Prototype]:
     return StatementParser(source, chunk_name.partition("\0")[0], charge).parse_chunk()

@@ -3,9 +3,12 @@
 Source may nest 200 levels, and a level is several calls. So grammar rules are generators that call each other
 with `yield from`, which costs little more than a call. Every few levels a rule is yielded to `run` instead, which
 suspends all the rules in progress and starts the new one from its own shallow frame.
+Now and then a rule yields None, which `run` passes on: whoever wants the chunk may take a break there.
 """
 
 from __future__ import annotations
+
+from itertools import cycle
 
 from moonlet.bytecode.prototype import Prototype
 from moonlet.compiler.scopes import FunctionScope
@@ -20,32 +23,50 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
     Rule = Generator[Any, Any, T]
+    # Yields between the stages of a job, and returns its result.
+    Stages = Generator[None, None, T]
 
 MAX_NESTING = 200
 
 _LEVELS_PER_STACK = 8
+_BREAKS = (False,) * 127 + (True,)
 
 
-def run(rule: Rule[None]) -> None:
+def without_breaks(stages: Stages[T]) -> T:
+    try:
+        while True:
+            next(stages)
+    except StopIteration as finished:
+        result: T = finished.value
+        return result
+
+
+def run(rule: Rule[None]) -> Stages[None]:
     suspended = [rule]
     result = None
     while suspended:
         try:
-            suspended.append(suspended[-1].send(result))
-            result = None
+            nested = suspended[-1].send(result)
         except StopIteration as finished:
             suspended.pop()
             result = finished.value
+        else:
+            result = None
+            if nested is None:
+                yield
+            else:
+                suspended.append(nested)
 
 
 class Parser(TokenReader):
     """A rule that nests counts itself in `level`. Once that reaches `stack_limit`, it goes through `on_new_stack`."""
 
-    __slots__ = ("function", "level", "stack_limit")
+    __slots__ = ("breaks", "function", "level", "stack_limit")
 
     def __init__(self, source: str, chunk_name: str, charge: Charge | None) -> None:
         super().__init__(source, chunk_name, charge)
         self.function = FunctionScope(Prototype(chunk_name), self, None)
+        self.breaks = cycle(_BREAKS)  # Each statement and each expression takes one.
         self.level = 1  # Lua counts the call to its compiler too.
         self.stack_limit = _LEVELS_PER_STACK
 

@@ -81,6 +81,8 @@ class ExpressionParser(Parser):
             operand = self._vararg()
         else:
             operand = yield from self.suffixed_expression()
+        if next(self.breaks):
+            yield None
         while self.kind in PRECEDENCE and (precedence := PRECEDENCE[self.kind]) > floor:
             operator = self.kind
             line = self.line

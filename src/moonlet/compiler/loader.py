@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from moonlet.bytecode.errors import ChunkError, binary_chunk_error
-from moonlet.compiler import compile_source
+from moonlet.compiler import compile_in_stages
+from moonlet.compiler.descent import without_breaks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.metering import Charge
     from moonlet.bytecode.protection import ChunkKeys
     from moonlet.bytecode.prototype import Prototype
+    from moonlet.compiler.descent import Stages
 
 _BINARY_MARK = b"\x1b"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -19,13 +21,19 @@ def load_chunk(
     data: bytes, chunk_name: str, mode: str = "bt", keys: ChunkKeys | None = None, charge: Charge | None = None
 ) -> Prototype:
     """The main function of a chunk, or ChunkError. `mode` is that of Lua's `load`."""
+    return without_breaks(load_in_stages(data, chunk_name, mode, keys, charge))
+
+
+def load_in_stages(
+    data: bytes, chunk_name: str, mode: str, keys: ChunkKeys | None, charge: Charge | None
+) -> Stages[Prototype]:
     mode = mode.partition("\0")[0]
     kind = "binary" if data.startswith(_BINARY_MARK) else "text"
     if kind[0] not in mode:
         raise ChunkError(f"attempt to load a {kind} chunk (mode is '{mode}')")
     try:
         if kind == "text":
-            return compile_source(data.decode("latin-1"), chunk_name, charge)
+            return (yield from compile_in_stages(data.decode("latin-1"), chunk_name, charge))
         from moonlet.bytecode.protection import read_chunk
 
         return read_chunk(data, chunk_name, keys, charge)

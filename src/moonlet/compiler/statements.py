@@ -29,7 +29,7 @@ from moonlet.compiler.scopes import BREAK, FunctionScope
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.compiler.assembler import Jumps
-    from moonlet.compiler.descent import Rule
+    from moonlet.compiler.descent import Rule, Stages
     from moonlet.compiler.scopes import Label
 
 # `until` ends a list of statements but not their scope, which includes its condition.
@@ -44,11 +44,11 @@ _LOOP_STATE_SIZE = 3
 class StatementParser(ExpressionParser):
     __slots__ = ()
 
-    def parse_chunk(self) -> Prototype:
+    def parse_chunk(self) -> Stages[Prototype]:
         main = self.function.prototype
         main.is_vararg = True
         try:
-            run(self._statements())
+            yield from run(self._statements())
             if self.kind != EOF:
                 self.fail(f"{EOF} expected")
             self._finish_function()
@@ -111,6 +111,8 @@ class StatementParser(ExpressionParser):
         self.level += 1
         function = self.function
         while (kind := self.kind) not in _BLOCK_ENDS:
+            if next(self.breaks):
+                yield None
             if kind == NAME:
                 yield from self._call_or_assignment()
             elif kind == "local":

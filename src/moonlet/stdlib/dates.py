@@ -113,13 +113,17 @@ _CONVERSIONS.update({"E" + letter: _CONVERSIONS[letter] for letter in "cCxXyY"})
 _CONVERSIONS.update({"O" + letter: _CONVERSIONS[letter] for letter in "deHImMSuUVwWy"})
 
 
-def format_date(layout: str, date: time.struct_time, check_clock: Callable[[], None] | None = None) -> str:
-    """`check_clock` is called before each conversion, and may end a long job by raising."""
+def format_date(layout: str, date: time.struct_time) -> str:
+    return format_part(layout, 0, date, len(layout))[0]
+
+
+def format_part(layout: str, position: int, date: time.struct_time, conversions: int) -> tuple[str, int]:
+    """The text for at most so many conversions from `position` on, and the position after them."""
     pieces: list[str] = []
-    position = 0
     while (percent := layout.find("%", position)) >= 0:
-        if check_clock is not None:
-            check_clock()
+        if not conversions:
+            return "".join(pieces), position
+        conversions -= 1
         end = percent + (3 if layout.startswith(("E", "O"), percent + 1) else 2)
         conversion = _CONVERSIONS.get(layout[percent + 1 : end])
         if conversion is None:
@@ -127,4 +131,4 @@ def format_date(layout: str, date: time.struct_time, check_clock: Callable[[], N
             raise ArgumentError(1, f"invalid conversion specifier '{rest}'")
         pieces += layout[position:percent], conversion(date)
         position = end
-    return "".join(pieces) + layout[position:]
+    return "".join(pieces) + layout[position:], len(layout)

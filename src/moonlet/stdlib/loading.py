@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from moonlet.bytecode.errors import ChunkError
-from moonlet.compiler.loader import load_chunk, strip_file_prefix
+from moonlet.compiler.descent import without_breaks
+from moonlet.compiler.loader import load_in_stages, strip_file_prefix
 from moonlet.runtime.calls import Resumable, call, run_resumable
 from moonlet.runtime.frames import Continuation
 from moonlet.runtime.natives import ABSENT, Builtin, Library, check_function, check_string
@@ -16,10 +17,12 @@ from moonlet.stdlib import base
 from moonlet.stdlib.io.reading import read_all
 from moonlet.stdlib.io.streams import open_stream
 from moonlet.stdlib.io.system import c_string, reason
+from moonlet.stdlib.pausing import with_turns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.compiler.descent import Stages
     from moonlet.runtime.state import Level, State
     from moonlet.runtime.table import Table
 
@@ -36,11 +39,17 @@ class _Settings:
 
 def compile_chunk(state: State, content: str, name: str, mode: str = "bt", environment: Value = ABSENT) -> Results:
     """A chunk as a function, or nil and a message. The decoder has no part in this."""
+    return without_breaks(_compile(state, content, name, mode, environment))
+
+
+def _compile(state: State, content: str, name: str, mode: str, environment: Value) -> Stages[Results]:
     settings: _Settings = state.library_data["load"]
     if not settings.allows_binary:
         mode = mode.replace("b", "")
     try:
-        prototype = load_chunk(content.encode("latin-1"), c_string(name), mode, settings.keys, state.charge)
+        prototype = yield from load_in_stages(
+            content.encode("latin-1"), c_string(name), mode, settings.keys, state.charge
+        )
     except ChunkError as error:
         return None, error.args[0]
     function = state.engine.instantiate(state, prototype)
@@ -93,7 +102,7 @@ def load(
         name = "=(load)" if content is None else content
     name = check_string(name, 2)
     if content is not None and _decoder_of(state) is None:
-        return compile_chunk(state, content, name, mode, environment)
+        return with_turns(state, _compile(state, content, name, mode, environment))
     return _load_with_callbacks(
         state, check_function(chunk, 1) if content is None else content, name, mode, environment
     )
@@ -105,7 +114,9 @@ def _load_with_callbacks(state: State, chunk: Value, name: str, mode: str, envir
         if succeeded is FALSE:
             return None, chunk
     content, problem = yield from _decode(state, chunk, name)
-    return (None, problem) if content is None else compile_chunk(state, content, name, mode, environment)
+    if content is None:
+        return None, problem
+    return (yield from with_turns(state, _compile(state, content, name, mode, environment)))
 
 
 @library.function
@@ -127,7 +138,7 @@ def loadfile(state: State, filename: str | None = None, mode: str = "bt", enviro
     if content is None:
         return None, problem
     content = strip_file_prefix(content.encode("latin-1")).decode("latin-1")
-    return compile_chunk(state, content, name, mode, environment)
+    return (yield from with_turns(state, _compile(state, content, name, mode, environment)))
 
 
 @library.function

@@ -8,11 +8,11 @@ from time import process_time, struct_time, time
 from moonlet.runtime.calls import Resumable
 from moonlet.runtime.natives import Library, check_integer
 from moonlet.runtime.operators import to_integer
-from moonlet.runtime.signals import ArgumentError, Exit, LibraryError
+from moonlet.runtime.signals import ArgumentError, Exit, LibraryError, Turn
 from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, boolean, is_true
-from moonlet.stdlib.dates import format_date, join_time, split_time
+from moonlet.stdlib.dates import format_date, format_part, join_time, split_time
 from moonlet.stdlib.fields import get_field, set_field
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, process_results, to_system
@@ -26,6 +26,7 @@ library = Library("os")
 _SANDBOXED = ("clock", "date", "difftime", "time")
 _LOCALE_CATEGORIES = ("all", "collate", "ctype", "monetary", "numeric", "time")
 _MAX_DATE_FIELD = (1 << 30) - 1
+_CONVERSIONS_AT_ONCE = 64
 # A conversion's text, and the two list entries and strings that hold it and what comes before it.
 _CONVERSION_SIZE = 2 * STRING_SIZE + 48
 
@@ -51,7 +52,7 @@ def _date_fields(parts: struct_time) -> dict[str, Value]:
 
 
 @library.function
-def date(state: State, layout: str = "%c", seconds: int | None = None) -> Value:
+def date(state: State, layout: str = "%c", seconds: int | None = None) -> Results | Resumable:
     parts = split_time(int(time()) if seconds is None else seconds, utc=layout.startswith("!"))
     layout = layout.removeprefix("!")
     if c_string(layout) == "*t":
@@ -60,7 +61,18 @@ def date(state: State, layout: str = "%c", seconds: int | None = None) -> Value:
     state.charge(
         conversions + len(layout) // BYTES_PER_STEP, STRING_SIZE + len(layout) + conversions * _CONVERSION_SIZE
     )
-    return format_date(layout, parts, state.meter.check_clock)
+    return format_date(layout, parts) if conversions <= _CONVERSIONS_AT_ONCE else _long_date(state, layout, parts)
+
+
+def _long_date(state: State, layout: str, parts: struct_time) -> Resumable:
+    pieces, position = [], 0
+    while position < len(layout):
+        piece, position = format_part(layout, position, parts, _CONVERSIONS_AT_ONCE)
+        pieces.append(piece)
+        state.meter.check_clock()
+        if state.meter.wants_turn:
+            yield Turn()
+    return "".join(pieces)
 
 
 @library.function

@@ -1,4 +1,4 @@
-"""Long work in plain functions, which must not cost short calls a generator.
+"""Pausing long library work, without costing short calls a generator.
 
 A resumable native gives the event loop a turn with `if meter.wants_turn: yield Turn()`. A plain function
 returns a `Paused` in place of its result, and the native that gets it returns `paused.finish()`.
@@ -12,8 +12,21 @@ from moonlet.runtime.signals import Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Generator
     from typing import Any
+
+    from moonlet.runtime.state import State
+
+
+def with_turns(state: State, stages: Generator[None, None, Any]) -> Resumable:
+    """Run a job that knows nothing of the event loop, but yields wherever it could pause."""
+    try:
+        while True:
+            next(stages)
+            if state.meter.wants_turn:
+                yield Turn()
+    except StopIteration as finished:
+        return finished.value
 
 
 class Paused:

@@ -221,7 +221,11 @@ def concat(
                     charge_string(state, sum(map(len, pieces)) + len(between) * max(len(pieces) - 1, 0))
                 return between.join(pieces)
             except TypeError:
-                pass  # Not all are strings.
+                # Not all are strings.
+                if len(pieces) <= _BLOCK and _is_raw(t, _READ):
+                    pieces = _pieces_of(state, t, low, high)
+                    charge_string(state, sum(map(len, pieces)) + len(between) * (len(pieces) - 1))
+                    return between.join(pieces)
     return _concat(state, t, separator, i, j)
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from moonlet.runtime.calls import Resumable
 from moonlet.runtime.frames import MAX_HEIGHT
 from moonlet.runtime.natives import Library, check_integer
 from moonlet.runtime.operators import to_integer
 from moonlet.runtime.signals import ArgumentError, LibraryError
 from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, NUMBER_SIZE, STRING_SIZE
 from moonlet.runtime.values import Native, Results, Value
+from moonlet.stdlib.pausing import Paused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,14 +82,20 @@ def codepoint(state: State, s: str, i: int = 1, j: int | None = None) -> Results
 
 
 @library.function
-def len_(state: State, s: str, i: int = 1, j: int = -1) -> Results:
+def len_(state: State, s: str, i: int = 1, j: int = -1) -> Results | Resumable:
     start, stop = _absolute(i, s) - 1, _absolute(j, s)
     if not 0 <= start <= len(s):
         raise ArgumentError(2, "initial position out of string")
     if stop > len(s):
         raise ArgumentError(3, "final position out of string")
-    count = 0
+    outcome = _count_characters(state, s, start, stop, 0)
+    return outcome.finish() if type(outcome) is Paused else outcome
+
+
+def _count_characters(state: State, s: str, start: int, stop: int, count: int) -> Results | Paused:
     while start < stop:
+        if state.meter.wants_turn:
+            return Paused(_count_characters, state, s, start, stop, count)
         piece_end = min(start + _PIECE_SIZE, stop)
         state.charge((piece_end - start) // BYTES_PER_STEP)
         characters, start = _decode(s, start, piece_end)

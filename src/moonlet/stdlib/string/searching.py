@@ -79,7 +79,10 @@ def _next_by_search(state: State, native: Native) -> Results | Resumable:
     s, text, last_end = native.payload
     pattern = patterns.get(text) or load_pattern(state, text)
     if state.counts_steps or state.counts_allocation:
-        found = pattern.paid_match_after(state, s, last_end)
+        if pattern.can_match_empty or last_end < 0:
+            found = pattern.paid_match_after(state, s, last_end)
+        else:
+            found = pattern.paid_search(state, s, last_end)
         if isinstance(found, Paused):
             return found.then(_advance, native, pattern).finish()
     else:

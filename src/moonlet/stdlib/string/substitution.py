@@ -91,9 +91,10 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
             return _replace_literal(state, s, pattern.literal, template.constant, limit)
         return _replace_paid(state, s, pattern, template, limit) if is_paid else _replace(s, pattern, template, limit)
     if is_paid:
-        batches = pattern.paid_batches(state, s, limit)
-        batch = next(batches, None)
-        return (s, 0) if batch is None else _replace_by_lookup(state, s, pattern, chain((batch,), batches), replacement)
+        first_found = pattern.paid_search(state, s, 0)
+        if first_found is None:
+            return s, 0
+        return _replace_by_lookup(state, s, pattern, pattern.paid_batches(state, s, limit, first_found), replacement)
     matches = pattern.matches(s)
     found = next(matches, None)
     if found is None:
@@ -144,7 +145,7 @@ def _replace_in_batches(state: State, s: str, pattern: Pattern, template: _Templ
     add, meter = buffer.adder(), state.meter
     expand = template.expand_for(pattern) if template.length <= LONGEST_CACHED else None
     count = copied = 0
-    for batch in pattern.paid_batches(state, s, limit):
+    for batch in pattern.paid_batches(state, s, limit, pattern.paid_search(state, s, 0)):
         count += len(batch)
         longest_result = (batch[-1].end() - copied + len(batch)) * (template.length + 1) if batch else 0
         if expand is not None and longest_result <= _SMALL_RESULT:

@@ -51,9 +51,9 @@ class Pattern:
         self.is_anchored = syntax.is_anchored
         self.is_regular = len(text) <= LONGEST_CACHED and analysis.is_regular(syntax)
         self.matcher = Matcher(syntax)
-        self._can_match_empty = analysis.can_match_empty(self.items)
+        self.can_match_empty = analysis.can_match_empty(self.items)
         # After an empty match `re` looks for a longer one at the same place, which only a lazy repeat can give.
-        is_lazy = self._can_match_empty and any(kind == FEWEST for kind, _ in self.items)
+        is_lazy = self.can_match_empty and any(kind == FEWEST for kind, _ in self.items)
         self._suits_finditer = not self.is_anchored and not is_lazy
         self._positions = syntax.positions
         self._unfinished = syntax.unfinished
@@ -85,7 +85,7 @@ class Pattern:
             regex = translate(self.items)
             self.shortcut = regex.match if self.is_anchored else regex.search
             # After an empty match, `re` and Lua go on differently.
-            if not self.is_anchored and not self._can_match_empty:
+            if not self.is_anchored and not self.can_match_empty:
                 self.scanner = regex
             self._regex = regex
         return self._regex
@@ -127,7 +127,7 @@ class Pattern:
 
     def as_in_lua(self, matches: Iterator[Found], last_end: int) -> Iterator[Found]:
         """Those of the matches from `finditer` that Lua finds too."""
-        return _without_adjacent_empties(matches, last_end) if self._can_match_empty else matches
+        return _without_adjacent_empties(matches, last_end) if self.can_match_empty else matches
 
     def prepay(self, state: State, length: int) -> bool:
         """Pay for `matches` on a subject of this length, if that is a small job. Returns whether it is."""
@@ -144,39 +144,46 @@ class Pattern:
         if isinstance(found, Paused):
             return found.then(self._pay_for_results, state)
         start, end = found.span()
-        return self._pay_for_results(state, found) if state.counts_allocation or end - start >= _SHORT_MATCH else found
+        if end - start >= _SHORT_MATCH:
+            return self._pay_for_results(state, found)
+        if state.counts_allocation:
+            state.allocate((self.capture_count or 1) * (STRING_SIZE + end - start))
+        return found
 
     def paid_match_after(self, state: State, subject: str, last_end: int) -> Found | Paused | None:
         found = self.paid_search(state, subject, last_end if last_end > 0 else 0)
         if isinstance(found, Paused):
             return found.then(self._skip_adjacent_empty, state, subject, last_end)
-        return self._skip_adjacent_empty(state, subject, last_end, found) if self._can_match_empty else found
+        return self._skip_adjacent_empty(state, subject, last_end, found)
 
-    def paid_batches(self, state: State, subject: str, limit: int) -> Iterator[list[Found]]:
-        """The first `limit` matches, in batches. Between two, the caller sees to `meter.wants_turn`."""
+    def paid_batches(
+        self, state: State, subject: str, limit: int, found: Found | Paused | None
+    ) -> Iterator[list[Found]]:
+        """Up to `limit` matches, from `found` on. Between two batches the caller sees to `meter.wants_turn`."""
         cost = self._cost or self._find_cost()
-        last_end, is_done = -1, False
-        while limit and not is_done:
-            batch: list[Found] = []
-            if cost.window and self._suits_finditer:
+        while True:
+            while isinstance(found, Paused):
+                yield []
+                found = found.resume()
+            if found is None:
+                return
+            batch, is_done = [found], False
+            while batch:
+                yield batch
+                limit -= len(batch)
+                if is_done or not limit:
+                    return
+                last_end = batch[-1].end()
+                if not (cost.window and self._suits_finditer):
+                    break
                 most = min(limit, LARGEST_BATCH)
                 batch, is_done = metering.search_window(self, cost, subject, last_end, most, state.meter)
-            if batch:
-                count, length = self.capture_count or 1, batch[-1].end() - batch[0].start()
-                state.charge(count * length // BYTES_PER_STEP, count * (len(batch) * STRING_SIZE + length))
-            elif is_done:
+                if batch:
+                    count, length = self.capture_count or 1, batch[-1].end() - batch[0].start()
+                    state.charge(count * length // BYTES_PER_STEP, count * (len(batch) * STRING_SIZE + length))
+            if is_done:
                 return
-            else:
-                found = self.paid_match_after(state, subject, last_end)
-                while isinstance(found, Paused):
-                    yield []
-                    found = found.resume()
-                if found is None:
-                    return
-                batch = [found]
-            limit -= len(batch)
-            last_end = batch[-1].end()
-            yield batch
+            found = self.paid_match_after(state, subject, last_end)
 
     def capture(self, found: Found, number: int) -> Value:
         """What `%number` stands for in a replacement."""
