@@ -9,6 +9,7 @@ import lupa.lua53
 import moonlet
 
 Work = Callable[[], object]
+TURNS = 7
 ORDER = {"customer": {"name": "Ada", "tier": 2}, "lines": [{"sku": f"s{n}", "qty": n, "price": 1.5} for n in range(5)]}
 TOTAL = """function(order)
   local total = 0
@@ -18,26 +19,26 @@ end"""
 
 
 def lua_calls_python(runtime: Any) -> Work:
-    loop = runtime().eval("function(f) local sum = 0 for i = 1, 500000 do sum = f(sum, i) end return sum end")
+    loop = runtime().eval("function(f) local sum = 0 for i = 1, 100000 do sum = f(sum, i) end return sum end")
     return lambda: loop(lambda a, b: a + b)
 
 
 def python_calls_lua(runtime: Any) -> Work:
     add = runtime().eval("function(a, b) return a + b end")
-    return lambda: [add(n, 1) for n in range(200_000)]
+    return lambda: [add(n, 1) for n in range(40_000)]
 
 
 def nested_record(runtime: Any) -> Work:
     lua = runtime()
     total = lua.eval(TOTAL)
     if runtime is moonlet.Lua:
-        return lambda: [total(ORDER) for _ in range(10_000)]
-    return lambda: [total(lua.table_from(ORDER, recursive=True)) for _ in range(10_000)]
+        return lambda: [total(ORDER) for _ in range(2000)]
+    return lambda: [total(lua.table_from(ORDER, recursive=True)) for _ in range(2000)]
 
 
 def new_state(runtime: Any) -> Work:
     def work() -> None:
-        for _ in range(1000):
+        for _ in range(200):
             runtime()
 
     return work
@@ -46,13 +47,15 @@ def new_state(runtime: Any) -> Work:
 CASES = (lua_calls_python, python_calls_lua, nested_record, new_state)
 
 
+def seconds(work: Work) -> float:
+    start = process_time()
+    work()
+    return process_time() - start
+
+
 def ratio(case: Callable[[Any], Work]) -> float:
-    seconds, results = [], []
-    for runtime in (moonlet.Lua, lupa.lua53.LuaRuntime):
-        work = case(runtime)
-        work()
-        start = process_time()
-        results.append(work())
-        seconds.append(process_time() - start)
-    assert results[0] == results[1]
-    return seconds[0] / seconds[1]
+    """Of the best of several short turns, since a neighbour on the machine can double any one of them."""
+    ours, theirs = case(moonlet.Lua), case(lupa.lua53.LuaRuntime)
+    assert ours() == theirs()
+    our_times, their_times = zip(*[(seconds(ours), seconds(theirs)) for _ in range(TURNS)], strict=True)
+    return min(our_times) / min(their_times)

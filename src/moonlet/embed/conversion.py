@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from moonlet.embed import handles
 from moonlet.embed.callbacks import Guest
-from moonlet.embed.host import SHORT_STRING_SIZE, Handle
+from moonlet.embed.host import Handle
 from moonlet.embed.objects import Guests
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
-from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
+from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Boolean, Closure, LightUserdata, Native, Results, Thread, Value
 
@@ -141,7 +141,7 @@ class Conversion:
                 kind = type(value)
                 if kind is str and len(value) < BYTES_PER_STEP and value.isascii():
                     strings += 1
-                elif (kind is int and -0x3FFFFFFF <= value <= 0x3FFFFFFF) or kind is float:
+                elif (kind is int and value.bit_length() < 64) or kind is float:
                     pass
                 elif kind is dict or kind is list or self._is_container(value):
                     inner = tables.get(id(value))

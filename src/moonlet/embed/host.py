@@ -18,7 +18,7 @@ from moonlet.interpreter import engine
 from moonlet.interpreter.driver import Driver, deactivate
 from moonlet.runtime.frames import HOST, Barrier
 from moonlet.runtime.signals import Abort, Cancelled, LimitReached, ScriptError
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
 from moonlet.runtime.stack import recorded_as, runs_thread
 from moonlet.runtime.values import DEAD, MANY, Closure, Results, Value
 
@@ -29,9 +29,6 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
 Outcome = TypeVar("Outcome")
-
-# The size of a string that is too short to cost a step.
-SHORT_STRING_SIZE = STRING_SIZE + BYTES_PER_STEP
 
 # The calls on whose behalf the current task is awaiting, outermost first.
 AWAITING: ContextVar[tuple[AsyncCall, ...]] = ContextVar("moonlet.awaiting", default=())
@@ -203,10 +200,20 @@ class Host:
 
         For a small function those layers cost more than the call, so the usual case has them all inline.
         """
-        with self.lock:
-            state, count = self.state, len(arguments)
-            is_unusual = self.is_busy or self.is_closed or self.in_flight or state.main_thread.hook
-            if is_unusual or type(function) is not Closure or count > MANY or state.credit < 0:
+        lock = self.lock
+        try:
+            lock.acquire()  # `with` would add a fifth to the whole call.
+            state = self.state
+            count = len(arguments)
+            if (
+                self.is_busy
+                or self.is_closed
+                or self.in_flight
+                or state.main_thread.hook is not None
+                or type(function) is not Closure
+                or count > MANY
+                or state.credit < 0
+            ):
                 return self.perform(self.call_converting, function, arguments, is_call=True)
             allowance = self.latest = self.allowance
             if allowance.is_alert:
@@ -217,7 +224,7 @@ class Host:
                 state.level = state.levels[0]
                 state.meter.restart()
                 for value in arguments:
-                    if (type(value) is int and -0x3FFFFFFF <= value <= 0x3FFFFFFF) or type(value) is float:
+                    if (type(value) is int and value.bit_length() < 64) or type(value) is float:
                         continue
                     if type(value) is not str or len(value) >= BYTES_PER_STEP or not value.isascii():
                         arguments = self.converter.arguments_to_lua(arguments)
@@ -229,6 +236,8 @@ class Host:
                         results = function.entries[1](function, level.inner, arguments[0])
                     elif count == 2:
                         results = function.entries[2](function, level.inner, arguments[0], arguments[1])
+                    elif count == 0:
+                        results = function.entries[0](function, level.inner)
                     else:
                         results = function.entries[count](function, level.inner, *arguments)
                 except BaseException as caught:
@@ -236,9 +245,11 @@ class Host:
                     pending, results = driver.take_in(caught)
                 if driver is not None:
                     results = driver.run(results, pending)
-                if type(results) is int or type(results) is float:
+                if type(results) is int or type(results) is float or results is None:
                     return results
-                return self.converter.results_to_python(results)
+                if type(results) is tuple:
+                    return self.converter.results_to_python(results) if results else None
+                return self.converter.to_python(results)
             except (ScriptError, Abort) as signal:
                 error = self._exception_for(signal)
                 self._reset_threads()
@@ -247,6 +258,11 @@ class Host:
                 state.level = level
                 if allowance.is_alert:
                     allowance.release()
+        finally:
+            try:
+                lock.release()
+            except RuntimeError:
+                pass  # Ctrl-C ended the wait for it.
         try:
             raise error
         finally:

@@ -37,10 +37,10 @@ class Allowance(Budget):
     """The budget of a call from the host, which the calls that its callbacks make share.
 
     `stop` is the abort that ended one of those. It ends the script too, whatever the callback does about it.
-    `failures` are the callbacks' latest exceptions. While `is_alert`, each callback is followed by a check.
+    `failures` are the callbacks' latest exceptions.
     """
 
-    __slots__ = ("failures", "is_alert", "stop")
+    __slots__ = ("failures", "stop")
     failures: list[Failure] | None
     stop: Abort | None
 

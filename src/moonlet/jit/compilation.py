@@ -75,7 +75,8 @@ class Code:
         self._failures_left = owner.jit.failures_allowed(unit.node_count) << doublings
         generated = Generated(graph)
         state = owner.jit.state
-        generated.namespace.update(state=state, ticks=state.meter.ticks, hand_over=self._hand_over, resume=_resume)
+        generated.namespace.update(state=state, meter=state.meter, ticks=state.meter.ticks, no_room=state.levels[0])
+        generated.namespace.update(hand_over=self._hand_over, resume=_resume)
         self.function: Entry = generated.function
         self.source = generated.source
         self.constants = [*unit.constant_values(), *generated.objects.values(), *graph.routines]

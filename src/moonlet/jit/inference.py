@@ -5,7 +5,7 @@ from __future__ import annotations
 from moonlet.interpreter.feedback import SMALL
 from moonlet.jit import operations as ops
 from moonlet.jit.ir import Node
-from moonlet.jit.types import FLOAT, INTEGER, NIL, NUMBER, STRING
+from moonlet.jit.types import ANY, FLOAT, INTEGER, NIL, NUMBER, RESULTS, STRING
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 
 TYPE_CHECKING = False
@@ -133,6 +133,7 @@ _RULES: dict[Operation, Callable[..., Facts]] = {
     ops.TABLE_LENGTH: _length,
     ops.COUNT: _length,
     ops.BYTE_AT: lambda *_: (INTEGER, 0, 255),
+    ops.CALL_HOST: lambda node, *_: (ANY if node.detail[1] else RESULTS, MIN_INTEGER, MAX_INTEGER),
     ops.CALL_BODY: lambda node, *_: (node.detail[1], MIN_INTEGER, MAX_INTEGER),
 }
 

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
     from moonlet.jit.operations import Operation
     from moonlet.runtime.routine import Routine
-    from moonlet.runtime.values import Native
 
     Origin = tuple[Routine, int]
 
@@ -116,7 +115,7 @@ class Snapshot:
         self.registers = registers
         self.captured = captured
         self.refund = 0
-        self.native: Native | None = None
+        self.native: Node | None = None
 
     def after_step(self) -> Snapshot:
         later = Snapshot(self.parent, self.function, self.varargs, self.pc, self.registers, self.captured)
@@ -126,6 +125,8 @@ class Snapshot:
     def own_values(self) -> Iterator[Node]:
         """What must exist for this frame, not its parent, to be rebuilt."""
         pending = [self.function, self.varargs, *[value for _, value in self.registers]]
+        if self.native is not None:
+            pending.append(self.native)
         while pending:
             node = unguarded(pending.pop())
             if node.operation is operations.UNMADE_TABLE or node.operation is operations.UNMADE_RESULTS:

@@ -185,6 +185,8 @@ SUCCEEDED = Operation(CONDITION)
 OUTCOME = Operation(RESULTS)  # The results of such a call, or its error value.
 CALL_BODY = _general(RESULTS)  # detail: a Python function, and the types it returns.
 CALL_RESUMABLE = _general(RESULTS)  # The same for a body that may return a generator.
+# Calls a, whose payload is a `HostFunction`. detail: each argument's likely type, and whether one result is enough.
+CALL_HOST = _general(RESULTS)
 YIELD = _general(RESULTS)
 
 # Results.

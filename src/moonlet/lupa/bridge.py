@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from moonlet.embed.errors import LuaError
-from moonlet.embed.host import SHORT_STRING_SIZE
 from moonlet.lupa.proxies import LuaCoroutineFunction, LuaFunction, LuaObject, LuaTable, LuaThread, unstarted_body
 from moonlet.lupa.references import Reference, reference_in
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 from moonlet.runtime.signals import ScriptError
-from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE, USERDATA_SIZE
+from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, USERDATA_SIZE
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Boolean, Closure, Native, Results, Thread, Userdata, Value, first
 

@@ -23,16 +23,19 @@ _BYTES_PER_BATCH = 1 << 24
 
 
 class Budget:
-    """What one call from the host may still use. A call that awaits takes its budget along."""
+    """What one call from the host may still use. A call that awaits takes its budget along.
 
-    __slots__ = ("cancelled", "deadline", "max_steps", "steps", "turn_due")
+    While it `is_alert`, each of the host's callbacks is followed by a check.
+    """
+
+    __slots__ = ("cancelled", "deadline", "is_alert", "max_steps", "steps", "turn_due")
 
     def __init__(self, max_steps: float = _NEVER, deadline: float = _NEVER) -> None:
         self.max_steps = max_steps
         self.deadline = deadline  # By `time.monotonic`, as is `turn_due`.
         self.turn_due = _NEVER  # When an event loop should next have a turn.
         self.steps = 0
-        self.cancelled = False
+        self.cancelled = self.is_alert = False
 
 
 class Meter:

@@ -31,8 +31,9 @@ from moonlet.runtime.values import FALSE, MANY, TRUE, Closure, LightUserdata, Na
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
-    from typing import Any, TypeAlias, TypeVar
+    from typing import Any, Protocol, TypeAlias, TypeVar
 
+    from moonlet.runtime.signals import ScriptError
     from moonlet.runtime.state import Level
     from moonlet.runtime.values import Entry
 
@@ -41,6 +42,19 @@ if TYPE_CHECKING:
     Check: TypeAlias = Callable[[Value, int], Any]
     Number: TypeAlias = int | float
     Function: TypeAlias = Closure | Native
+
+    class HostFunction(Protocol):
+        """A Python function of the host's. Compiled code converts the simplest values itself."""
+
+        target: Callable[..., Any]
+        # Its `to_python` converts an argument. Its `plain_text` is `str` if ASCII strings need no converting.
+        converter: Any
+
+        def finish(self, returned: Any) -> Results:
+            """Convert what `target` returned. This must be called while the budget `is_alert`."""
+
+        def failure(self, error: Exception) -> ScriptError: ...
+
 else:
     Number = Function = object
 
@@ -153,7 +167,7 @@ class Builtin:
     A builtin without a name is plumbing, and scripts do not see its frames.
     """
 
-    __slots__ = ("body", "entries", "iterator", "kinds", "light_function", "name")
+    __slots__ = ("body", "calls_host", "entries", "iterator", "kinds", "light_function", "name")
 
     def __init__(self, name: str, body: Callable[..., Any], kinds: Mapping[str, Check] | None = None) -> None:
         self.name = name
@@ -162,6 +176,8 @@ class Builtin:
         # For the JIT: the one function that has this code, and the iterator that it returns, if it is `pairs`-like.
         self.light_function: Native | None = None
         self.iterator: Native | None = None
+        # Also for the JIT: whether the payload of each function with this code is a `HostFunction`.
+        self.calls_host = False
         self.entries: list[Any] = [_generate_and_call] * (MANY + 1) + [None]
 
     def generate_entry(self, count: int) -> Entry:

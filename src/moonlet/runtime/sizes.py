@@ -16,3 +16,5 @@ INSTRUCTION_SIZE = 96  # With its line, its decoded form and its feedback.
 
 # Work on bytes is charged one step for this many: about what C does in the time of a Lua call here.
 BYTES_PER_STEP = 64
+# What a string from the host counts as, if it is too short to cost a step.
+SHORT_STRING_SIZE = STRING_SIZE + BYTES_PER_STEP

@@ -62,9 +62,11 @@ class FrameMap:
         variables = locals_of(python_frame)
         top = self.rebuild(snapshot, variables, is_linked=False)
         if snapshot.native is not None:
-            native = NativeFrame(snapshot.native, self._values_at_hand(site.node.operands, variables))  # type: ignore[union-attr]
+            assert site is not None
+            function = self._value(snapshot.native, variables)
+            native = NativeFrame(function, self._values_at_hand(site.node.operands, variables))
             native.caller = top
-            if site is None or site.node.operation not in _PROTECTED:
+            if site.node.operation not in _PROTECTED:
                 return native
             protected = Protected()
             protected.caller = native

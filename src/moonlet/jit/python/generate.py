@@ -33,7 +33,7 @@ _MAX_PARSED_TEMPLATES = 2000
 
 
 class Generated:
-    """`namespace` still lacks `state`, `ticks`, `hand_over` and `resume`, which the function uses."""
+    """`namespace` still lacks the state and its parts, `hand_over` and `resume`, which the function uses."""
 
     def __init__(self, graph: Graph) -> None:
         writer = _Writer(graph)

@@ -14,7 +14,20 @@ from moonlet.runtime.calls import call_handler, run_resumable
 from moonlet.runtime.protected import try_to_catch
 from moonlet.runtime.signals import Retry, ScriptError
 from moonlet.runtime.table import NO_ARRAY, Table
-from moonlet.runtime.values import FALSE, MANY, TRUE, TYPE_NAMES, Closure, Miss, Native, Results, Upvalue, Value, spread
+from moonlet.runtime.values import (
+    FALSE,
+    MANY,
+    TRUE,
+    TYPE_NAMES,
+    Closure,
+    Miss,
+    Native,
+    Results,
+    Upvalue,
+    Value,
+    first,
+    spread,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -136,7 +149,7 @@ NAMES: dict[str, object] = {
     **{
         function.__name__: function
         for function in (
-            *(apply_rule, padded, call_anything, entries_after, frame_upvalue, finish_batch),
+            *(apply_rule, first, padded, call_anything, entries_after, frame_upvalue, finish_batch),
             *(charge_for_values, loop_bounds, set_list, run_resumable, math.floor, math.sqrt),
             *(
                 to_integer,

@@ -17,7 +17,7 @@ from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.ir import Node
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
-from moonlet.runtime.sizes import SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
 from moonlet.runtime.values import MANY, TYPE_NAMES, YIELDING
 
@@ -152,6 +152,36 @@ def _call_protected(node: Node) -> str:
     return f"try: {call}\nexcept ScriptError as error:\n $r = caught(state, error)\n if $r is None: raise"
 
 
+def _host_argument(node: Node, index: int) -> str:
+    name, likely = f"#{index}", node.detail[0][index - 1]
+    if node.operands[index].is_a(types.NUMBER | types.NIL):
+        return name
+    converted = f"x.converter.to_python({name})"
+    if likely == types.STRING:
+        return f"{name} if type({name}) is x.converter.plain_text and {name}.isascii() else {converted}"
+    if likely in (types.INTEGER, types.FLOAT):
+        return f"{name} if type({name}) is {_CLASS_NAMES[likely]} else {converted}"
+    return converted
+
+
+def _call_host(node: Node) -> str:
+    arguments = ", ".join(_host_argument(node, index) for index in range(1, len(node.operands)))
+    finish = "$r = first(x.finish($r))" if node.detail[1] else "$r = x.finish($r)"
+    lines = [
+        "x = #0.payload; y = x.target; state.level = level.inner",
+        "try:",
+        f" $r = y({arguments})",
+        f" if meter.budget.is_alert: {finish}",
+        " elif $r is None or (y := type($r)) is int and $r.bit_length() < 64 or y is float: pass",
+        " elif y is bool: $r = TRUE if $r else FALSE",
+        f" elif y is str and len($r) < {BYTES_PER_STEP} and $r.isascii(): state.credit -= {SHORT_STRING_SIZE}",
+        f" else: {finish}",
+        "except Exception as error: raise x.failure(error) from None",
+        "finally: state.level = no_room",
+    ]
+    return "\n".join(lines)
+
+
 def _index(node: Node) -> str:
     key = node.operands[1]
     if key.is_constant() and key.types == types.STRING:
@@ -273,6 +303,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.CALL_RESUMABLE: lambda node: (
         f"$r = $o({_operands(node)})\nif type($r) is GeneratorType: $r = run_resumable(level.inner, $r)"
     ),
+    ops.CALL_HOST: _call_host,
     ops.YIELD: "(yield $0)",
     ops.PACK: lambda node: f"({_operands(node)})",
     ops.SPREAD: "(#0 if type(#0) is tuple else (#0,))",

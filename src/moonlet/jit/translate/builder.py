@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from moonlet.jit.operations import Operation
     from moonlet.runtime.routine import Routine
     from moonlet.runtime.state import State
-    from moonlet.runtime.values import Native
 
 # What to do with code that has never run: leave it to the interpreter, guess its commonest case, or hold every case.
 LEAVE, GUESS, GENERALISE = "leave", "guess", "generalise"
@@ -107,7 +106,7 @@ class Builder:
             return flags | feedback.OTHER
         return flags
 
-    def emit(self, operation: Operation, *operands: Node, detail: Any = None, native: Native | None = None) -> Node:
+    def emit(self, operation: Operation, *operands: Node, detail: Any = None, native: Node | None = None) -> Node:
         node = Node(operation, list(operands), detail)
         if is_redundant(node):
             return operands[0]

@@ -1,4 +1,4 @@
-"""Calls: inlined, straight to a native's body, or through the callee's entries."""
+"""Calls: inlined, straight to a native's body or the host's function, or through the callee's entries."""
 
 from __future__ import annotations
 
@@ -7,14 +7,14 @@ from moonlet.jit import operations as ops
 from moonlet.jit.flow import flow_of
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder, Path
-from moonlet.jit.translate.intrinsics import call_native
+from moonlet.jit.translate.intrinsics import call_native, likely_type
 from moonlet.jit.translate.merging import merge_results
 from moonlet.jit.translate.results import adjusted, results_of
 from moonlet.jit.types import ANY
 from moonlet.runtime.natives import Builtin
 from moonlet.runtime.routine import Routine
 from moonlet.runtime.sizes import BYTES_PER_STEP
-from moonlet.runtime.values import Closure, Native
+from moonlet.runtime.values import MANY, Closure, Native
 
 # In instructions that have run: one callee, a recursive one, and all the callees of a unit.
 _MAX_INLINED_SIZE, _MAX_RECURSIVE_SIZE, _INLINING_BUDGET = 48, 32, 240
@@ -35,6 +35,8 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
     if type(target) is Builtin and target.light_function is not None:
         if (results := call_native(b, function, target.light_function, arguments, rest, wanted)) is not None:
             return results
+    elif type(target) is Builtin and target.calls_host and rest is None and len(arguments) <= MANY:
+        return _call_host(b, function, target, arguments, wanted)
     elif type(target) is Routine and len(arguments) < BYTES_PER_STEP and _is_worth_inlining(b, target, rest):
         return _inline(b, _known_closure(b, function, target), target, arguments, rest, wanted)
     b.step()
@@ -43,6 +45,14 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
     if is_known and type(target) is Routine and flow_of(target).returns_one_value:
         results.types = ANY
     return results
+
+
+def _call_host(b: Builder, function: Node, builtin: Builtin, arguments: list[Node], wanted: int) -> Node:
+    if not function.is_constant():
+        b.check(b.emit(ops.RUNS, function, detail=builtin))
+    b.step()
+    likely = tuple(likely_type(b, argument, index) for index, argument in enumerate(arguments))
+    return b.emit(ops.CALL_HOST, function, *arguments, detail=(likely, wanted in (0, 1)), native=function)
 
 
 def _known_closure(b: Builder, function: Node, routine: Routine) -> Node:

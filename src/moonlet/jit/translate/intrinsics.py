@@ -33,6 +33,12 @@ _ARGUMENT_TYPES["bool"] = ANY
 _SAMPLED_TYPES = [*(types.OF_CLASS[kind] for kind in feedback.SAMPLED_CLASSES), types.OBJECT]
 
 
+def likely_type(b: Builder, argument: Node, index: int) -> int:
+    """The type that an argument has, or had on the first call."""
+    sample = feedback.sampled_class(b.seen(), index)
+    return argument.types if argument.types.bit_count() == 1 or sample is None else _SAMPLED_TYPES[sample]
+
+
 class Site:
     """A call to a known native."""
 
@@ -42,15 +48,13 @@ class Site:
         self.b = b
         self.function = function
         self.native = native
+        self.callee = b.constant(native)
         self.arguments = arguments
         self.rest = rest
         self.wanted = wanted
 
     def likely(self, index: int) -> int:
-        """The type that an argument has, or had on the first call."""
-        known = self.arguments[index].types
-        sample = feedback.sampled_class(self.b.seen(), index)
-        return known if known.bit_count() == 1 or sample is None else _SAMPLED_TYPES[sample]
+        return likely_type(self.b, self.arguments[index], index)
 
     def takes(self, *wanted: int) -> bool:
         """If the arguments are likely to be of these types, commit and return True."""
@@ -64,7 +68,7 @@ class Site:
     def commit(self) -> None:
         """Guard the callee, and take the call's step."""
         if not self.function.is_constant():
-            self.b.check(self.b.emit(ops.SAME, self.function, self.b.constant(self.native)))
+            self.b.check(self.b.emit(ops.SAME, self.function, self.callee))
         self.b.step()
 
     def guarded(self, index: int) -> Node:
@@ -97,10 +101,10 @@ def _call_body(site: Site) -> Node | None:
     ):
         return None
     operands = [_as_argument(b, argument, kind) for argument, kind in zip(arguments, kinds, strict=False)]
-    supplied = {"State": b.constant(b.state), "Level": b.emit(ops.INNER_LEVEL), "Native": b.constant(site.native)}
+    supplied = {"State": b.constant(b.state), "Level": b.emit(ops.INNER_LEVEL), "Native": site.callee}
     operands[:0] = [supplied[kind] for kind in signature.supplied]
     detail = site.native.routine.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns]
-    return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.native)
+    return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.callee)
 
 
 def _as_argument(b: Builder, value: Node, kind: str) -> Node:
@@ -200,7 +204,7 @@ def _protected_call(site: Site) -> Node | None:
         ops.CALL_PROTECTED_YIELDING if is_yielding else ops.CALL_PROTECTED,
         *results_of(site.arguments, site.rest).operands,
         detail=site.rest is not None,
-        native=site.native,
+        native=site.callee,
     )
     succeeded = b.emit(ops.TO_BOOLEAN, b.emit(ops.SUCCEEDED, outcome), detail=True)
     return results_of([succeeded], b.emit(ops.SPREAD, b.emit(ops.OUTCOME, outcome)))
@@ -220,7 +224,7 @@ def _error(site: Site) -> Node | None:
         return None
     position = b.constant(position_of(prototype, b.pc))
     operands = b.constant(b.state), position, site.arguments[0]
-    return b.emit(ops.CALL_BODY, *operands, detail=(_raise_at, ANY), native=site.native)
+    return b.emit(ops.CALL_BODY, *operands, detail=(_raise_at, ANY), native=site.callee)
 
 
 def _yield(site: Site) -> Node | None:
@@ -228,7 +232,7 @@ def _yield(site: Site) -> Node | None:
     if not b.unit.graph.is_yielding:
         return None
     site.commit()
-    return b.emit(ops.YIELD, b.made(results_of(site.arguments, site.rest)), native=site.native)
+    return b.emit(ops.YIELD, b.made(results_of(site.arguments, site.rest)), native=site.callee)
 
 
 def _floor(site: Site) -> Node | None:
