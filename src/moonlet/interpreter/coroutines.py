@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from moonlet.interpreter.driver import Driver, activate
-from moonlet.runtime.frames import MAX_NATIVE_DEPTH, Frame, NativeFrame
+from moonlet.interpreter.driver import Driver, activate, deactivate
+from moonlet.runtime.frames import MAX_NATIVE_DEPTH, CoroutineBase, Frame, NativeFrame
 from moonlet.runtime.signals import ScriptError, Switch
 from moonlet.runtime.stack import Suspendable, recorded_as, runs_thread, thread_frames
-from moonlet.runtime.values import DEAD, NORMAL, RUNNING, SUSPENDED, Results, Thread, spread
+from moonlet.runtime.values import DEAD, NORMAL, RUNNING, SUSPENDED, YIELDING, Results, Thread, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,15 @@ def _looks_dead(state: State, thread: Thread, arguments: Results) -> bool:
     return is_in_wrapper and (thread.phase is NORMAL or not spread(arguments))
 
 
+def _start_generator(level: Level, base: CoroutineBase, arguments: Results) -> Suspendable:
+    """What a driver would do first, for a body that is compiled as a generator."""
+    level.state.charge(1)
+    body, base.body = base.body, None
+    top = Suspendable(body.entries[YIELDING], body, level, *spread(arguments))
+    top.caller, top.height = base, 1
+    return top
+
+
 @runs_thread(lambda variables: (variables["level"].state, variables["thread"]))
 @recorded_as(lambda variables: None if "driver" in variables else _below_generator(variables.get("top")))
 def resume(level: Level, thread: Thread, arguments: Results) -> Results:
@@ -45,6 +54,8 @@ def resume(level: Level, thread: Thread, arguments: Results) -> Results:
         raise ScriptError("C stack overflow")
     top: Any = thread.top_frame
     signal = None
+    if type(top) is CoroutineBase and top.body.entries[YIELDING] and level.room >= _USEFUL_ROOM and not thread.hook:
+        top, arguments = _start_generator(level.inner, top, arguments), None
     if isinstance(top, Suspendable) and top.room < level.room and thread.hook is None:
         # `activate` and `deactivate`, inline: this path is the whole cost of a hot coroutine.
         thread.resumer = resumer
@@ -56,6 +67,9 @@ def resume(level: Level, thread: Thread, arguments: Results) -> Results:
         try:
             results = top.generator.send(arguments)
         except BaseException as caught:
+            if type(caught) is StopIteration and type(top) is Suspendable and type(top.caller) is CoroutineBase:
+                deactivate(state, thread, DEAD)
+                return caught.value
             thread.top_frame = top
             driver = Driver(level.inner, thread, None)
             signal, arguments = driver.take_in(caught)

@@ -20,6 +20,7 @@ from moonlet.runtime.frames import (
     Continuation,
     CoroutineBase,
     Frame,
+    HandlingError,
     LuaFrame,
     NativeFrame,
     Protected,
@@ -62,7 +63,6 @@ from moonlet.runtime.values import (
     Results,
     Thread,
     Value,
-    first,
     spread,
 )
 
@@ -85,16 +85,6 @@ _HANDLER_HEIGHT, _HANDLER_NATIVE_DEPTH = 5000, 25
 _ROOM_PER_NATIVE_DEPTH = 4
 _TURN_POSTPONEMENT = 0.01
 _FRAMES_TO_REPORT_AN_ERROR = 20
-
-
-class _HandlingError(Continuation):
-    """Under a running message handler, whose result becomes the error."""
-
-    __slots__ = ()
-    allows_yield = False
-
-    def resume(self, level: Level, results: Results) -> Results:
-        raise FinalError(first(results))
 
 
 def activate(state: State, thread: Thread) -> None:
@@ -240,7 +230,7 @@ class Driver:
         thread.native_depth += change
         if not continuation.allows_yield:
             thread.unyieldable += change
-            if type(continuation) is _HandlingError:
+            if type(continuation) is HandlingError:
                 thread.handlers += change
 
     def _pop(self) -> None:
@@ -428,7 +418,7 @@ class Driver:
         while catcher.caller is not None and not (isinstance(catcher, Continuation) and catcher.catches_errors):
             catcher = catcher.caller
         if type(catcher) is Protected and catcher.handler is not None and not isinstance(error, FinalError):
-            self._push(_HandlingError())
+            self._push(HandlingError())
             raise Call(catcher.handler, (error.value,))
         if type(catcher) is CoroutineBase:
             # Its records stay, for `debug.traceback`.

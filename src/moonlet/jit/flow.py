@@ -147,6 +147,10 @@ class Flow:
         return _assigned_upvalues(self.prototype)
 
     @cached_property
+    def tail_calls(self) -> list[int]:
+        return [pc for pc, instruction in enumerate(self.code) if instruction & 63 == op.TAILCALL]
+
+    @cached_property
     def returns_one_value(self) -> bool:
         returns = [pc for pc in self.instructions_in(set(self.order)) if self.code[pc] & 63 == op.RETURN]
         return all(op.decode(self.code[pc])[2] == 2 for pc in returns)

@@ -51,6 +51,10 @@ def _floor_divide(_: Node, a: Node, b: Node) -> Facts:
     return INTEGER, -size, size
 
 
+def _rounded(_: Node, a: Node) -> Facts:
+    return (INTEGER, -_LARGEST_FLOAT, _LARGEST_FLOAT) if a.types & FLOAT else (INTEGER, a.low, a.high)
+
+
 def _bit_and(_: Node, a: Node, b: Node) -> Facts:
     highs = [operand.high for operand in (a, b) if operand.low >= 0]
     return (INTEGER, 0, min(highs)) if highs else (INTEGER, MIN_INTEGER, MAX_INTEGER)
@@ -118,7 +122,8 @@ _RULES: dict[Operation, Callable[..., Facts]] = {
     ops.MULTIPLY: _multiply,
     ops.NEGATE: lambda _, a: (a.types & NUMBER, -a.high, -a.low),
     ops.ABSOLUTE: lambda _, a: (a.types & NUMBER, 0, max(-a.low, a.high)),
-    ops.FLOOR: lambda _, a: (INTEGER, -_LARGEST_FLOAT, _LARGEST_FLOAT) if a.types & FLOAT else (INTEGER, a.low, a.high),
+    ops.FLOOR: _rounded,
+    ops.CEILING: _rounded,
     ops.FLOOR_DIVIDE: _floor_divide,
     ops.MODULO: lambda _, a, b: (INTEGER, min(b.low + 1, 0), max(b.high - 1, 0)),
     ops.NUMBER_MODULO: lambda _, a, b: (_number_type(a, b), MIN_INTEGER, MAX_INTEGER),

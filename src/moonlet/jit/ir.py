@@ -95,9 +95,10 @@ class Snapshot:
     `registers` pairs each register that matters with its value, or with its upvalue if it is in `captured`.
     `refund` counts the steps taken since this state, which are taken again if the frame goes back to it.
     `native` is a native function whose body the frame is running without its entry.
+    `is_last` says that the frame and all its parents are waiting for nothing but a tail call.
     """
 
-    __slots__ = ("captured", "function", "native", "parent", "pc", "refund", "registers", "varargs")
+    __slots__ = ("captured", "function", "is_last", "native", "parent", "pc", "refund", "registers", "varargs")
 
     def __init__(
         self,
@@ -115,6 +116,7 @@ class Snapshot:
         self.registers = registers
         self.captured = captured
         self.refund = 0
+        self.is_last = False
         self.native: Node | None = None
 
     def after_step(self) -> Snapshot:

@@ -111,8 +111,10 @@ BIT_NOT = Operation(INTEGER, rejects_nil=_A)
 SHIFT_LEFT = Operation(INTEGER, rejects_nil=_AB)  # b is within 0..63.
 SHIFT_RIGHT = Operation(INTEGER, fails=True)  # Of integers; fails on a negative b. detail: a is not negative.
 FLOOR = Operation(INTEGER, rejects_nil=_A)  # Exact, like ADD. Fails on infinities and NaN.
+CEILING = Operation(INTEGER, rejects_nil=_A)  # The same.
 ABSOLUTE = Operation(NUMBER, rejects_nil=_A)  # Exact.
 SQUARE_ROOT = Operation(FLOAT, rejects_nil=_A)  # Fails on a negative.
+FLOAT_FUNCTION = Operation(FLOAT, fails=True)  # detail: one of Python's `math`, which fails outside its domain.
 COPY = Operation(ANY)
 SELECT = Operation(ANY)  # b if the condition a holds, else c.
 
@@ -157,6 +159,7 @@ GET_ELEMENT = Operation(ANY, rejects_nil=_AB, reads=ELEMENTS)  # b is positive. 
 SET_ELEMENT = Operation(rejects_nil=_AB, writes=ELEMENTS)
 FIND_INTEGER = Operation(ANY, rejects_nil=_AB, reads=CONTENTS)  # Fails on most keys that are not integers.
 SET_INTEGER = Operation(rejects_nil=_A, writes=CONTENTS)  # b is an integer. detail: whether it was in the array.
+SET_SPARSE = Operation(rejects_nil=_A, writes=CONTENTS)  # The same, where b has always been past the array.
 GET_KEY = Operation(ANY, rejects_nil=_A, reads=CONTENTS)  # Fails unless b is in the dict.
 FIND_KEY = Operation(ANY, rejects_nil=_A, reads=FIELDS)  # b is not a number.
 SET_KEY = Operation(rejects_nil=_A, writes=FIELDS)  # b is neither a number nor nil, and c is not nil.

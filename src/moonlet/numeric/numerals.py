@@ -9,13 +9,16 @@ from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, wrap
 
 WHITESPACE = " \t\n\v\f\r"
 
-# Left as text: `re` compiles each on first use, and most programs need neither.
-_DECIMAL = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?"
+_DIGITS_THAT_FIT = 18
+_DECIMAL_CHARACTERS = "0123456789.eE+-"
+# Left as text: `re` compiles it on first use, and most programs never need it.
 _HEXADECIMAL = r"[-+]?+0[xX](?:([0-9a-fA-F]++)|(?:[0-9a-fA-F]++\.?+[0-9a-fA-F]*+|\.[0-9a-fA-F]++)([pP][-+]?+[0-9]++)?)"
 
 
 def parse_number(text: str) -> int | float | None:
     """The number that `text` spells, with optional sign and surrounding space, or None."""
+    if len(text) <= _DIGITS_THAT_FIT and text.isdigit() and text.isascii():
+        return int(text)
     text = text.strip(WHITESPACE)
     negative = text.startswith("-")
     digits = text[1:] if text.startswith(("-", "+")) else text
@@ -26,8 +29,14 @@ def parse_number(text: str) -> int | float | None:
             if MIN_INTEGER <= integer <= MAX_INTEGER:
                 return integer
         return float(text)
-    if re.fullmatch(_DECIMAL, text):
-        return float(text)
+    if not text.strip(_DECIMAL_CHARACTERS):
+        # Over these characters, Python's syntax is Lua's.
+        try:
+            return float(text)
+        except ValueError:
+            return None
+    if not digits.startswith(("0x", "0X")):
+        return None
     hexadecimal = re.fullmatch(_HEXADECIMAL, text)
     if not hexadecimal:
         return None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.values import FALSE, TRUE, Results, Value, spread
+from moonlet.runtime.signals import FinalError
+from moonlet.runtime.values import FALSE, TRUE, Results, Value, first, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -104,6 +105,16 @@ class Protected(Continuation):
 
     def roots(self) -> Iterable[Value]:
         return (self.handler,)
+
+
+class HandlingError(Continuation):
+    """Under a running message handler, whose result becomes the error."""
+
+    __slots__ = ()
+    allows_yield = False
+
+    def resume(self, level: Level, results: Results) -> Results:
+        raise FinalError(first(results))
 
 
 HOST, HOOK, FINALIZER = "host", "hook", "finalizer"

@@ -235,6 +235,8 @@ class Marker:
         elif type(item) is Native:
             self.size += sizes.FUNCTION_SIZE
             self._shade(item.upvalues or ())
+            if type(item.payload) is list:
+                self._shade((item.payload,))
         elif type(item) is Userdata:
             self.size += sizes.USERDATA_SIZE
             self._shade((item.metatable, item.user_value))

@@ -5,15 +5,17 @@ from __future__ import annotations
 from itertools import chain
 
 from moonlet.runtime.calls import call
-from moonlet.runtime.frames import NativeFrame, Protected
+from moonlet.runtime.frames import Frame, HandlingError, NativeFrame, Protected
 from moonlet.runtime.messages import complete
 from moonlet.runtime.natives import Builtin
-from moonlet.runtime.signals import LibraryError, OperationError, ScriptError
-from moonlet.runtime.stack import recorded_as, unwound_frames
-from moonlet.runtime.values import FALSE, TRUE, Closure, Native, Results, Value
+from moonlet.runtime.signals import Call, FinalError, LibraryError, OperationError, ScriptError
+from moonlet.runtime.stack import chain_frames, recorded_as, unwound_chains, unwound_frames
+from moonlet.runtime.values import FALSE, TRUE, Closure, Native, Results, Value, first
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from moonlet.runtime.state import Level, State
 
 
@@ -34,11 +36,35 @@ def protected_call(level: Level, handler: Value, function: Value, arguments: tup
         else:
             results = call(level, function, *arguments)
     except ScriptError as error:
-        error.needs_driver |= handler is not None
         if not try_to_catch(level.state, error):
             raise
-        return FALSE, error.value
+        if handler is None or isinstance(error, FinalError):
+            return FALSE, error.value
+        return FALSE, _run_handler(level.inner, handler, error, [])
     return (TRUE, *results) if type(results) is tuple else (TRUE, results)
+
+
+def _records_under_handler(variables: dict[str, Any]) -> Frame:
+    """The frames that the error has left, which a handler must still see. They are read once, if at all."""
+    made: list[Frame] = variables["made"]
+    if not made:
+        below = None
+        for top in (*unwound_chains(variables["error"].__traceback__), HandlingError()):
+            *_, bottom = chain_frames(top)
+            bottom.caller, below = below, top
+        made.append(top)
+    return made[0]
+
+
+@recorded_as(_records_under_handler)
+def _run_handler(level: Level, handler: Value, error: ScriptError, made: list[Frame]) -> Value:
+    if not level.room:
+        raise Call(handler, (error.value,))
+    try:
+        return first(handler.entries[1](handler, level.inner, error.value))
+    except ScriptError as nested:
+        nested.needs_driver = True
+        raise
 
 
 def try_to_catch(state: State, error: ScriptError) -> bool:

@@ -20,7 +20,7 @@ class ScriptError(BaseException):
     """
 
     is_complete = False
-    # Set while the error is on its way to a driver, which has the records that a message handler must see.
+    # Set while the error is on its way to a driver, which has all the records and not only those that it has left.
     needs_driver = False
     # The top record of each coroutine and each call from Python that the error has ended, innermost first.
     origins: tuple[Frame, ...] = ()

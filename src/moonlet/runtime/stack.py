@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 # Generated functions keep their reader in their globals, under this name.
 READER = "__reader__"
+# And under this one, a test of an instruction offset: is the frame only waiting for a tail call?
+TAIL_CALL_TEST = "__is_tail_calling__"
 # Generators leave this much of their room unused, so that they can be resumed from a little deeper.
 _SPARE_ROOM = 12
 
@@ -85,20 +87,32 @@ def _reader_of(python_frame: FrameType) -> Reader | None:
 
 def unwound_chains(traceback: TracebackType | None) -> list[Frame]:
     """The chains for the frames that an exception has left, outermost first. The catcher's is not among them."""
-    chains = []
-    while traceback is not None and (traceback := traceback.tb_next) is not None:
-        reader = _reader_of(traceback.tb_frame)
-        if reader is not None and (chain := reader(traceback.tb_frame, traceback.tb_lasti)) is not None:
-            chains.append(chain)
+    chains: list[Frame] = []
+    bottom: Frame | None = None
+    for python_frame, offset in _unwound_places(traceback):
+        if bottom is not None and (is_gone := python_frame.f_globals.get(TAIL_CALL_TEST)) and is_gone(offset):
+            while bottom.caller is not None:
+                bottom = bottom.caller
+            if type(bottom) is LuaFrame:
+                bottom.is_tail_call = True
+                continue
+        reader = _reader_of(python_frame)
+        if reader is not None and (chain := reader(python_frame, offset)) is not None:
+            chains.append(bottom := chain)
+    chains.reverse()
     return chains
 
 
 def unwound_frames(traceback: TracebackType | None) -> Iterator[Frame]:
     """The same frames, innermost first, read only as far as they are asked for."""
+    return without_tail_callers(_read_all(_unwound_places(traceback)))
+
+
+def _unwound_places(traceback: TracebackType | None) -> Iterator[tuple[FrameType, int]]:
     places = []
     while traceback is not None and (traceback := traceback.tb_next) is not None:
         places.append((traceback.tb_frame, traceback.tb_lasti))
-    return without_tail_callers(_read_all(reversed(places)))
+    return reversed(places)
 
 
 class Suspendable(Frame):

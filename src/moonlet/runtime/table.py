@@ -115,8 +115,10 @@ class Table:
             self.array.pop()
             if self.side_notes is None:
                 self.side_notes = _Notes()
-        else:
+        elif type(key) is float or key is None or (type(key) is int and 0 < key < len(self.array)):
             self.raw_set(key, None)
+        elif self.hash.get(key) is not None:
+            self._clear_in_hash(key)
 
     def raw_set_list(self, start: int, values: Sequence[Value]) -> None:
         """Store `values`, nils included, in the array part from key `start` on, as a constructor does."""
@@ -151,6 +153,8 @@ class Table:
         """The entry after `key`, or the first one if `key` is nil."""
         array = self.array
         if key is None:
+            if len(array) == 1:
+                return self._first_in_hash() if self.hash else None
             key = 0
         else:
             if type(key) is float and key == key:

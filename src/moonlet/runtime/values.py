@@ -85,7 +85,7 @@ class Closure:
 class Native:
     """A function written in Python. One with neither upvalues nor a payload is light, and states share it.
 
-    The collector marks `upvalues`, which are Lua values, and ignores `payload`.
+    The collector marks `upvalues`, which are Lua values, and `payload` if that is a list.
     """
 
     __slots__ = ("entries", "payload", "routine", "upvalues")

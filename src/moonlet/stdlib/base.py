@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from moonlet.numeric.arithmetic import wrap
-from moonlet.numeric.numerals import WHITESPACE
+from moonlet.numeric.numerals import WHITESPACE, parse_number
 from moonlet.runtime import operators
 from moonlet.runtime.calls import Resumable
 from moonlet.runtime.natives import (
@@ -85,7 +85,7 @@ def tonumber(state: State, value: Value = ABSENT, base: Value = None) -> Value:
     if type(value) is str and len(value) >= BYTES_PER_STEP:
         state.charge(len(value) // BYTES_PER_STEP)
     if base is None:
-        return operators.to_number(check_present(value, 1))
+        return parse_number(value) if type(value) is str else operators.to_number(check_present(value, 1))
     base = check_integer(base, 2)
     if type(value) is not str:
         raise wrong_type(value, 1, "string")

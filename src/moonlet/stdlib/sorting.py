@@ -15,7 +15,7 @@ from operator import eq, ne
 
 from moonlet.runtime.calls import Resumable
 from moonlet.runtime.requests import INDEX, LESS, STORE
-from moonlet.runtime.signals import LibraryError, Turn
+from moonlet.runtime.signals import Call, LibraryError, Turn, Unwind
 from moonlet.runtime.sizes import BYTES_PER_STEP
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, first, is_true
 
@@ -23,7 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from moonlet.runtime.state import State
+    from moonlet.runtime.state import Level, State
 
 _LOPSIDED = 128
 _COMPARISONS_PER_STEP = 4
@@ -41,9 +41,15 @@ def _invalid_order() -> LibraryError:
     return LibraryError("invalid order function for sorting")
 
 
-def quicksort(items: list[Value] | _DeferredElements, size: int, comparator: Value) -> Resumable:
-    """One long function, because a nested generator would be resumed through this one at every comparison."""
+def quicksort(level: Level, items: list[Value] | _DeferredElements, size: int, comparator: Value) -> Resumable:
+    """One long function, because a nested generator would be resumed through this one at every comparison.
+
+    The partition's loops call the comparator themselves, at half the cost, and yield only what unwinds from it.
+    """
     less = LESS if comparator is None else comparator
+    state, entries, inner = level.state, less.entries, level.inner.inner
+    meter, ticks = state.meter, state.meter.ticks
+    may_call = inner.room and type(items) is list
     pending = [(1, size, False)]
     try:
         while pending:
@@ -77,14 +83,32 @@ def quicksort(items: list[Value] | _DeferredElements, size: int, comparator: Val
             while True:
                 rising += 1
                 left = items[rising]
-                if (verdict := (yield less, left, pivot)) is TRUE or (verdict is not FALSE and _holds(verdict)):
+                try:
+                    if not may_call or state.thread.hook is not None:
+                        verdict = yield less, left, pivot
+                    elif next(ticks) and meter.finish_batch():
+                        raise Call(less, (left, pivot))
+                    else:
+                        verdict = entries[2](less, inner, left, pivot)
+                except Unwind as signal:
+                    verdict = yield signal
+                if verdict is TRUE or (verdict is not FALSE and _holds(verdict)):
                     if rising == parked:
                         raise _invalid_order()
                     continue
                 while True:
                     falling -= 1
                     right = items[falling]
-                    if (verdict := (yield less, pivot, right)) is FALSE or not (verdict is TRUE or _holds(verdict)):
+                    try:
+                        if not may_call or state.thread.hook is not None:
+                            verdict = yield less, pivot, right
+                        elif next(ticks) and meter.finish_batch():
+                            raise Call(less, (pivot, right))
+                        else:
+                            verdict = entries[2](less, inner, pivot, right)
+                    except Unwind as signal:
+                        verdict = yield signal
+                    if verdict is FALSE or not (verdict is TRUE or _holds(verdict)):
                         break
                     if falling < rising:
                         raise _invalid_order()
@@ -153,9 +177,9 @@ class _DeferredElements:
         self.accesses.clear()
 
 
-def sort_by_indexing(table: Value, size: int, comparator: Value) -> Resumable:
+def sort_by_indexing(level: Level, table: Value, size: int, comparator: Value) -> Resumable:
     elements = _DeferredElements()
-    comparisons = quicksort(elements, size, comparator)
+    comparisons = quicksort(level, elements, size, comparator)
     verdict = None
     while True:
         try:
@@ -178,13 +202,13 @@ def sort_naturally(state: State, array: list[Value], size: int) -> bool:
     return True
 
 
-def sort_in_runs(state: State, array: list[Value], size: int) -> Resumable:
+def sort_in_runs(level: Level, array: list[Value], size: int) -> Resumable:
     """`sort_naturally`, or else `quicksort`, for an array so long that the work must be able to pause."""
-    state.charge(size // _COMPARISONS_PER_STEP)
-    values = yield from _merge_sorted(state, array[1 : size + 1])
+    level.state.charge(size // _COMPARISONS_PER_STEP)
+    values = yield from _merge_sorted(level.state, array[1 : size + 1])
     # Another call may have taken elements out during a pause.
     if values is None or len(array) <= size:
-        return (yield from quicksort(array, size, None))
+        return (yield from quicksort(level, array, size, None))
     array[1 : size + 1] = values
     return ()
 

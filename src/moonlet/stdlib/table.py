@@ -16,14 +16,14 @@ from moonlet.runtime.natives import ABSENT, Library, check_function, check_integ
 from moonlet.runtime.operators import to_string
 from moonlet.runtime.requests import INDEX, STORE, integer_length
 from moonlet.runtime.signals import ArgumentError, LibraryError, Turn
-from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, SLOT_SIZE
+from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
 from moonlet.runtime.values import Results, Value, first, is_true, type_name
 from moonlet.stdlib.buffer import Buffer, charge_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.state import State
+    from moonlet.runtime.state import Level, State
 
 library = Library("table")
 
@@ -215,10 +215,15 @@ def concat(
             if high - low > _LONGEST_JOIN and state.counts_steps:
                 return _concat(state, t, separator, i, j)
             pieces = t.array[low : high + 1]
+            if len(pieces) < _SLOTS_PER_STEP:
+                # So few are cheaper to look at than an exception is to raise.
+                for index, piece in enumerate(pieces):
+                    if type(piece) is not str:
+                        pieces[index] = to_string(piece)
             try:
                 if state.counts_steps or state.counts_allocation:
-                    state.charge(len(pieces) // _SLOTS_PER_STEP)
-                    charge_string(state, sum(map(len, pieces)) + len(between) * max(len(pieces) - 1, 0))
+                    length = sum(map(len, pieces)) + len(between) * (high - low if pieces else 0)
+                    state.charge(len(pieces) // _SLOTS_PER_STEP + length // BYTES_PER_STEP, STRING_SIZE + length)
                 return between.join(pieces)
             except TypeError:
                 # Not all are strings.
@@ -322,22 +327,23 @@ def _pay_for_results(state: State, count: int) -> None:
 
 
 @library.function
-def sort(state: State, t: Value = ABSENT, comparator: Value = None) -> Results | Resumable:
+def sort(level: Level, t: Value = ABSENT, comparator: Value = None) -> Results | Resumable:
     if _is_raw(t, _LENGTH):
-        return _sort_elements(state, t, t.raw_length(), comparator)
-    return _measure_and_sort(state, t, comparator)
+        return _sort_elements(level, t, t.raw_length(), comparator)
+    return _measure_and_sort(level, t, comparator)
 
 
-def _measure_and_sort(state: State, t: Value, comparator: Value) -> Resumable:
-    _check_table_like(state, t, 1, _READ, _WRITE, _LENGTH)
+def _measure_and_sort(level: Level, t: Value, comparator: Value) -> Resumable:
+    _check_table_like(level.state, t, 1, _READ, _WRITE, _LENGTH)
     size = yield from integer_length(t)
-    yield from _sort_elements(state, t, size, comparator)
+    yield from _sort_elements(level, t, size, comparator)
     return ()
 
 
-def _sort_elements(state: State, t: Value, size: int, comparator: Value) -> Results | Resumable:
+def _sort_elements(level: Level, t: Value, size: int, comparator: Value) -> Results | Resumable:
     from moonlet.stdlib import sorting
 
+    state = level.state
     if size < 2:
         return ()
     if size > _LONGEST_SORT:
@@ -345,9 +351,9 @@ def _sort_elements(state: State, t: Value, size: int, comparator: Value) -> Resu
     if comparator is not None:
         check_function(comparator, 2)
     if not _is_direct(state, t, 1, size):
-        return sorting.sort_by_indexing(t, size, comparator)
+        return sorting.sort_by_indexing(level, t, size, comparator)
     if comparator is None and size > sorting.RUN_LENGTH and state.counts_steps:
-        return sorting.sort_in_runs(state, t.array, size)
+        return sorting.sort_in_runs(level, t.array, size)
     if comparator is None and sorting.sort_naturally(state, t.array, size):
         return ()
-    return sorting.quicksort(t.array, size, comparator)
+    return sorting.quicksort(level, t.array, size, comparator)

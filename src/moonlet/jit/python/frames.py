@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 
-from moonlet.bytecode import opcodes
 from moonlet.interpreter.decode import prepare
 from moonlet.jit import operations as ops
 from moonlet.jit.ir import Node, Snapshot, unguarded
@@ -27,6 +26,23 @@ if TYPE_CHECKING:
 _PROTECTED = (ops.CALL_PROTECTED, ops.CALL_PROTECTED_YIELDING)
 
 
+class _Plan:
+    """A snapshot, made quick to carry out: a deep recursion has the same one read a great many times."""
+
+    __slots__ = ("others", "variables")
+
+    def __init__(self, snapshot: Snapshot, names: dict[Node, str]) -> None:
+        # Most registers are just in a variable.
+        self.variables: list[tuple[int, str]] = []
+        self.others: list[tuple[int, Node]] = []
+        for register, node in snapshot.registers:
+            name = names.get(unguarded(node))
+            if name is None or snapshot.captured >> register & 1:
+                self.others.append((register, node))
+            else:
+                self.variables.append((register, name))
+
+
 class FrameMap:
     def __init__(self, code: CodeType, sites: list[Statement | None], names: dict[Node, str], is_loop: bool) -> None:
         self._code = code
@@ -35,6 +51,8 @@ class FrameMap:
         self._is_loop = is_loop
         self._starts: list[int] = []
         self._lines: list[int] = []
+        self._plans: dict[Snapshot, _Plan] = {}
+        self._tail_calls: dict[int, bool] = {}
 
     def site_at(self, offset: int) -> Statement | None:
         if not self._starts:
@@ -42,6 +60,14 @@ class FrameMap:
                 self._starts.append(start)
                 self._lines.append(line or 0)
         return self._sites[self._lines[bisect_right(self._starts, offset) - 1]]
+
+    def is_tail_calling(self, offset: int) -> bool:
+        """Whether every record of a frame that waits here would be dropped under a Lua callee."""
+        verdict = self._tail_calls.get(offset)
+        if verdict is None:
+            site = self.site_at(offset)
+            verdict = self._tail_calls[offset] = bool(site and site.node.waiting and site.node.waiting.is_last)
+        return verdict
 
     def failed_site(self, failure: Exception) -> Statement | None:
         """The site whose assumption failed; None if the exception came out of a call that had begun."""
@@ -94,9 +120,12 @@ class FrameMap:
             frame = LuaFrame(function, [None] * routine.prototype.register_count, varargs, snapshot.pc)
             if caller is not None:
                 frame.caller = caller
-                frame.height = caller.height + opcodes.decode(caller.function.routine.prototype.code[caller.pc])[1] + 1
+                frame.height = caller.height + (caller.function.routine.prototype.code[caller.pc] >> 6 & 255) + 1
         registers = frame.registers
-        for register, node in snapshot.registers:
+        plan = self._plans.get(snapshot) or self._plans.setdefault(snapshot, _Plan(snapshot, self._names))
+        for register, name in plan.variables:
+            registers[register] = variables[name]
+        for register, node in plan.others:
             value = self._value(node, variables)
             if snapshot.captured >> register & 1:
                 if frame.open_upvalues is None:
@@ -108,13 +137,11 @@ class FrameMap:
         return None if is_own_record and not is_linked else frame
 
     def _value(self, node: Node, variables: dict[str, Any]) -> Value:
-        name = self._names.get(node)
-        if name is not None:
-            return variables[name]
-        node = unguarded(node)
         if node.operation is ops.CONSTANT:
             return node.detail
         if node.operation is ops.UNMADE_RESULTS:
+            if not node.operands:
+                return ()
             values = [self._value(operand, variables) for operand in node.operands]
             return (*values[:-1], *values[-1]) if node.detail else tuple(values)
         if node.operation is ops.UNMADE_TABLE:
@@ -124,4 +151,9 @@ class FrameMap:
             table.hash.update(zip(names, values, strict=False))
             table.raw_set_list(1, values[len(names) :])
             return table
-        return variables[self._names[node]]
+        name = self._names.get(node)
+        if name is None:
+            value = unguarded(node)
+            assert value is not node
+            return self._value(value, variables)
+        return variables[name]

@@ -17,7 +17,7 @@ from moonlet.jit.python.frames import FrameMap
 from moonlet.jit.python.statements import Layout
 from moonlet.jit.python.structure import Structure
 from moonlet.jit.types import INTEGER
-from moonlet.runtime.stack import READER
+from moonlet.runtime.stack import READER, TAIL_CALL_TEST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,6 +50,8 @@ class Generated:
         self.objects = writer.objects
         self.frame_map = FrameMap(code, [None, *[site for _, _, site in lines]], writer.layout.names, graph.is_loop)
         self.namespace: dict[str, Any] = {**support.NAMES, **writer.objects, READER: self.frame_map.read}
+        if not graph.is_loop:
+            self.namespace[TAIL_CALL_TEST] = self.frame_map.is_tail_calling
         defaults = (None,) * (code.co_argcount - 2)
         self.function = FunctionType(code, self.namespace, "compiled", defaults or None)
 

@@ -150,7 +150,7 @@ NAMES: dict[str, object] = {
         function.__name__: function
         for function in (
             *(apply_rule, first, padded, call_anything, entries_after, frame_upvalue, finish_batch),
-            *(charge_for_values, loop_bounds, set_list, run_resumable, math.floor, math.sqrt),
+            *(charge_for_values, loop_bounds, set_list, run_resumable, math.ceil, math.floor, math.sqrt),
             *(
                 to_integer,
                 to_text,

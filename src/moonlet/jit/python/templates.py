@@ -16,7 +16,7 @@ from moonlet.bytecode import opcodes
 from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.ir import Node
-from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
+from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK
 from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
 from moonlet.runtime.values import MANY, TYPE_NAMES, YIELDING
@@ -74,7 +74,15 @@ def _bounded(node: Node) -> str:
 def _wrap(node: Node) -> str:
     overflows = f"$r > {MAX_INTEGER} or $r < {MIN_INTEGER}"
     test = overflows if node.types == types.INTEGER else f"type($r) is not float and ({overflows})"
-    return f"$r = $0\nif {test}: $r = wrap($r)"
+    return f"$r = $0\nif {test}: $r = ($r + {-MIN_INTEGER} & {UNSIGNED_MASK}) - {-MIN_INTEGER}"
+
+
+def _shift_right(node: Node) -> str:
+    if node.detail:
+        return "($0 >> $1)"
+    if node.operands[1].low > 0:
+        return f"((#0 if #0 >= 0 else #0 & {UNSIGNED_MASK}) >> #1)"
+    return "(#0 >> #1 if #0 >= 0 else shift_right(#0, #1))"
 
 
 def _join(node: Node) -> str:
@@ -233,8 +241,10 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.BIT_XOR: "($0 ^ $1)",
     ops.BIT_NOT: "(~$0)",
     ops.SHIFT_LEFT: "($0 << $1)",
-    ops.SHIFT_RIGHT: lambda node: "($0 >> $1)" if node.detail else "(#0 >> #1 if #0 >= 0 else shift_right(#0, #1))",
+    ops.SHIFT_RIGHT: _shift_right,
     ops.FLOOR: "floor($0)",
+    ops.CEILING: "ceil($0)",
+    ops.FLOAT_FUNCTION: "$o($0)",
     ops.ABSOLUTE: "abs($0)",
     ops.SQUARE_ROOT: "sqrt($0)",
     ops.COPY: "($0)",
@@ -275,6 +285,11 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.SET_ELEMENT: "$0.array[$1] = $2",
     ops.FIND_INTEGER: "(#0.array[#1] if #1 < len(#0.array) and #1 > 0 else #0.hash.get(#1))",
     ops.SET_INTEGER: _set_integer,
+    # A dict that reaches a power of two in size must go the slow way, to see if an array would be better.
+    ops.SET_SPARSE: (
+        "x = #0.hash; y = len(x)\nif y & y + 1 and #2 is not None and (#1 > len(#0.array) or #1 < 1): x[#1] = #2\n"
+        "else: #0.raw_set(#1, #2)"
+    ),
     ops.GET_KEY: "$0.hash[$1]",
     ops.FIND_KEY: "$0.hash.get($1)",
     ops.SET_KEY: "$0.hash[$1] = $2",

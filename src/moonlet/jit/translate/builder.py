@@ -91,12 +91,17 @@ class Builder:
         self.caller = caller
         self.parent: Snapshot | None = None if caller is None else caller.waiting_snapshot()
         # Whether its results are those of the whole compiled function.
-        self.is_last: bool = caller is None or (caller.is_last and caller.code[caller.pc] & 63 == op.TAILCALL)
+        self.is_last: bool = caller is None or (caller.is_last and caller.is_tail_calling())
+        # For a frame that later tail calls may start again: its first block. See inlining.py.
+        self.restart: Block | None = None
         self.constant = unit.constant
         self.nil = unit.constant(None)
         self.pc = 0
         if routine not in unit.graph.routines:
             unit.graph.routines.append(routine)
+
+    def is_tail_calling(self) -> bool:
+        return self.code[self.pc] & 63 == op.TAILCALL
 
     def seen(self, pc: int | None = None) -> int:
         """The feedback for an instruction. OTHER means that only its general form will do."""
@@ -118,6 +123,7 @@ class Builder:
         if operation.raises:
             node.waiting = self.waiting_snapshot()
             node.waiting.native = native
+            node.waiting.is_last = self.is_last and self.is_tail_calling() and native is None
         if operation.writes & ~ops.COUNTERS:
             path.checkpoint = None
         path.block.nodes.append(node)

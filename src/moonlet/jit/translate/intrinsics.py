@@ -6,6 +6,8 @@ site's first call. An intrinsic returns None, before it has emitted anything, if
 
 from __future__ import annotations
 
+import math
+
 from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
 from moonlet.jit import types
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 _ARGUMENT_TYPES = {"str": STRING, "int": INTEGER, "float": FLOAT, "Number": NUMBER, "Table": TABLE, "Value": ANY}
 _RETURN_TYPES = _ARGUMENT_TYPES | {"Table": TABLE | types.OBJECT, "Results": RESULTS}
 _ARGUMENT_TYPES["bool"] = ANY
+_FLOAT_FUNCTIONS = {f"math.{name}": getattr(math, name) for name in ("acos", "asin", "cos", "exp", "log", "sin", "tan")}
 _SAMPLED_TYPES = [*(types.OF_CLASS[kind] for kind in feedback.SAMPLED_CLASSES), types.OBJECT]
 
 
@@ -235,10 +238,10 @@ def _yield(site: Site) -> Node | None:
     return b.emit(ops.YIELD, b.made(results_of(site.arguments, site.rest)), native=site.callee)
 
 
-def _floor(site: Site) -> Node | None:
+def _round(site: Site) -> Node | None:
     if not site.takes(NUMBER):
         return None
-    whole = site.b.emit(ops.FLOOR, site.arguments[0])
+    whole = site.b.emit(ops.FLOOR if site.native.routine.name == "math.floor" else ops.CEILING, site.arguments[0])
     return site.b.emit(ops.BOUNDED, whole, detail=(-(2**53), 2**53)) if whole.high > 2**63 else whole
 
 
@@ -250,6 +253,13 @@ def _absolute(site: Site) -> Node | None:
 
 def _square_root(site: Site) -> Node | None:
     return site.b.emit(ops.SQUARE_ROOT, site.arguments[0]) if site.takes(NUMBER) else None
+
+
+def _float_function(site: Site) -> Node | None:
+    if not site.takes(NUMBER):
+        return None
+    function = _FLOAT_FUNCTIONS[site.native.routine.name]
+    return site.b.emit(ops.FLOAT_FUNCTION, site.b.emit(ops.TO_FLOAT, site.arguments[0]), detail=function)
 
 
 def _extreme(site: Site) -> Node | None:
@@ -313,10 +323,12 @@ _INTRINSICS: dict[str, Callable[[Site], Node | None]] = {
     "_G.type": _type,
     "coroutine.yield": _yield,
     "math.abs": _absolute,
-    "math.floor": _floor,
+    "math.ceil": _round,
+    "math.floor": _round,
     "math.max": _extreme,
     "math.min": _extreme,
     "math.sqrt": _square_root,
+    **dict.fromkeys(_FLOAT_FUNCTIONS, _float_function),
     "string.byte": _byte,
     "string.len": _string_length,
     "string.sub": _substring,

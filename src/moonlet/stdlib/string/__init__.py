@@ -11,7 +11,8 @@ from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP
 from moonlet.runtime.values import Closure, Results, Value
 from moonlet.stdlib.buffer import charge_string
 from moonlet.stdlib.string.formatting import format_
-from moonlet.stdlib.string.searching import find, gmatch, match
+from moonlet.stdlib.string.iteration import gmatch
+from moonlet.stdlib.string.searching import find, match
 from moonlet.stdlib.string.substitution import gsub
 
 TYPE_CHECKING = False

@@ -1,11 +1,10 @@
-"""`string.find`, `match` and `gmatch`."""
+"""`string.find` and `match`."""
 
 from __future__ import annotations
 
 from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import Builtin
-from moonlet.runtime.sizes import BYTES_PER_STEP, FUNCTION_SIZE
-from moonlet.runtime.values import Native, Results, Value
+from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.runtime.values import Results
 from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.cache import parse_and_cache
 
@@ -68,46 +67,3 @@ def match(state: State, s: str, text: str, init: int = 1) -> Results | Resumable
 
 def _match_results(pattern: Pattern, found: Found | None) -> Results:
     return None if found is None else pattern.results(found)
-
-
-def _next_from_regex(native: Native) -> Results:
-    return next(native.payload, ())
-
-
-def _next_by_search(state: State, native: Native) -> Results | Resumable:
-    """It holds the pattern as text, because the collector could not measure a parsed one."""
-    s, text, last_end = native.payload
-    pattern = patterns.get(text) or load_pattern(state, text)
-    if state.counts_steps or state.counts_allocation:
-        if pattern.can_match_empty or last_end < 0:
-            found = pattern.paid_match_after(state, s, last_end)
-        else:
-            found = pattern.paid_search(state, s, last_end)
-        if isinstance(found, Paused):
-            return found.then(_advance, native, pattern).finish()
-    else:
-        found = pattern.match_after(s, last_end)
-    return _advance(native, pattern, found)
-
-
-def _advance(native: Native, pattern: Pattern, found: Found | None) -> Results:
-    if found is None:
-        return ()
-    native.payload[2] = found.end()
-    return pattern.results(found)
-
-
-_NEXT_FROM_REGEX = Builtin("string.next_match", _next_from_regex)
-_NEXT_BY_SEARCH = Builtin("string.next_match", _next_by_search)
-
-
-def gmatch(state: State, s: str, text: str) -> Value:
-    if text.startswith("^"):
-        text = "%" + text  # Here it stands for itself.
-    if state.counts_steps or state.counts_allocation:
-        state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
-    else:
-        pattern = patterns.get(text) or load_pattern(state, text)
-        if matches := pattern.regex_matches(s):
-            return Native(_NEXT_FROM_REGEX, [s, text], map(pattern.results, matches))
-    return Native(_NEXT_BY_SEARCH, [s, text], [s, text, -1])

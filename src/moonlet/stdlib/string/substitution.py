@@ -79,7 +79,7 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
         if replacement is None:
             raise ArgumentError(3, "string/function/table expected")
     pattern = patterns.get(text) or load_pattern(state, text)
-    limit = len(s) + 1 if n is None else min(n, len(s) + 1)
+    limit = len(s) + 1 if n is None or n > len(s) else n
     if limit <= 0:
         return s, 0
     if pattern.is_anchored:
@@ -115,12 +115,18 @@ def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Re
 
 
 def _replace(s: str, pattern: Pattern, template: _Template, limit: int) -> tuple[str, int]:
-    regex = pattern.scanner or pattern.scanner_for(s)
+    regex = pattern.scanner or (limit > 1 and pattern.scanner_for(s))
     if regex and (expand := template.expand_for(pattern)) is not None:
         return regex.subn(expand, s, limit)
+    if limit > 1:
+        matches: Iterable[Found] = islice(pattern.matches(s), limit)
+    elif (found := (pattern.shortcut or pattern.search)(s, 0)) is not None:
+        matches = (found,)
+    else:
+        return s, 0
     pieces = []
     count = copied = 0
-    for found in islice(pattern.matches(s), limit):
+    for found in matches:
         count += 1
         start, end = found.span()
         pieces.append(s[copied:start])

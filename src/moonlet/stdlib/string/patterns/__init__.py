@@ -156,11 +156,21 @@ class Pattern:
             return found.then(self._skip_adjacent_empty, state, subject, last_end)
         return self._skip_adjacent_empty(state, subject, last_end, found)
 
+    def paid_batch(self, state: State, subject: str, last_end: int, limit: int) -> tuple[list[Found], bool]:
+        """Those of the next `limit` matches that are quick to find, and whether no more can follow them."""
+        cost = self._cost or self._find_cost()
+        if not (cost.window and self._suits_finditer):
+            return [], False
+        batch, is_done = metering.search_window(self, cost, subject, last_end, min(limit, LARGEST_BATCH), state.meter)
+        if batch:
+            count, length = self.capture_count or 1, batch[-1].end() - batch[0].start()
+            state.charge(count * length // BYTES_PER_STEP, count * (len(batch) * STRING_SIZE + length))
+        return batch, is_done
+
     def paid_batches(
         self, state: State, subject: str, limit: int, found: Found | Paused | None
     ) -> Iterator[list[Found]]:
         """Up to `limit` matches, from `found` on. Between two batches the caller sees to `meter.wants_turn`."""
-        cost = self._cost or self._find_cost()
         while True:
             while isinstance(found, Paused):
                 yield []
@@ -174,13 +184,7 @@ class Pattern:
                 if is_done or not limit:
                     return
                 last_end = batch[-1].end()
-                if not (cost.window and self._suits_finditer):
-                    break
-                most = min(limit, LARGEST_BATCH)
-                batch, is_done = metering.search_window(self, cost, subject, last_end, most, state.meter)
-                if batch:
-                    count, length = self.capture_count or 1, batch[-1].end() - batch[0].start()
-                    state.charge(count * length // BYTES_PER_STEP, count * (len(batch) * STRING_SIZE + length))
+                batch, is_done = self.paid_batch(state, subject, last_end, limit)
             if is_done:
                 return
             found = self.paid_match_after(state, subject, last_end)

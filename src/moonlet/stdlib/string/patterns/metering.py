@@ -108,7 +108,7 @@ def search_window(
     pattern: Pattern, cost: Cost, subject: str, last_end: int, most: int, meter: Meter
 ) -> tuple[list[Found], bool]:
     """Up to `most` of the matches that follow `last_end` within one window, and whether no more can follow them."""
-    position = last_end
+    position = last_end if last_end > 0 else 0
     edge = position + cost.window
     is_last = edge >= len(subject)
     if is_last:

@@ -1,0 +1,92 @@
+"""`string.gmatch`. Its iterators have an entry of their own for the two arguments that `for` passes."""
+
+from __future__ import annotations
+
+from types import GeneratorType
+
+from moonlet.runtime.calls import Resumable, run_resumable
+from moonlet.runtime.natives import Builtin
+from moonlet.runtime.sizes import BYTES_PER_STEP, FUNCTION_SIZE
+from moonlet.runtime.stack import native_entry
+from moonlet.runtime.values import Native, Results, Value
+from moonlet.stdlib.pausing import Paused
+from moonlet.stdlib.string.searching import load_pattern, patterns
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import Level, State
+    from moonlet.stdlib.string.patterns import Pattern
+    from moonlet.stdlib.string.patterns.matcher import Found
+
+# All the matches in a subject this short are found at once, wanted or not.
+_SHORT_SUBJECT = 256
+# The first batch of a search under limits. They double, so a loop that ends early wastes at most half.
+_FIRST_BATCH = 8
+# The payload of `_next_by_search`: the results found ahead (last first), the subject, the pattern, and these.
+_LAST_END, _BATCH_SIZE = 3, 4
+
+
+def gmatch(state: State, s: str, text: str) -> Value:
+    if text.startswith("^"):
+        text = "%" + text  # Here it stands for itself.
+    if state.counts_steps or state.counts_allocation:
+        state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
+    else:
+        pattern = patterns.get(text) or load_pattern(state, text)
+        if len(s) <= _SHORT_SUBJECT and pattern.scanner and pattern.text_capture_count == pattern.capture_count:
+            return Native(_NEXT_FROM_REGEX, [s, text], iter(pattern.scanner.findall(s)))
+        if matches := pattern.regex_matches(s):
+            return Native(_NEXT_FROM_REGEX, [s, text], map(pattern.results, matches))
+    return Native(_NEXT_BY_SEARCH, [s, text], [[], s, text, -1, _FIRST_BATCH])
+
+
+def _next_from_regex(native: Native) -> Results:
+    return next(native.payload, ())
+
+
+@native_entry
+def _iterate_from_regex(native: Native, level: Level, subject: Value, control: Value) -> Results:
+    return next(native.payload, ())
+
+
+def _next_by_search(state: State, native: Native) -> Results | Resumable:
+    """It holds the pattern as text, because the collector could not measure a parsed one."""
+    ahead, s, text, last_end, batch_size = payload = native.payload
+    if ahead:
+        return ahead.pop()
+    if not batch_size:
+        return ()
+    pattern = patterns.get(text) or load_pattern(state, text)
+    if not (state.counts_steps or state.counts_allocation):
+        return _advance(native, pattern, pattern.match_after(s, last_end))
+    batch, is_done = pattern.paid_batch(state, s, last_end, batch_size)
+    payload[_BATCH_SIZE] = 0 if is_done else min(2 * batch_size, len(s) + 1)
+    if batch:
+        payload[_LAST_END] = batch[-1].end()
+        ahead += map(pattern.results, reversed(batch))
+        return ahead.pop()
+    found = None if is_done else pattern.paid_match_after(state, s, last_end)
+    if isinstance(found, Paused):
+        return found.then(_advance, native, pattern).finish()
+    return _advance(native, pattern, found)
+
+
+@native_entry
+def _iterate_by_search(native: Native, level: Level, subject: Value, control: Value) -> Results:
+    if ahead := native.payload[0]:
+        return ahead.pop()
+    results = _next_by_search(level.state, native)
+    return run_resumable(level, results) if type(results) is GeneratorType else results
+
+
+def _advance(native: Native, pattern: Pattern, found: Found | None) -> Results:
+    if found is None:
+        return ()
+    native.payload[_LAST_END] = found.end()
+    return pattern.results(found)
+
+
+_NEXT_FROM_REGEX = Builtin("string.next_match", _next_from_regex)
+_NEXT_FROM_REGEX.entries[2] = _iterate_from_regex
+_NEXT_BY_SEARCH = Builtin("string.next_match", _next_by_search)
+_NEXT_BY_SEARCH.entries[2] = _iterate_by_search
