@@ -73,7 +73,8 @@ class _Generator:
         self.line("end")
         self.line(f"print({', '.join(name for name, _, _ in self.variables)})")
         body = "\n".join(self.lines)
-        used = [text for name, text in DEFINITIONS.items() if name in body or (name == "floor" and "insert" in body)]
+        mentioned = body + " floor" * ("insert" in body) + " pause" * ("proxy" in body)
+        used = [text for name, text in DEFINITIONS.items() if name in mentioned]
         return "\n".join(["local round = 0 G = 1", *used, CLASSES, body]) + "\n"
 
     def argument(self, name, kind):

@@ -17,6 +17,11 @@ DEFINITIONS = {
     "pick": "local function pick(n, ...) return (select(n % select('#', ...) + 1, ...)) end",
     "pause": "local function pause(...) if coroutine.isyieldable() then return coroutine.yield(...) end return ... end",
     "count": "local function count(n, sum) if n <= 0 then return sum end return count(n - 1, sum + n) end",
+    "ping": "local ping, pong function ping(n, v, w) if n <= 0 then return v, w end return pong(n - 1, w, v) end "
+    "function pong(n, v, w) return ping(n - 1, v + 1, w) end",
+    "proxy": "local proxy = setmetatable({ y = 2 }, { __index = function(t, k) return pause(#type(k)) or 1 end, "
+    "__newindex = function(t, k, v) print(type(k), type(v)) end, __call = function(t, v) return v, t.x end, "
+    "__add = function(t, v) print(type(v)) return t.y + v end })",
     "upto": "local function upto(n, i) if i < n then return i + 1, i * i end end",
     "where": "local function where(n) local at = debug.getinfo(n, 'nlt') "
     "return at and at.currentline, at and at.name, at and at.istailcall end",
@@ -75,13 +80,14 @@ TEMPLATES = {
         *("math.floor($number)", "floor($number)", "math.abs($int)", "math.max($int, $int)", "math.min($int, $number)"),
         *("($STR:byte($int) or 0)", "(string.byte($str) or 0)", "$STR:len()", "select('#', $values)", "G"),
         *("pick(round, $int, $int, $wild)", "assert($int)", "(rawget($MAP, $key) or 3)", "(pause($int) or 0)"),
+        *("(ping($int & 7, $int, $int))", "proxy.$field", "proxy[$key]", "(proxy + $int)", "(proxy($int))"),
         *("($overloaded $arithmetic $int)", "($int $bitwise $overloaded)", "(math.tointeger($number) or 0)"),
     ),
     "float": (
         *["($float $arithmetic $number)", "($number $arithmetic $float)", "($number / $number)"] * 2,
         *("($number ^ 2)", "(2 ^ $small)", "($FLOAT ^ (-1))", "(- $float)", "math.sqrt($number)", "math.abs($float)"),
         *("math.max($number, $float)", "math.min($float, $float)", "($int + 0.0)", "($bool and $float or $int)"),
-        *("('10' $arithmetic $number)", "math.fmod($float, $number)"),
+        *("('10' $arithmetic $number)", "math.fmod($float, $number)", "math.ceil($number)"),
     ),
     "str": (
         *("($str .. 'k')", "('<' .. $str .. '>')", "($str .. plain($int))", "(plain($number) .. ':' .. $str)"),
@@ -130,6 +136,7 @@ TEMPLATES = {
         *("do local l = $LIST l[$int % #l + 1] = $int or 0 end", "$LIST[1] = $number or 0", "$OBJECT:add($int)"),
         *("$MAP[$key] = $int", "$MAP[$key] = $any", "$MAP[$key] = nil", "$MAP.$field = $int", "$MAP.$field = nil"),
         *("$OBJECT.$field = $int", "$OBJECT.y = $any", "rawset($MAP, $key, $int)", "print($operator)"),
+        *("proxy.$field = $int", "proxy[$key] = $int", "print(proxy($values))"),
         *(
             "print(pcall(function(...) return $operator end, 1))",
             "print($str, $bool)",
@@ -149,6 +156,7 @@ TEMPLATES = {
         *["$SET_INT = $wild"] * 6,
         *("$SET_FLOAT = $wild", "$SET_FLOAT = $odd_float", "$SET_STR = $odd", "$SET_LIST = $odd", "$SET_MAP = $odd"),
         *("$OBJECT.x = $wild", "$MAP.$field = $wild", "$LIST[1] = $wild or 0", "G = $wild", "$SET_OBJECT = $odd"),
+        *("rawset(proxy, 'x', $wild)", "proxy = $MAP", "getmetatable(proxy).__index = Base"),
         *("Base.shared = $wild", "Class.shared = 8", "Class.get = function() return 9 end", "Base.get = nil"),
         *("$OBJECT.get = function(...) return select('#', ...) end", "setmetatable($OBJECT, Base)", "Class.y = 5"),
         *("Class.__index = function(_, k) return Base[k] end", "Class.__metatable = 1", "Class.__eq = rawequal"),

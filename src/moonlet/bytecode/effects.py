@@ -9,6 +9,7 @@ _READS_B = frozenset((op.MOVE, op.UNM, op.BNOT, op.NOT, op.LEN, op.TESTSET))
 _WRITES_NOTHING = frozenset(
     (op.SETTABUP, op.SETUPVAL, op.SETTABLE, op.JMP, op.EQ, op.LT, op.LE, op.TEST, op.RETURN, op.SETLIST, op.EXTRAARG)
 )
+CALLS = frozenset((op.CALL, op.TAILCALL, op.TFORCALL))
 TESTS = frozenset((op.EQ, op.LT, op.LE, op.TEST, op.TESTSET))
 
 

@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from types import CoroutineType
 
+from moonlet.bytecode.effects import CALLS
+from moonlet.bytecode.opcodes import TAILCALL
 from moonlet.interpreter import hooks
 from moonlet.interpreter.instructions import finish_instruction, new_frame
 from moonlet.interpreter.loop import SLOTS_BETWEEN_CHECKS, execute
@@ -26,6 +28,7 @@ from moonlet.runtime.frames import (
     Protected,
 )
 from moonlet.runtime.messages import complete
+from moonlet.runtime.operators import FirstResult
 from moonlet.runtime.signals import (
     Abort,
     Await,
@@ -46,7 +49,6 @@ from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, FRAME_SIZE
 from moonlet.runtime.stack import (
     Suspendable,
     chain_frames,
-    is_tail_calling,
     recorded_as,
     runs_thread,
     thread_frames,
@@ -210,13 +212,18 @@ class Driver:
         caller = self.top
         if type(caller) is not LuaFrame:
             frame.height = caller.height + 1
-        elif type(frame) is LuaFrame and is_tail_calling(caller):
-            caller.close_upvalues()
-            frame.is_tail_call = True
-            frame.height = caller.height - len(caller.varargs)
-            caller = caller.caller
         else:
-            frame.height = caller.height + (caller.function.routine.prototype.code[caller.pc] >> 6 & 255) + 1
+            instruction = caller.function.routine.prototype.code[caller.pc]
+            frame.height = caller.height + (instruction >> 6 & 255) + 1
+            if type(frame) is LuaFrame and instruction & 63 == TAILCALL:
+                caller.close_upvalues()
+                frame.is_tail_call = True
+                frame.height = caller.height - len(caller.varargs)
+                caller = caller.caller
+            elif type(frame) is LuaFrame and instruction & 63 not in CALLS:
+                # An inlined metamethod, which must count towards the native limit like any other.
+                self._push(FirstResult())
+                return self._push(frame)
         if type(frame) is LuaFrame:
             frame.height += len(frame.varargs)
             self.state.credit -= FRAME_SIZE + ARRAY_SLOT_SIZE * len(frame.registers)

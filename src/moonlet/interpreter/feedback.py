@@ -12,7 +12,7 @@ from moonlet.bytecode import opcodes as op
 from moonlet.runtime import operators
 from moonlet.runtime.sizes import SLOT_SIZE
 from moonlet.runtime.table import Table
-from moonlet.runtime.values import Native, Value
+from moonlet.runtime.values import Closure, Native, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ INTEGERS = 1 << 2
 FLOATS = 1 << 3  # Both operands.
 INTEGER_FLOAT = 1 << 4
 FLOAT_INTEGER = 1 << 5
+NUMBERS = INTEGERS | FLOATS | INTEGER_FLOAT | FLOAT_INTEGER
 LARGE = 1 << 6  # An integer result or loop limit beyond SMALL.
 IRREGULAR = 1 << 7  # Python's operator would not do: a zero divisor, a negative base, a negative shift.
 ASCENDING = 1 << 8
@@ -82,13 +83,21 @@ def note_callee(routine: Routine, pc: int, callee: Value, arguments: list[Value]
             routine.seen[pc] |= code << _FIRST_SAMPLE_BIT + 3 * index
 
 
+def _note_handler(routine: Routine, pc: int, value: Value, event: str) -> None:
+    """A table's own metamethod is noted as the callee of the instruction, if it is a Lua function."""
+    handler = value.meta.hash.get(event) if type(value) is Table and value.meta is not None else None
+    is_same = type(handler) is Closure and routine.targets[pc] in (None, handler.routine)
+    routine.targets[pc] = handler.routine if is_same else POLYMORPHIC  # type: ignore[union-attr]
+
+
 def sampled_class(flags: int, index: int) -> int | None:
     """An index into SAMPLED_CLASSES, or its length for any other class."""
     code = flags >> _FIRST_SAMPLE_BIT + 3 * index & 7
     return code - 1 if code else None
 
 
-def arithmetic(level: Level, seen: list[int], pc: int, opcode: int, a: Value, b: Value) -> Value:
+def arithmetic(level: Level, routine: Routine, pc: int, opcode: int, a: Value, b: Value) -> Value:
+    seen = routine.seen
     if type(a) is int:
         flags = INTEGERS if type(b) is int else INTEGER_FLOAT if type(b) is float else OTHER
     elif type(a) is float:
@@ -101,6 +110,7 @@ def arithmetic(level: Level, seen: list[int], pc: int, opcode: int, a: Value, b:
         return operators.arithmetic(level, opcode, a, b)
     if flags == OTHER:
         seen[pc] |= OTHER
+        _note_handler(routine, pc, a, (operators.BITWISE if is_bitwise else operators.ARITHMETIC)[opcode][0])
         return operators.arithmetic(level, opcode, a, b)
     if opcode in (op.DIV, op.IDIV, op.MOD) and not b:
         seen[pc] |= flags | IRREGULAR
@@ -119,8 +129,9 @@ def may_have_equality(state: State, value: Value) -> bool:
     return metatable is not None and "__eq" in metatable.hash
 
 
-def missing_field(level: Level, seen: list[int], pc: int, target: Value, name: str) -> Value:
+def missing_field(level: Level, routine: Routine, pc: int, target: Value, name: str) -> Value:
     """`target.name`, where `target` is not a plain table that has it."""
+    seen = routine.seen
     if type(target) is Table:
         flags = NIL if name in target.hash else NIL | NO_SLOT
         metatable = target.meta
@@ -150,6 +161,7 @@ def missing_field(level: Level, seen: list[int], pc: int, target: Value, name: s
             return value
         depth += 1
     seen[pc] |= OTHER
+    _note_handler(routine, pc, target, "__index")
     return operators.index(level, target, name)
 
 
@@ -159,14 +171,17 @@ def _key_flags(table: Table, key: Value) -> int:
     return OTHER if type(key) is float else NON_NUMBER_KEY
 
 
-def get_index(level: Level, seen: list[int], pc: int, target: Value, key: Value) -> Value:
+def get_index(level: Level, routine: Routine, pc: int, target: Value, key: Value) -> Value:
+    seen = routine.seen
     if type(target) is not Table:
         seen[pc] |= OTHER
+        routine.targets[pc] = POLYMORPHIC
         return operators.index(level, target, key)
     flags = _key_flags(target, key)
     value = target.raw_get(key)
     if value is None:
         flags |= NIL
+        _note_handler(routine, pc, target, "__index")
         if target.meta is not None:
             seen[pc] |= flags | METATABLE
             return operators.index(level, target, key)
@@ -174,10 +189,12 @@ def get_index(level: Level, seen: list[int], pc: int, target: Value, key: Value)
     return value
 
 
-def set_missing_field(level: Level, seen: list[int], pc: int, target: Value, name: str, value: Value) -> None:
+def set_missing_field(level: Level, routine: Routine, pc: int, target: Value, name: str, value: Value) -> None:
     """`target.name = value`, where `target` is not a plain table that has the field."""
+    seen = routine.seen
     if type(target) is not Table or (target.meta is not None and "__newindex" in target.meta.hash):
         seen[pc] |= OTHER
+        _note_handler(routine, pc, target, "__newindex")
         operators.store(level, target, name, value)
         return
     flags = NIL if target.meta is None else NIL | METATABLE
@@ -188,10 +205,12 @@ def set_missing_field(level: Level, seen: list[int], pc: int, target: Value, nam
     target.hash[name] = value
 
 
-def set_index(level: Level, seen: list[int], pc: int, target: Value, key: Value, value: Value, pops: bool) -> None:
+def set_index(level: Level, routine: Routine, pc: int, target: Value, key: Value, value: Value, pops: bool) -> None:
     """`target[key] = value`. `pops` says that the value is the constant nil."""
+    seen = routine.seen
     if type(target) is not Table or key is None or (target.meta is not None and "__newindex" in target.meta.hash):
         seen[pc] |= OTHER
+        _note_handler(routine, pc, target, "__newindex")
         operators.store(level, target, key, value)
         return
     flags = APPEND if type(key) is int and key == len(target.array) else _key_flags(target, key)

@@ -122,7 +122,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                 else:  # GET_FIELD, GET_UPVALUE_FIELD
                     x = registers[b] if action == 1 else upvalues[b].value
                     if type(x) is not Table or (y := x.hash.get(c)) is None:
-                        y = feedback.missing_field(inner, seen, pc, x, c)
+                        y = feedback.missing_field(inner, routine, pc, x, c)
                     registers[a] = y
 
             elif action < 8:  # CALL, TAIL_CALL, ITERATE
@@ -256,7 +256,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     if type(x) is Table and (y := x.hash.get(c)) is not None:
                         seen[pc] |= feedback.OWN
                     else:
-                        y = feedback.missing_field(inner, seen, pc, x, c)
+                        y = feedback.missing_field(inner, routine, pc, x, c)
                     registers[a] = y
                 elif action == 13:  # GET_INDEX
                     x = upvalues[b].value if d else registers[b]
@@ -264,18 +264,18 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     if type(c) is int and type(x) is Table and 0 < c < len(x.array) and (y := x.array[c]) is not None:
                         seen[pc] |= IN_ARRAY
                     else:
-                        y = feedback.get_index(inner, seen, pc, x, c)
+                        y = feedback.get_index(inner, routine, pc, x, c)
                     registers[a] = y
                 else:
                     x = upvalues[a].value if d else registers[a]
                     y = registers[c] if c >= 0 else constants[c]
                     if action == 15:  # SET_INDEX
                         b = registers[b] if b >= 0 else constants[b]
-                        feedback.set_index(inner, seen, pc, x, b, y, c < 0 and y is None)
+                        feedback.set_index(inner, routine, pc, x, b, y, c < 0 and y is None)
                     elif type(x) is Table and x.hash.get(b) is not None:  # SET_FIELD
                         x.hash[b] = y
                     else:
-                        feedback.set_missing_field(inner, seen, pc, x, b, y)
+                        feedback.set_missing_field(inner, routine, pc, x, b, y)
                         # A metatable that is already in use can turn weak.
                         if b == "__mode" and state.collector.watch():
                             raise Settle
@@ -294,7 +294,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                         x = wrap(x)
                     registers[a] = x
                 else:
-                    registers[a] = feedback.arithmetic(inner, seen, pc, d, x, y)
+                    registers[a] = feedback.arithmetic(inner, routine, pc, d, x, y)
 
             elif action < 19:  # JUMP, FOR_LOOP
                 if action == 17:

@@ -110,7 +110,7 @@ class Flow:
         for pc, instruction in enumerate(code):
             opcode = instruction & 63
             mask = effects.read(code, pc) | (1 << self.named_counts[pc]) - 1 | self.captured[pc]
-            if opcode in (op.CALL, op.TAILCALL, op.TFORCALL):
+            if opcode in effects.CALLS:
                 mask |= (1 << (instruction >> 6 & 255)) - 1
             elif opcode == op.CLOSURE:
                 mask |= self.captured_by(pc) & ~self.written[pc]

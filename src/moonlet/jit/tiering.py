@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.bytecode import opcodes
+from moonlet.bytecode.effects import CALLS
 from moonlet.interpreter import feedback
 from moonlet.runtime.frames import Frame, LuaFrame
 from moonlet.runtime.signals import Launch, Retry
@@ -28,7 +28,6 @@ DEFAULT_THRESHOLD = 150
 # A yield that unwinds costs as much as this many interpreted calls.
 _YIELD_WEIGHT = 4
 _FRAMES_NOTED_PER_YIELD = 12
-_CALLS = (opcodes.CALL, opcodes.TAILCALL, opcodes.TFORCALL)
 # Leaving a compiled loop for an interpreted one around it counts as this many iterations.
 _EXIT_WEIGHT = 8
 _NODES_ALWAYS_ALLOWED, _BYTES_PER_NODE = 20_000, 2000
@@ -119,7 +118,7 @@ class Jit:
 
         flow = flow_of(routine)
         members = (flow.loops or {}).get(header, set())
-        calls = [pc for pc in flow.instructions_in(members) if flow.code[pc] & 63 in _CALLS]
+        calls = [pc for pc in flow.instructions_in(members) if flow.code[pc] & 63 in CALLS]
         return any(routine.seen[pc] & feedback.YIELDS for pc in calls)
 
     def notice_yield(self, top: Frame | None) -> None:
@@ -129,7 +128,7 @@ class Jit:
                 return
             if type(top) is LuaFrame:
                 routine = top.function.routine
-                if routine.prototype.code[top.pc] & 63 in _CALLS and not routine.seen[top.pc] & feedback.YIELDS:
+                if routine.prototype.code[top.pc] & 63 in CALLS and not routine.seen[top.pc] & feedback.YIELDS:
                     routine.seen[top.pc] |= feedback.YIELDS
                     if routine.compilation is not None:
                         routine.compilation.discard()

@@ -6,6 +6,7 @@ from collections import deque
 from itertools import compress, count, islice
 
 from moonlet.bytecode import opcodes as op
+from moonlet.bytecode.effects import CALLS
 from moonlet.runtime import sizes
 from moonlet.runtime.frames import Frame, LuaFrame, NativeFrame
 from moonlet.runtime.routine import Routine
@@ -34,7 +35,7 @@ def registers_in_use(frame: LuaFrame, above: Frame | None) -> int:
     """How many of a frame's registers hold variables or pending values. `above` is the next frame in."""
     prototype = frame.function.routine.prototype
     opcode, a, _, c = op.decode(prototype.code[frame.pc])
-    if isinstance(above, (LuaFrame, NativeFrame)) and opcode in (op.CALL, op.TAILCALL, op.TFORCALL):
+    if isinstance(above, (LuaFrame, NativeFrame)) and opcode in CALLS:
         return a + 3 if opcode == op.TFORCALL else a
     if opcode in (op.NEWTABLE, op.CLOSURE):
         return max(a, len(prototype.locals_at(frame.pc)))

@@ -80,14 +80,14 @@ def to_string(value: Value) -> str | None:
     return format_number(value) if type(value) is int or type(value) is float else None
 
 
-class _FirstResult(Continuation):
+class FirstResult(Continuation):
     __slots__ = ()
 
     def resume(self, level: Level, results: Results) -> Results:
         return first(results)
 
 
-@recorded_as(lambda _: _FirstResult())
+@recorded_as(lambda _: FirstResult())
 def call_metamethod(level: Level, handler: Value, a: Value, b: Value) -> Value:
     if type(handler) is not Closure or not level.room:
         return first(call(level, handler, a, b))
@@ -98,7 +98,7 @@ def call_metamethod(level: Level, handler: Value, a: Value, b: Value) -> Value:
     return first(results) if type(results) is tuple else results
 
 
-@recorded_as(lambda _: _FirstResult())
+@recorded_as(lambda _: FirstResult())
 def _call_newindex(level: Level, handler: Value, target: Value, key: Value, value: Value) -> None:
     call(level, handler, target, key, value)
 

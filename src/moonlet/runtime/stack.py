@@ -163,7 +163,7 @@ def _read_all(places: Iterable[tuple[FrameType, int]]) -> Iterator[Frame]:
             yield from chain_frames(reader(python_frame, offset))
 
 
-def is_tail_calling(frame: Frame | None) -> bool:
+def _is_tail_calling(frame: Frame | None) -> bool:
     return type(frame) is LuaFrame and frame.function.routine.prototype.code[frame.pc] & 63 == TAILCALL
 
 
@@ -172,7 +172,7 @@ def without_tail_callers(frames: Iterable[Frame]) -> Iterator[Frame]:
     callee: LuaFrame | None = None
     for frame in frames:
         if callee is not None:
-            if is_tail_calling(frame):
+            if _is_tail_calling(frame):
                 callee.is_tail_call = True
                 continue
             yield callee

@@ -176,7 +176,7 @@ class Builder:
 
     def waiting_snapshot(self) -> Snapshot:
         opcode, a, _, _ = op.decode(self.code[self.pc])
-        if opcode in (op.CALL, op.TAILCALL, op.TFORCALL):
+        if opcode in effects.CALLS:
             return self._snapshot(effects.span(0, a + 3 if opcode == op.TFORCALL else a))
         return self._snapshot(self.flow.kept[self.pc] | (opcode == op.SELF) << a + 1)
 

@@ -9,6 +9,7 @@ from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.inlining import inline, is_worth_inlining
 from moonlet.jit.translate.intrinsics import call_native, likely_type
+from moonlet.jit.translate.metamethods import handler_of, noted_handler
 from moonlet.jit.translate.results import results_of
 from moonlet.jit.types import ANY
 from moonlet.runtime.natives import Builtin
@@ -20,10 +21,13 @@ from moonlet.runtime.values import MANY, Closure, Native
 def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, wanted: int) -> Node | None:
     """The results, of which `wanted` are used if it is not negative. None if control does not come back."""
     seen = b.routine.seen[b.pc]
-    listed = results_of(arguments, rest).operands
     if seen & feedback.OTHER:
-        b.step()
-        return b.emit(ops.CALL_ANYTHING, function, *listed, detail=rest is not None)
+        if noted_handler(b) is None:
+            b.step()
+            return b.emit(ops.CALL_ANYTHING, function, *results_of(arguments, rest).operands, detail=rest is not None)
+        function, arguments = handler_of(b, function, "__call"), [function, *arguments]
+        b.check(b.emit(ops.RUNS, function, detail=noted_handler(b)))
+    listed = results_of(arguments, rest).operands
     is_known = function.is_constant() and type(function.detail) in (Closure, Native)
     target = function.detail.routine if is_known else b.routine.targets[b.pc]
     if seen & feedback.FAILED:

@@ -9,12 +9,13 @@ from moonlet.interpreter.decode import has_run
 from moonlet.jit import operations as ops
 from moonlet.jit.flow import registers_in
 from moonlet.jit.ir import Block, Node, Refusal
-from moonlet.jit.translate import closures, expressions, loops, tables
+from moonlet.jit.translate import closures, expressions, loops, metamethods, tables
 from moonlet.jit.translate.builder import LEAVE, Builder, Path
 from moonlet.jit.translate.calls import call
 from moonlet.jit.translate.merging import merge
 from moonlet.jit.translate.results import adjusted, read_list, results_of
 from moonlet.jit.types import ANY, INTERNAL, TUPLE
+from moonlet.runtime.operators import ARITHMETIC, BITWISE
 from moonlet.runtime.values import FALSE, TRUE
 
 # These need no feedback, so a short run of them is translated even if it has never run.
@@ -160,8 +161,7 @@ class Walk:
         b = self.b
         if op.ADD <= opcode <= op.BNOT:
             left = b.operand(x)
-            b.write(a, expressions.arithmetic(b, opcode, left, left if opcode >= op.UNM else b.operand(y)))
-            return True
+            return self._arithmetic(opcode, a, left, left if opcode >= op.UNM else b.operand(y))
         match opcode:
             case op.MOVE:
                 b.write(a, b.read(x))
@@ -175,7 +175,7 @@ class Walk:
             case op.CALL | op.TAILCALL:
                 return self._call(a, x - 1, y - 1 if opcode == op.CALL else -1)
             case op.SETTABLE | op.SETTABUP:
-                self._set(opcode, a, x, y)
+                return self._set(opcode, a, x, y)
             case op.EQ | op.LT | op.LE:
                 return self._test(expressions.comparison(b, opcode, b.operand(x), b.operand(y)), bool(a))
             case op.TEST | op.TESTSET:
@@ -231,6 +231,16 @@ class Walk:
                 return loops.finish_generic(self, a)
         return True
 
+    def _arithmetic(self, opcode: int, a: int, left: Node, right: Node) -> bool:
+        b = self.b
+        if not b.seen() & feedback.NUMBERS and metamethods.is_inlined(b):
+            value = metamethods.call_handler(b, (ARITHMETIC.get(opcode) or BITWISE[opcode])[0], [left, right])
+        else:
+            value = expressions.arithmetic(b, opcode, left, right)
+        if value is not None:
+            b.write(a, value)
+        return value is not None
+
     def _is_name(self, field: int) -> bool:
         return bool(field & op.CONSTANT_BIT) and type(self.b.routine.constant(field - op.CONSTANT_BIT)) is str
 
@@ -241,21 +251,26 @@ class Walk:
         if opcode == op.SELF:
             b.checkpoint()
             b.write(a + 1, table)
-        if self._is_name(y):
+        if metamethods.is_inlined(b):
+            b.write(a, metamethods.index(b, table, key))
+        elif self._is_name(y):
             b.write(a, tables.get_field(b, table, key, opcode == op.SELF))
         else:
             b.write(a, b.emit(ops.INDEX, table, key) if opcode == op.SELF else tables.get_index(b, table, key))
 
-    def _set(self, opcode: int, a: int, x: int, y: int) -> None:
+    def _set(self, opcode: int, a: int, x: int, y: int) -> bool:
         b = self.b
         key, value = b.operand(x), b.operand(y)
         if opcode == op.SETTABLE and self._is_name(x) and tables.add_to_unmade(b, a, key.detail, value):
-            return
+            return True
         table = closures.get_upvalue(b, a) if opcode == op.SETTABUP else b.read(a)
+        if metamethods.is_inlined(b):
+            return metamethods.store(b, table, key, value)
         if self._is_name(x):
             tables.set_field(b, table, key, value)
         else:
             tables.set_index(b, table, key, value, pops=value is b.nil and bool(y & op.CONSTANT_BIT))
+        return True
 
     def _call(self, a: int, count: int, wanted: int) -> bool:
         b = self.b
