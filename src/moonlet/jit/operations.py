@@ -158,8 +158,8 @@ ADD_FIELD = Operation(writes=FIELDS)  # The same, where the key is likely to be 
 GET_ELEMENT = Operation(ANY, rejects_nil=_AB, reads=ELEMENTS)  # b is positive. Fails unless it is in the array.
 SET_ELEMENT = Operation(rejects_nil=_AB, writes=ELEMENTS)
 FIND_INTEGER = Operation(ANY, rejects_nil=_AB, reads=CONTENTS)  # Fails on most keys that are not integers.
-SET_INTEGER = Operation(rejects_nil=_A, writes=CONTENTS)  # b is an integer. detail: whether it was in the array.
-SET_SPARSE = Operation(rejects_nil=_A, writes=CONTENTS)  # The same, where b has always been past the array.
+# b is an integer. detail: where it has been, as the feedback flags IN_ARRAY, APPEND and PAST_ARRAY.
+SET_INTEGER = Operation(rejects_nil=_A, writes=CONTENTS)
 GET_KEY = Operation(ANY, rejects_nil=_A, reads=CONTENTS)  # Fails unless b is in the dict.
 FIND_KEY = Operation(ANY, rejects_nil=_A, reads=FIELDS)  # b is not a number.
 SET_KEY = Operation(rejects_nil=_A, writes=FIELDS)  # b is neither a number nor nil, and c is not nil.

@@ -294,8 +294,9 @@ class Table:
 
     def _sweep(self, notes: _Notes) -> None:
         """`t.name = nil` does not come this way, so a traversal may already stand at a cleared name."""
-        heirs = self._heirs(lambda key: self.hash[key] is None)
-        self._drop(heirs)
+        cleared = [key for key, value in self.hash.items() if value is None]
+        heirs = self._heirs(set(cleared).__contains__) if str in map(type, cleared) else {}
+        self._drop(cleared)
         notes.cleared = 0
         notes.swept = {hash(key): following for key, following in heirs.items() if type(key) is str}
 

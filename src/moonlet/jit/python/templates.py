@@ -13,6 +13,7 @@
 from __future__ import annotations
 
 from moonlet.bytecode import opcodes
+from moonlet.interpreter.feedback import APPEND, IN_ARRAY, PAST_ARRAY
 from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.ir import Node
@@ -125,16 +126,20 @@ def _inherit(node: Node) -> str:
 
 
 def _set_integer(node: Node) -> str:
-    lines = ["x = #0.array"]
     is_value = " and #2 is not None" if node.operands[2].types & types.NIL else ""
-    if node.detail:
-        lines.append("if #1 < len(x) and #1 > 0: x[#1] = #2")
-    lines.append(
-        f"{'el' * node.detail}if #1 == len(x){is_value} and #1 & {APPEND_CHECK_INTERVAL - 1}"
-        " and (not #0.hash or #1 > 1 and #1 + 1 not in #0.hash): x.append(#2)"
-    )
-    lines.append(f"elif x is NO_ARRAY and #1 == 1{is_value} and 2 not in #0.hash: #0.array = [None, #2]")
-    return "\n".join([*lines, "else: #0.raw_set(#1, #2)"])
+    cases = []
+    if node.detail & IN_ARRAY:
+        cases.append("if #1 < len(x) and #1 > 0: x[#1] = #2")
+    if node.detail & (IN_ARRAY | APPEND):
+        cases.append(
+            f"if #1 == len(x){is_value} and #1 & {APPEND_CHECK_INTERVAL - 1}"
+            " and (not #0.hash or #1 > 1 and #1 + 1 not in #0.hash): x.append(#2)"
+        )
+        cases.append(f"if x is NO_ARRAY and #1 == 1{is_value} and 2 not in #0.hash: #0.array = [None, #2]")
+    if node.detail & PAST_ARRAY:
+        # A dict that reaches a power of two in size must go the slow way, to see if an array would be better.
+        cases.append(f"if (#1 > len(x) or #1 < 1){is_value} and (y := len(#0.hash)) & y + 1: #0.hash[#1] = #2")
+    return "x = #0.array\n" + "\nel".join(cases) + "\nelse: #0.raw_set(#1, #2)"
 
 
 def _entry(node: Node) -> str:
@@ -285,11 +290,6 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.SET_ELEMENT: "$0.array[$1] = $2",
     ops.FIND_INTEGER: "(#0.array[#1] if #1 < len(#0.array) and #1 > 0 else #0.hash.get(#1))",
     ops.SET_INTEGER: _set_integer,
-    # A dict that reaches a power of two in size must go the slow way, to see if an array would be better.
-    ops.SET_SPARSE: (
-        "x = #0.hash; y = len(x)\nif y & y + 1 and #2 is not None and (#1 > len(#0.array) or #1 < 1): x[#1] = #2\n"
-        "else: #0.raw_set(#1, #2)"
-    ),
     ops.GET_KEY: "$0.hash[$1]",
     ops.FIND_KEY: "$0.hash.get($1)",
     ops.SET_KEY: "$0.hash[$1] = $2",

@@ -305,7 +305,8 @@ def _insert(site: Site) -> Node | None:
     table, value = site.arguments
     b.check(b.emit(ops.IS_PLAIN_LIST, table))
     b.allocate(SLOT_SIZE)
-    b.emit(ops.SET_INTEGER, table, b.emit(ops.ADD, b.emit(ops.TABLE_LENGTH, table), b.constant(1)), value, detail=False)
+    position = b.emit(ops.ADD, b.emit(ops.TABLE_LENGTH, table), b.constant(1))
+    b.emit(ops.SET_INTEGER, table, position, value, detail=feedback.APPEND)
     return results_of([])
 
 

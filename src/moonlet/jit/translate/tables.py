@@ -118,10 +118,8 @@ def set_index(b: Builder, table: Node, key: Node, value: Node, pops: bool) -> No
         if kinds == NON_NUMBER_KEY and not seen & NIL:
             key = b.guard(key, types.ANY & ~(types.NUMBER | types.NIL))
             b.emit(ops.SET_KEY, table, key, b.emit(ops.NOT_NIL, value))
-        elif kinds & (IN_ARRAY | APPEND) and not kinds & NON_NUMBER_KEY:
-            b.emit(ops.SET_INTEGER, table, b.guard(key, types.INTEGER), value, detail=bool(kinds & IN_ARRAY))
-        elif kinds == PAST_ARRAY:
-            b.emit(ops.SET_SPARSE, table, b.guard(key, types.INTEGER), value)
+        elif not kinds & NON_NUMBER_KEY:
+            b.emit(ops.SET_INTEGER, table, b.guard(key, types.INTEGER), value, detail=kinds)
         else:
             b.emit(ops.RAW_SET, table, key, value)
 
