@@ -1,6 +1,6 @@
 """Runs Moonlet in turn with a peer, and prints each ratio as its median and range.
 
-    python benchmarks/run.py                      every group but AWFY's
+    python benchmarks/run.py                      every group that needs no AWFY
     python benchmarks/run.py programs -k sort     some of one group
     python benchmarks/run.py awfy limits --awfy are-we-fast-yet/benchmarks/Lua
 
@@ -25,6 +25,8 @@ HERE = Path(__file__).resolve().parent
 MOONLET = [sys.executable, "-m", "moonlet"]
 RUN_IN_LUPA = """import sys, lupa.lua53
 lupa.lua53.LuaRuntime().execute("local path = ... arg = {select(2, ...)} dofile(path)", *sys.argv[1:])"""
+RUN_EMBEDDED = """import sys, moonlet
+moonlet.Lua(trusted=True).execute("local path = ... arg = {select(2, ...)} dofile(path)", *sys.argv[1:])"""
 PEER = ["lua5.3"] if shutil.which("lua5.3") else [sys.executable, "-c", RUN_IN_LUPA]
 LIMITS = ["--max-steps", str(10**12), "--max-seconds", "3600", "--max-memory", "2G"]
 SCALING_JOBS = ("append", "hash_insert", "length", "clear_during_pairs", "queue", "table_concat")
@@ -79,6 +81,13 @@ def awfy(options: argparse.Namespace) -> Cases:
         yield name, partial(time_ratio, MOONLET + job, PEER + job, options.awfy)
 
 
+def embedded(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet in a `Lua`, which counts steps and leaves Python's collector alone, relative to the peer"""
+    for name, size in AWFY_SIZES.items():
+        job = ["harness.lua", name, "1", str(size)]
+        yield name, partial(time_ratio, [sys.executable, "-c", RUN_EMBEDDED, *job], PEER + job, options.awfy)
+
+
 def limits(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet with all three limits, relative to Moonlet without"""
     for name, size in AWFY_SIZES.items():
@@ -118,8 +127,8 @@ def scaling(_: argparse.Namespace) -> Cases:
         yield job, lambda job=job: seconds(job, 1_000_000) / seconds(job, 100_000)
 
 
-GROUPS = {group.__name__: group for group in (programs, awfy, limits, host, startup, memory, scaling)}
-NEED_AWFY = ("awfy", "limits")
+GROUPS = {group.__name__: group for group in (programs, awfy, embedded, limits, host, startup, memory, scaling)}
+NEED_AWFY = ("awfy", "embedded", "limits")
 
 
 def main() -> None:
