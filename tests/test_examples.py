@@ -1,5 +1,6 @@
 """The Lua examples print what real Lua prints. tests/embed runs the Python ones."""
 
+import doctest
 import subprocess
 import sys
 from pathlib import Path
@@ -15,3 +16,9 @@ def test_example(path):
     ours = subprocess.run([sys.executable, "-m", "moonlet", path], capture_output=True, check=True).stdout
     assert ours
     assert ours == run_lua(f"arg = {{ [0] = [==[{path}]==] }} dofile(arg[0])")
+
+
+def test_the_readmes_example():
+    readme = EXAMPLES.parent / "README.md"
+    failed, attempted = doctest.testfile(str(readme), module_relative=False, optionflags=doctest.ELLIPSIS)
+    assert attempted and not failed
