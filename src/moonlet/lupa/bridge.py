@@ -163,7 +163,7 @@ class Bridge:
         return str(data, "latin-1")
 
     def _overflow(self, integer: int) -> Value:
-        overflow = OverflowError(f"an integer of {integer.bit_length()} bits and a sign does not fit in Lua's 64")
+        overflow = OverflowError("Python int too large for Lua's 64-bit integers; see overflow_handler")
         handler = self.overflow_handler
         if handler is None:
             raise overflow

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import contextmanager
 from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.loader import load_chunk
@@ -41,8 +41,15 @@ class LuaRuntime:
 
     __module__ = "moonlet.lupa"
 
-    def __init__(
-        self,
+    _host: Host
+    _bridge: Bridge
+    # What the runtime uses before any script has run, if memory is watched, and the limit that includes it.
+    _base_memory: int | None = None
+    _max_total_memory = 0
+
+    # As in lupa, the options are taken before any `__init__` runs. Its subclasses do not pass them on.
+    def __new__(
+        cls,
         encoding: Text | None = "UTF-8",
         source_encoding: Text | None = None,
         attribute_filter: Callable[[Any, Any, bool], Any] | None = None,
@@ -55,7 +62,8 @@ class LuaRuntime:
         string_hash_seed: int | None = None,
         *,
         limits: Limits | None = None,
-    ) -> None:
+    ) -> Self:
+        self = super().__new__(cls)
         state = new_state()
         self._host = host = Host(state, _NO_LIMITS, is_trusted=True)
         host.reporter = LupaReporter(host, is_trusted=True)
@@ -70,14 +78,12 @@ class LuaRuntime:
             self.set_overflow_handler(overflow_handler)
         if limits is not None:
             host.set_limits(limits)
-        # What the runtime uses before any script has run, if memory is watched, and the limit that includes it.
-        self._base_memory: int | None = None
-        self._max_total_memory = 0
         if max_memory is not None:
             state.start_counting_allocation()
             state.collector.measure()
             self._base_memory = state.collector.size()
             self.set_max_memory(max_memory)
+        return self
 
     @property
     def lua_version(self) -> tuple[int, int]:
