@@ -39,6 +39,16 @@ def test_script_gets_its_arguments(tmp_path):
     assert [view["text"] for view in views] == ['"s.lua"', '"é"', '"-x"']
 
 
+def test_bytes_from_the_script_and_its_children_go_to_stderr():
+    status, output, errors = run("value", "--json", "-e", "os.execute('echo child') io.write('é') return 1")
+    assert (status, len(json.loads(output)), errors) == (0, 1, "child\né")
+
+
+def test_script_runs_after_lua_init(monkeypatch):
+    monkeypatch.setenv("LUA_INIT", "x = 7")
+    assert json.loads(run("value", "--json", "-e", "-x")[1])[0]["text"] == "-7"
+
+
 def test_html_is_written_beside_the_view(tmp_path):
     assert run("table", "-e", "{ x = 1 }", "--html", "page.html") == run("table", "-e", "{ x = 1 }")
     assert (tmp_path / "page.html").read_text("utf-8") == inspect.steps_page(inspect.record_steps("{ x = 1 }"))
@@ -63,6 +73,11 @@ def test_order_exits_0_otherwise(tmp_path):
     assert run("order", "--runs", "2", "s.lua") == (0, "The output is the same under 2 seeds.\n", "")
 
 
+def test_order_says_how_to_see_why_every_run_failed(tmp_path):
+    (tmp_path / "s.lua").write_text("error()")
+    assert run("order", "--runs", "2", "s.lua")[1].endswith("To see why:\n  moonlet --hash-seed 0 s.lua\n")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -72,6 +87,9 @@ def test_order_exits_0_otherwise(tmp_path):
         (["table", "-e", "1"], "the script must return a table (got number)"),
         (["value", "-e", "x = 1"], "the script must return a value (got nothing)"),
         (["heap", "-e", "error('no')"], "(command line):1: no"),
+        (["heap", "-e", "error(setmetatable({}, { __tostring = function() return 'mine' end }))"], "mine"),
+        (["heap", "-e", "os.exit(3)"], "the script exited with status 3"),
+        (["order", "/dev/stdin"], "/dev/stdin must be a regular file, since every run reads it"),
         (["table", "-e", "{}", "--html", "no/page.html"], "no/page.html: No such file or directory"),
         (["table", "-e", "{}", "--hash-seed", "-1"], "must be at least 0 and at most 4294967295"),
     ],

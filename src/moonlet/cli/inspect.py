@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
+import os
 import signal
 import sys
 from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from moonlet import __version__
+from moonlet.cli.console import complain
 from moonlet.embed.assembly import new_state
 from moonlet.inspect import heap, order, recording, tables, text, values
 from moonlet.inspect.page import steps_page
@@ -26,16 +27,36 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    options = _parser().parse_args(arguments)
+    if sys.stderr is None:  # Otherwise the next file to be opened would take its descriptor.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    if sys.stdout is None:
+        return _fail("stdout is closed")
+    options = _parser().parse_args(_with_code_attached(sys.argv[1:] if arguments is None else arguments))
     try:
         status: int | None = options.command(options)
     except InspectionError as error:
-        print(f"{_PROGRAM}: {error}", file=sys.stderr)
-        return _FAILED
+        return _fail(str(error))
     except OSError as error:
-        print(f"{_PROGRAM}: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
-        return _FAILED
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror))
+    except MemoryError:
+        return _fail("not enough memory")
     return status or 0
+
+
+def _fail(message: str) -> int:
+    complain(f"{_PROGRAM}: {message.encode(errors='surrogateescape').decode('latin-1')}")
+    return _FAILED
+
+
+def _with_code_attached(arguments: Sequence[str]) -> list[str]:
+    """argparse would take the code in `-e -math.pi` for an option."""
+    words = list(arguments)
+    ours = words[: words.index("--")] if "--" in words else words
+    if words[:1] != ["order"] and "-e" in ours[:-1]:
+        index = words.index("-e")
+        if words[index + 1].startswith("-") and not words[index + 1].startswith("--"):
+            words[index] += words.pop(index + 1)
+    return words
 
 
 def _order(options: Namespace) -> int:
@@ -49,10 +70,10 @@ def _order(options: Namespace) -> int:
 
 def _table(options: Namespace) -> None:
     script = _script(options)
-    if options.html or options.steps:
+    if options.html is not None or options.steps:
         history, view = recording.record(script, options.hash_seed)
-        if options.html:
-            Path(options.html).write_text(steps_page(history), "utf-8")
+        if options.html is not None:
+            _write(options.html, steps_page(history))
         if options.steps:
             _show(options, asdict(history), text.step_lines(history))
             return
@@ -88,13 +109,21 @@ def _heap(options: Namespace) -> None:
 def _script(options: Namespace) -> Script:
     if (options.script is None) == (options.code is None):
         options.parser.error("give either a script or -e CODE")
-    return Script(options.script, options.arguments, options.code or "")
+    return Script(options.script, options.arguments, options.code or "", owns_process=True)
 
 
 def _show(options: Namespace, data: object, lines: Iterable[str]) -> None:
     output = json.dumps(data, indent=2) if options.json else "\n".join(lines)
-    sys.stdout.buffer.write(output.encode(errors="surrogateescape") + b"\n")
-    sys.stdout.buffer.flush()
+    _write(None, output + "\n")
+
+
+def _write(path: str | None, content: str) -> None:
+    """None stands for standard output."""
+    try:
+        with open(1 if path is None else path, "wb", closefd=path is not None) as file:
+            file.write(content.encode(errors="surrogateescape"))
+    except OSError as error:
+        raise InspectionError(f"cannot write {'stdout' if path is None else path}: {error.strerror}") from None
 
 
 def _integer(lowest: int, highest: int | None = None) -> Callable[[str], int]:

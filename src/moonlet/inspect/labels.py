@@ -12,7 +12,7 @@ from moonlet.numeric.numerals import format_number
 from moonlet.runtime.frames import LuaFrame
 from moonlet.runtime.node_table import NodeTable
 from moonlet.runtime.stack import thread_frames
-from moonlet.runtime.values import Boolean, Closure, Native, Value, type_name
+from moonlet.runtime.values import Boolean, Closure, Native, Thread, Value, type_name
 
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
@@ -70,10 +70,13 @@ def common_length(one: Sequence[object], other: Sequence[object]) -> int:
 
 
 def current_site(state: State) -> Site | None:
-    """Where the innermost Lua function is."""
-    for frame in thread_frames(state, state.thread):
-        if type(frame) is LuaFrame:
-            return site_of(frame)
+    """Where the innermost Lua function is. A coroutine may have none."""
+    thread: Thread | None = state.thread
+    while thread is not None:
+        for frame in thread_frames(state, thread):
+            if type(frame) is LuaFrame:
+                return site_of(frame)
+        thread = thread.resumer
     return None
 
 

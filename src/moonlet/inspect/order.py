@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from moonlet.embed.assembly import new_state
 from moonlet.inspect.labels import common_length, printable
-from moonlet.inspect.running import Script
+from moonlet.inspect.running import InspectionError, Script
 from moonlet.inspect.traversals import Traversals
 from moonlet.runtime.hashing import hash_serial_number
 
@@ -24,6 +24,8 @@ DEFAULT_RUNS = 10
 # -P keeps Python files that lie beside the script from being imported.
 _PYTHON = (sys.executable, "-P")
 _TRACER = "from moonlet.inspect.traversals import main; main()"
+# In another process these name something else.
+_OWN_DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/")
 _SHOWN_BEFORE, _SHOWN_BYTES = 40, 120
 
 
@@ -50,6 +52,7 @@ class OrderReport:
     """Without a `difference`, `seeds` has all that were tried. With one, it has the two that differ.
 
     The two are the same, and `is_repeatable` is False, if the output changes even when the seed does not.
+    `commands` repeat those two runs, or the first if all failed alike.
     """
 
     seeds: list[int]
@@ -77,7 +80,8 @@ def check_order(
         if difference := _first_difference(first, job.run(seed)):
             break
     else:
-        return OrderReport(seeds, first.returncode, None, True, [], [])
+        commands = [job.command(seeds[0])] if first.returncode else []
+        return OrderReport(seeds, first.returncode, None, True, [], commands)
     pair = [seeds[0], seed]
     sites = _changed_sites(*map(job.trace, pair))
     if unprompted := _first_difference(first, job.run(seeds[0])):
@@ -90,8 +94,11 @@ class _Job:
         # So that it is taken neither for an option nor for standard input.
         self._words = [os.path.join(os.curdir, path) if path.startswith("-") else path, *arguments]
         self._stdin = stdin
-        # A script that does not load would fail alike under every seed, and so seem to pass.
-        Script(path).load(new_state(jit="off"))
+        # A script that later runs cannot read, or that does not load, would seem to pass.
+        for name in filter(None, (path, stdin)):
+            if Path(name).is_fifo() or (name == path and name.startswith(_OWN_DESCRIPTORS)):
+                raise InspectionError(f"{Script(name).name} must be a regular file, since every run reads it")
+        Script(path).check(new_state(jit="off"))
 
     def command(self, seed: int) -> str:
         command = shlex.join(["moonlet", "--hash-seed", str(seed), *self._words])

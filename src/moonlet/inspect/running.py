@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from moonlet.inspect.labels import printable
 from moonlet.runtime.operators import to_string
 from moonlet.runtime.signals import Exit, ScriptError
-from moonlet.runtime.values import Closure, Value, spread, type_name
+from moonlet.runtime.values import Closure, Value, first, spread, type_name
 from moonlet.stdlib import loading, open_libraries
 from moonlet.stdlib.io.files import files_of
-from moonlet.stdlib.io.system import from_system
+from moonlet.stdlib.io.streams import DescriptorStream
+from moonlet.stdlib.io.system import environment_variable, from_system
 
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
@@ -30,62 +32,119 @@ class InspectionError(Exception):
 
 @dataclass(frozen=True)
 class Script:
-    """A file, or else `code`, which may be a bare expression."""
+    """A file, or else `code`, which may be a bare expression.
+
+    One that `owns_process` runs as under `moonlet`: after LUA_INIT, and writing bytes to the descriptors.
+    """
 
     path: str | None = None
     arguments: Sequence[str] = ()
     code: str = ""
     trusted: bool = True
+    owns_process: bool = False
 
     @property
     def name(self) -> str:
         return _CODE_NAME if self.path is None else printable(from_system(self.path))
 
-    def load(self, state: State) -> Closure:
-        """Give a new state its libraries, and compile the script in it."""
-        # What the script prints must not mix with the view.
-        open_libraries(state, self.trusted, stdout=sys.stderr)
-        if self.path is not None:
-            loaded = state.engine.enter(state, loading.library.functions["loadfile"], (from_system(self.path),))
-        else:
-            code = self.code.encode(errors="surrogateescape").decode("latin-1")
-            loaded = loading.compile_chunk(state, "return " + code, "=" + _CODE_NAME)
-            if type(loaded) is not Closure:
-                loaded = loading.compile_chunk(state, code, "=" + _CODE_NAME)
-        if type(loaded) is not Closure:
-            raise _failure(loaded[1])
-        return loaded
+    def check(self, state: State) -> None:
+        """Raises InspectionError if the script does not load in this new state."""
+        self._open_libraries(state)
+        self._load(state)
 
     @contextmanager
     def run(self, state: State) -> Iterator[tuple[Value, ...]]:
-        """Gives the script's results. They stay alive, and the state open, until the block ends."""
-        function = self.load(state)
+        """Gives the script's results in a new state. They stay alive, and the state open, until the block ends."""
+        self._open_libraries(state)
         arguments = [from_system(argument) for argument in self.arguments]
         arg = state.new_list(arguments, 2)
         arg.raw_set(-1, "moonlet")
         arg.raw_set(0, from_system(self.path or _CODE_NAME))
         state.globals.raw_set("arg", arg)
+        with _stdout_on_stderr() if self.owns_process else nullcontext():
+            try:
+                results = self._results(state, arguments)
+                state.collector.host_roots.append(lambda: results)
+                yield results
+            finally:
+                with suppress(Exit):
+                    state.collector.close()
+                files_of(state).flush_all()
+
+    def _open_libraries(self, state: State) -> None:
+        """What the script prints goes to stderr, so that it does not mix with the view."""
+        if self.owns_process:
+            stdout, stderr = DescriptorStream(1, "w"), DescriptorStream(2, "w", buffering="no")
+            open_libraries(state, self.trusted, stdout=stdout, stderr=stderr)
+        else:
+            open_libraries(state, self.trusted, stdout=sys.stderr)
+
+    def _results(self, state: State, arguments: Sequence[Value]) -> tuple[Value, ...]:
         try:
-            results = _call(state, function, arguments)
-            state.collector.host_roots.append(lambda: results)
-            yield results
-        finally:
-            with suppress(Exit):
-                state.collector.close()
-            files_of(state).flush_all()
+            if self.owns_process:
+                _run_init(state)
+            return _call(state, self._load(state), *arguments)
+        except Exit as exit:
+            if exit.status:
+                raise InspectionError(f"the script exited with status {exit.status}") from None
+            return ()
+
+    def _load(self, state: State) -> Closure:
+        if self.path is not None:
+            return _load_file(state, from_system(self.path))
+        code = self.code.encode(errors="surrogateescape").decode("latin-1")
+        with suppress(InspectionError):
+            return _load_text(state, "return " + code, _CODE_NAME)
+        return _load_text(state, code, _CODE_NAME)
 
 
-def _call(state: State, function: Closure, arguments: Sequence[Value]) -> tuple[Value, ...]:
+@contextmanager
+def _stdout_on_stderr() -> Iterator[None]:
+    """Moves the descriptor itself, which the script's child processes inherit."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def _run_init(state: State) -> None:
+    for variable in ("LUA_INIT_5_3", "LUA_INIT"):
+        init = environment_variable(variable)
+        if init is not None:
+            _call(state, _load_file(state, init[1:]) if init[:1] == "@" else _load_text(state, init, variable))
+            return
+
+
+def _load_file(state: State, path: str) -> Closure:
+    return _loaded(state, _call(state, loading.library.functions["loadfile"], path))
+
+
+def _load_text(state: State, source: str, name: str) -> Closure:
+    return _loaded(state, spread(loading.compile_chunk(state, source, "=" + name)))
+
+
+def _loaded(state: State, results: tuple[Value, ...]) -> Closure:
+    function = results[0]
+    if type(function) is not Closure:
+        raise _failure(state, results[1])
+    return function
+
+
+def _call(state: State, function: Value, *arguments: Value) -> tuple[Value, ...]:
     try:
         return spread(state.engine.enter(state, function, arguments))
     except ScriptError as error:
-        raise _failure(error.value) from None
-    except Exit:
-        return ()
+        raise _failure(state, error.value) from None
 
 
-def _failure(error: Value) -> InspectionError:
+def _failure(state: State, error: Value) -> InspectionError:
     message = to_string(error)
+    if message is None and (describe := state.metafield(error, "__tostring")) is not None:
+        with suppress(ScriptError):
+            message = to_string(first(state.engine.enter(state, describe, (error,))))
     if message is None:
         message = f"(error object is a {type_name(error)} value)"
     return InspectionError("\n".join(printable(line.expandtabs(4)) for line in message.split("\n")))

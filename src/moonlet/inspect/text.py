@@ -112,7 +112,8 @@ def order_lines(report: OrderReport) -> Iterator[str]:
     if difference is None:
         yield f"The output is the same under {len(report.seeds)} seeds."
         if report.exit_status:
-            yield f"Every run ended with exit status {report.exit_status}."
+            yield f"Every run ended with exit status {report.exit_status}. To see why:"
+            yield from (f"  {command}" for command in report.commands)
         return
     names = [f"seed {seed}:" for seed in report.seeds]
     place = f"line {difference.line} of {difference.where}" if difference.line else f"the {difference.where}"

@@ -93,6 +93,6 @@ def main() -> None:
     layout = _TracingLayout(int(seed))
     layout.state = layout.new_state(engine)
     # An error may be the very thing that depends on the order.
-    with suppress(InspectionError), Script(path, arguments).run(layout.state):
+    with suppress(InspectionError), Script(path, arguments, owns_process=True).run(layout.state):
         pass
     destination.write_text(json.dumps([asdict(seen) for seen in layout.sites.values()]))
