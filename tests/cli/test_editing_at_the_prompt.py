@@ -82,6 +82,15 @@ def test_history_keeps_whole_entries_between_runs(enter):
     assert list(open_history().load_history_strings()) == ["do\nend"]
 
 
+def test_history_that_cannot_be_written_is_no_error(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOONLET_HISTORY", str(tmp_path / "history"))
+    history = open_history()
+    (tmp_path / "history").unlink()
+    (tmp_path / "history").mkdir()
+    history.append_string("x = 1")
+    assert history.get_strings() == ["x = 1"]
+
+
 def test_control_keys(enter):
     with pytest.raises(KeyboardInterrupt):
         enter("do\r" + CONTROL_C)

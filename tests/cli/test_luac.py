@@ -81,6 +81,8 @@ def test_version_and_help(moonletc):
         ("-o -s a.lua", "'-o' needs argument"),
         ("--key-file", "'--key-file' needs argument"),
         ("--opcode-key= a.lua", "'--opcode-key' needs argument"),
+        ("--opcode-key -s a.lua", "'--opcode-key' needs argument"),
+        ("--key-file /dev/zero a.lua", "/dev/zero is too long for a key (the limit is 1 MB)"),
         ("a.lua -l", "cannot open -l: No such file or directory"),
         (".", "cannot read .: Is a directory"),
         ("-o missing/out a.lua", "cannot open missing/out: No such file or directory"),

@@ -166,6 +166,19 @@ def test_protected_chunk_needs_its_keys(tmp_path):
     assert "key" in errors
 
 
+def test_sandbox_runs_a_protected_script_but_no_other_binary_chunk(tmp_path):
+    (tmp_path / "script.lua").write_text("print(io, load(string.dump(load '')) == nil)")
+    assert luac.main(["--opcode-key", "K", "-o", "protected", "script.lua"]) == 0
+    assert luac.main(["-o", "plain", "script.lua"]) == 0
+    assert moonlet("--sandbox", "--opcode-key", "K", "protected") == (0, "nil\ttrue\n", "")
+    assert "the opcode key is wrong" in moonlet("--sandbox", "--opcode-key", "other", "protected")[2]
+    assert "attempt to load a binary chunk" in moonlet("--sandbox", "--opcode-key", "K", "plain")[2]
+
+
+def test_jit_report_when_the_jit_is_off():
+    assert moonlet("--jit=off", "--jit-report", "-e", "") == (0, "", "JIT: off\n")
+
+
 def test_start_up_imports_only_what_it_needs():
     def imported(*arguments):
         report = subprocess.run([sys.executable, "-X", "importtime", *arguments], capture_output=True, text=True).stderr

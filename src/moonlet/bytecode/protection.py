@@ -68,7 +68,7 @@ def read_chunk(data: bytes, chunk_name: str, keys: ChunkKeys | None, charge: Cha
     """The main function of a binary chunk, protected or not."""
     keys = keys or ChunkKeys()
     opcodes_by_number = None
-    if charge and data.startswith((_ENCRYPTED, _RENUMBERED)):
+    if charge and is_protected(data):
         charge(_STEPS_TO_OPEN + len(data) // BYTES_PER_STEP, len(data))
     try:
         if data.startswith(_ENCRYPTED):
@@ -78,6 +78,10 @@ def read_chunk(data: bytes, chunk_name: str, keys: ChunkKeys | None, charge: Cha
     except (_Refusal, ChunkError) as refusal:
         raise binary_chunk_error(chunk_name, str(refusal)) from None
     return undump(data, chunk_name, charge, opcodes_by_number)
+
+
+def is_protected(data: bytes) -> bool:
+    return data.startswith((_ENCRYPTED, _RENUMBERED))
 
 
 def has_damaged_marker(data: bytes) -> bool:

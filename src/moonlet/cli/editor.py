@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
@@ -78,6 +79,13 @@ class NameCompleter(Completer):
                 yield Completion(name, -len(path["start"]), display_meta=type_name(value))
 
 
+class _History(FileHistory):
+    def store_string(self, string: str) -> None:
+        """An entry still runs if the disk is full, or if it is not text."""
+        with suppress(OSError, UnicodeError):
+            super().store_string(string)
+
+
 def open_history() -> History:
     """The file that MOONLET_HISTORY names, by default in the home directory. If there is none, memory."""
     path = os.environ.get("MOONLET_HISTORY", os.path.expanduser("~/.moonlet_history"))
@@ -85,7 +93,7 @@ def open_history() -> History:
         os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
     except OSError:
         return InMemoryHistory()
-    return FileHistory(path)
+    return _History(path)
 
 
 class Editor:

@@ -16,7 +16,7 @@ from moonlet.runtime.signals import Exit, LimitReached
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import first
 from moonlet.stdlib.io.files import files_of
-from moonlet.stdlib.io.system import environment_variable, from_system, reason, to_system
+from moonlet.stdlib.io.system import environment_variable, from_system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ def main(command_line: Sequence[str] | None = None) -> int:
         return 1
     status = _run_and_close(session)
     files_of(session.state).flush_all()
-    if options.jit_report and session.state.jit is not None:
-        complain(session.state.jit.report().rstrip("\n"))
+    if options.jit_report:
+        complain("JIT: off" if session.state.jit is None else session.state.jit.report().rstrip("\n"))
     gc.freeze()  # Spares Python the work of freeing the script's heap on the way out.
     return status
 
@@ -82,16 +82,10 @@ def _hash_seed(options: Options) -> int | None:
 def _chunk_keys(options: Options) -> ChunkKeys | None:
     if options.key_file is None and options.opcode_key is None:
         return None
-    from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.cli.keys import read_keys
 
-    key = None
     try:
-        if options.key_file is not None:
-            with open(to_system(options.key_file), "rb") as file:
-                key = file.read()
-        return ChunkKeys(key, options.opcode_key and to_system(options.opcode_key))
-    except OSError as error:
-        raise Failure(f"cannot open {options.key_file}: {reason(error)}") from None
+        return read_keys(options.key_file, options.opcode_key)
     except ValueError as error:
         raise Failure(str(error)) from None
 

@@ -13,6 +13,8 @@ from moonlet.bytecode.listing import list_chunk
 from moonlet.bytecode.protection import ChunkKeys, write_chunk
 from moonlet.bytecode.prototype import Prototype
 from moonlet.bytecode.verifier import verify
+from moonlet.cli.console import complain
+from moonlet.cli.keys import read_keys
 from moonlet.compiler import compile_source
 from moonlet.compiler.loader import load_chunk, strip_file_prefix
 
@@ -71,18 +73,18 @@ class _Options:
         elif option == "--help":
             self.show_help = True
         elif option == "-o":
-            self.output = self._argument(option, None)
-            if self.output.startswith("-") and self.output != "-":
-                raise _usage_failure("'-o' needs argument")
+            self.output = self.inputs.pop(0) if self.inputs[:1] == ["-"] else self._argument(option, None)
         elif name == "--key-file":
-            self.key_file = self._argument(name, attached if equals else None)
+            self.key_file = _lua_string(self._argument(name, attached if equals else None))
         elif name == "--opcode-key":
-            self.opcode_key = self._argument(name, attached if equals else None)
+            self.opcode_key = _lua_string(self._argument(name, attached if equals else None))
         else:
             raise _usage_failure(f"unrecognized option '{_lua_string(option)}'")
 
     def _argument(self, option: str, attached: str | None) -> str:
-        argument = self.inputs.pop(0) if attached is None and self.inputs else attached
+        """The next option is never taken for a value: `--opcode-key $UNSET -s` must not protect with the key "-s"."""
+        is_next = attached is None and self.inputs and not self.inputs[0].startswith("-")
+        argument = self.inputs.pop(0) if is_next else attached
         if not argument:
             raise _usage_failure(f"'{option}' needs argument")
         return argument
@@ -93,8 +95,10 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
     except (_Failure, ChunkError) as failure:
-        sys.stderr.buffer.write(f"moonletc: {failure}\n".encode("latin-1"))
-        sys.stderr.flush()
+        complain(f"moonletc: {failure}")
+        return 1
+    except MemoryError:
+        complain("moonletc: not enough memory")
         return 1
     except BrokenPipeError:
         return 1
@@ -127,7 +131,7 @@ def _run(arguments: list[str]) -> None:
 
 def _read_keys(options: _Options) -> ChunkKeys:
     try:
-        return ChunkKeys(_read(options.key_file) if options.key_file else None, options.opcode_key)
+        return read_keys(options.key_file, options.opcode_key)
     except ValueError as error:
         raise _Failure(str(error)) from None
 
@@ -175,7 +179,7 @@ def _reporting(action: str, name: str) -> Iterator[None]:
         raise
     except OSError as error:
         # Only `open` names the file in its errors. C opens a directory for reading, and fails afterwards.
-        if error.filename and not (action == "read" and isinstance(error, IsADirectoryError)):
+        if error.filename is not None and not (action == "read" and isinstance(error, IsADirectoryError)):
             action = "open"
         raise _Failure(_lua_string(f"cannot {action} {name}: {error.strerror}")) from None
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import os
 import signal
+import sys
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -102,6 +104,10 @@ def needs_more(session: Session, source: str) -> bool:
 def _choose_reader(session: Session) -> LineReader:
     if not (os.isatty(0) and os.isatty(1)):
         return partial(_read_piped, session)
+    # What is typed must reach Lua as the same bytes, even if they are not text in this locale.
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=sys.getfilesystemencoding(), errors=sys.getfilesystemencodeerrors())
     if os.environ.get("TERM") != "dumb" and find_spec("prompt_toolkit") and find_spec("pygments"):
         from moonlet.cli.editor import Editor, open_history
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import signal
 from time import monotonic
 
+from moonlet.bytecode.errors import ChunkError
+from moonlet.compiler.loader import load_chunk, strip_file_prefix
 from moonlet.embed.assembly import new_state
 from moonlet.runtime.calls import Resumable
 from moonlet.runtime.messages import traceback
@@ -15,6 +18,7 @@ from moonlet.runtime.signals import LibraryError, ScriptError
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread, type_name
 from moonlet.stdlib import base, loading, open_libraries
 from moonlet.stdlib.io.streams import DescriptorStream
+from moonlet.stdlib.io.system import to_system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,6 +59,7 @@ def _interrupt(*_: object) -> None:
 class Session:
     def __init__(self, options: Options, hash_seed: int | None = None, keys: ChunkKeys | None = None) -> None:
         self.options = options
+        self._keys = keys
         self.uses_environment = not (options.ignore_environment or options.sandbox)
         self.stdout = DescriptorStream(1, "w")
         self.state = state = new_state(jit=options.jit, room=_ROOM, hash_seed=hash_seed)
@@ -104,7 +109,28 @@ class Session:
 
     def load_file(self, path: str | None) -> Closure:
         """None stands for standard input."""
-        return _loaded(self.call(loading.library.functions["loadfile"], path, with_traceback=False))
+        results = self.call(loading.library.functions["loadfile"], path, with_traceback=False)
+        if results[0] is None and self.options.sandbox and path is not None:
+            return self._load_protected(path) or _loaded(results)
+        return _loaded(results)
+
+    def _load_protected(self, path: str) -> Closure | None:
+        """A sandbox refuses binary chunks, but whoever made a protected one had the key that the user gave."""
+        from moonlet.bytecode.protection import is_protected
+
+        if not os.path.isfile(to_system(path)):
+            return None  # A pipe cannot be read again.
+        try:
+            with open(to_system(path), "rb") as file:
+                data = strip_file_prefix(file.read())
+            if not is_protected(data):
+                return None
+            prototype = load_chunk(data, "@" + path, "b", self._keys, self.state.charge)
+        except OSError:
+            return None
+        except ChunkError as error:
+            raise Failure(error.args[0]) from None
+        return self.state.engine.instantiate(self.state, prototype)
 
 
 def _loaded(results: Results) -> Closure:
