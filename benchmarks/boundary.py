@@ -7,6 +7,7 @@ from typing import Any
 import lupa.lua53
 
 import moonlet
+import moonlet.lupa
 
 Work = Callable[[], object]
 TURNS = 7
@@ -21,6 +22,10 @@ end"""
 def lua_calls_python(runtime: Any) -> Work:
     loop = runtime().eval("function(f) local sum = 0 for i = 1, 100000 do sum = f(sum, i) end return sum end")
     return lambda: loop(lambda a, b: a + b)
+
+
+def lupa_layer_calls_python(runtime: Any) -> Work:
+    return lua_calls_python(moonlet.lupa.LuaRuntime if runtime is moonlet.Lua else runtime)
 
 
 def python_calls_lua(runtime: Any) -> Work:
@@ -44,7 +49,7 @@ def new_state(runtime: Any) -> Work:
     return work
 
 
-CASES = (lua_calls_python, python_calls_lua, nested_record, new_state)
+CASES = (lua_calls_python, lupa_layer_calls_python, python_calls_lua, nested_record, new_state)
 
 
 def seconds(work: Work) -> float:
