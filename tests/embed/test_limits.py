@@ -67,7 +67,7 @@ def test_small_work_finishes_and_large_work_is_stopped(jit, limit, amount, sourc
 @pytest.mark.parametrize("source", [*WORK.values(), *DATA.values()])
 def test_every_jit_mode_counts_the_same_steps(source):
     if "collectgarbage" in source:
-        source = "pcall(error)"
+        source = "pcall(error) if n < 0 then t = {" + "function() end, " * 8 + "} end collectgarbage()"
     counts = set()
     for jit in ("off", "auto", "always"):
         lua = Lua(jit=jit)
@@ -77,6 +77,15 @@ def test_every_jit_mode_counts_the_same_steps(source):
             script(8)
             counts.add(lua.steps)
     assert len(counts) == 1
+
+
+@pytest.mark.parametrize("request_", ["collectgarbage()", "collectgarbage('step', 1 << 20)"])
+@pytest.mark.parametrize("key", ["i", "-i"])
+def test_a_collection_is_charged_for_the_entries_that_it_reads(key, request_):
+    lua = Lua()
+    lua.execute(f"t = {{}} for i = 1, 20000 do t[{key}] = i end")
+    lua.execute(request_)
+    assert lua.steps > 5000
 
 
 def test_a_step_is_a_call_or_an_iteration_and_the_limit_is_exact(jit):

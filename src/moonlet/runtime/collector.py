@@ -31,7 +31,7 @@ _MINIMUM_GROWTH = 1 << 19
 _IDLE_CREDIT = 1 << 29
 # The work that `collectgarbage("step", 0)` stands for, in kilobytes.
 _BASIC_STEP = 16
-_OBJECTS_PER_STEP = 4
+_MARKS_PER_STEP = 4
 # What a state that is over its limit may still allocate, so that a small script can let go of the data.
 _ROOM_TO_RECOVER = 1 << 16
 # Garbage that waits for a collection counts as live when there is this many times the limit of it.
@@ -135,7 +135,7 @@ class Collector:
         self._step_progress += (kilobytes or _BASIC_STEP // 2) * 1024 * self.step_multiplier // 100
         if self._step_progress < (self._live or self.size()):
             return False
-        self.collect(level)
+        self.collect(level, is_requested=True)
         return True
 
     def measure(self) -> None:
@@ -163,14 +163,14 @@ class Collector:
             self._state.jit.release_dead(marker.is_unmarked)
         for thread in marker.compiled_coroutines if self._is_pressed else ():
             self._state.engine.settle(self._state, thread)
-        visited = marker.visited
+        work = marker.work
         self._step_progress = 0
         self._is_pressed = False
         self._record(marker.size, self.size())
         del marker, doomed, abandoned
         self._grant()
         if is_requested:
-            self._state.charge(visited // _OBJECTS_PER_STEP)
+            self._state.charge(work // _MARKS_PER_STEP)
         self._run_finalizers(level)
         if self.limit is not None and live > self.limit:
             raise LimitReached("memory")

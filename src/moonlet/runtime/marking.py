@@ -60,7 +60,9 @@ class Marker:
     def __init__(self, state: State) -> None:
         self._state = state
         self.size = 0
-        self.visited = 0
+        # Objects and table entries. Routines are left out, because the tiers make them at different times.
+        self.work = 0
+        self._visited = 0
         # By id. Holding the objects keeps their ids from being reused meanwhile.
         self._marked: dict[int, object] = {}
         self._gray: list[object] = []
@@ -106,8 +108,9 @@ class Marker:
                 self._visit_table(item)
             else:
                 self._visit(item)
-            self.visited += 1
-            if not self.visited % _OBJECTS_BETWEEN_CLOCK_CHECKS:
+            self.work += type(item) is not Routine
+            self._visited += 1
+            if not self._visited % _OBJECTS_BETWEEN_CLOCK_CHECKS:
                 self._state.meter.check_clock()
 
     def keep_open_upvalues(self, coroutines: Iterable[Thread]) -> None:
@@ -187,6 +190,7 @@ class Marker:
     def _visit_table(self, table: Table) -> None:
         entries = table.hash
         self.size += sizes.TABLE_SIZE + sizes.ARRAY_SLOT_SIZE * len(table.array) + sizes.HASH_SLOT_SIZE * len(entries)
+        self.work += len(table.array)
         if table.meta is not None:
             self._shade((table.meta,))
             mode = table.meta.hash.get("__mode")
@@ -199,6 +203,7 @@ class Marker:
             # A cleared key is not alive, but a string still takes up room until it is swept out.
             contents = [part for entry in entries.items() if entry[1] is not None for part in entry]
             self._shade(contents)
+            self.work += len(contents)
             if len(contents) < 2 * len(entries):
                 self._with_dead_keys.append(table)
                 self.size += sum(len(key) for key, value in entries.items() if value is None and type(key) is str)
@@ -209,6 +214,7 @@ class Marker:
             self._weak_values.append(table)
         strong = []
         for key, value in table.raw_items():
+            self.work += 2
             is_key_doubtful = weak_keys and self.is_dead(key)
             if not is_key_doubtful:
                 strong.append(key)
@@ -258,6 +264,7 @@ class Marker:
             if id(prototype) not in self._marked:
                 self._marked[id(prototype)] = prototype
                 self.size += sizes.PROTOTYPE_SIZE + sizes.INSTRUCTION_SIZE * len(prototype.code)
+                self.work += 1 + len(prototype.constants)
                 self._shade((prototype.source, *prototype.constants))
                 pending += prototype.children
 
