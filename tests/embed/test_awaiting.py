@@ -1,12 +1,18 @@
 import asyncio
 import functools
 import gc
+import io
 import threading
 import traceback
+from pathlib import Path
 
 import pytest
+from oracle import run_lua
 
 from moonlet import Cancelled, LimitExceeded, Limits, Lua, LuaError, LuaSyntaxError
+from moonlet.embed import awaiting
+
+PROGRAMS = Path(__file__).parents[1] / "programs"
 
 
 def in_event_loop(test):
@@ -59,6 +65,18 @@ async def test_an_async_call_counts_the_same_steps(lua):
     expected = lua.steps
     await script.call_async(echo)
     assert lua.steps == expected
+
+
+@pytest.mark.parametrize(
+    "path", sorted([*PROGRAMS.glob("debug/*.lua"), *PROGRAMS.glob("jit/*.lua")]), ids=lambda path: path.stem
+)
+@in_event_loop
+async def test_a_turn_at_every_chance_changes_nothing(jit, path, monkeypatch):
+    monkeypatch.setattr(awaiting, "_SECONDS_BETWEEN_TURNS", 0)
+    monkeypatch.setattr(awaiting, "_SHORTEST_SLICE", 0)
+    output = io.BytesIO()
+    await Lua(trusted=True, jit=jit, stdout=output).execute_async(path.read_bytes(), name="test")
+    assert output.getvalue() == run_lua(path.read_bytes())
 
 
 @in_event_loop

@@ -36,7 +36,7 @@ def notify(state: State, event: str, line: int | None = None) -> None:
 def before_instruction(level: Level, frame: LuaFrame) -> Decoded:
     """Report what is about to happen, and return the instruction to run."""
     state, routine, pc = level.state, frame.function.routine, frame.pc
-    if state.thread.hook is None:
+    if state.thread.hook is None or state.meter.wants_turn:
         raise Retry
     if not decode.has_run(routine, pc):
         decode.decode_in_place(routine, pc)

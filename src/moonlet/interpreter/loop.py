@@ -135,7 +135,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                             break
                         pc = frame.pc
                 if next(ticks):
-                    meter.step()
+                    meter.step(is_traced)
                 callee = registers[a]
                 if b >= 0:
                     x = registers[a + 1 : a + 1 + b]
@@ -299,7 +299,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
             elif action < 19:  # JUMP, FOR_LOOP
                 if action == 17:
                     if c and next(ticks):
-                        meter.step()
+                        meter.step(is_traced)
                     if a and frame.open_upvalues:
                         frame.close_upvalues(a - 1)
                     pc = b
@@ -324,7 +324,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     x = wrap(x)
                 if x <= registers[a + 1] if y > 0 else registers[a + 1] <= x:
                     if next(ticks):
-                        meter.step()
+                        meter.step(is_traced)
                     registers[a] = registers[a + 3] = x
                     pc = b
                     continue

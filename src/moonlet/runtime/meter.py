@@ -66,9 +66,12 @@ class Meter:
         else:
             self._grant()
 
-    def step(self) -> None:
-        """Finish a batch for an instruction, which runs again after any turn of the event loop."""
-        if self.finish_batch():
+    def step(self, is_reported: bool = False) -> None:
+        """Finish a batch for an instruction, which runs again after any turn of the event loop.
+
+        One that `is_reported` to a hook must not run again, so the turn waits for the next instruction.
+        """
+        if self.finish_batch() and not is_reported:
             self.refund(1)
             raise Retry
 
