@@ -49,7 +49,7 @@ def disagreement(source, runs):
             pairs = zip_longest(output.split(b"\n"), expected.split(b"\n"))
             return run, next(f"output: {ours} where Lua has {theirs}" for ours, theirs in pairs if ours != theirs)
         interpreted_steps = interpreted_steps or steps
-        # A collection is charged by the size of the heap, of which compiled code's constants are a part.
+        # A collection is charged for what is live, which depends on when earlier ones cleared weak tables.
         if counts_steps and steps != interpreted_steps and "collectgarbage" not in source:
             return run, f"steps: {steps} where the interpreter takes {interpreted_steps}"
     return None

@@ -88,6 +88,55 @@ def test_a_collection_is_charged_for_the_entries_that_it_reads(key, request_):
     assert lua.steps > 5000
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        "math.abs(s)",
+        "math.tointeger(s)",
+        "('%d'):format(s)",
+        "local _ = s + 1",
+        "for i = s, 0 do end",
+        "load(s, 'name')",
+        "load('', 'name', s)",
+    ],
+)
+def test_reading_a_long_string_is_charged_alike_in_every_mode(work):
+    counts = set()
+    for jit in ("off", "auto", "always"):
+        lua = Lua(jit=jit)
+        lua.globals["s"] = " " * 6400 + "1"
+        lua.load(f"for round = 1, 200 do {work} end")()
+        counts.add(lua.steps)
+    assert len(counts) == 1
+    assert counts.pop() > 200 * 100
+
+
+FILLED = "t = {first = 1} for i = 1, 5000 do t[KEY] = i end"
+HOLLOW_ARRAY, HOLLOW_HASH = (f"{FILLED} for i = 1, 4999 do t[KEY] = nil end".replace("KEY", key) for key in ("i", "-i"))
+
+
+@pytest.mark.parametrize(
+    ("setup", "work", "hash_seed"),
+    [
+        (HOLLOW_ARRAY, "next(t)", None),
+        (HOLLOW_ARRAY, "next(t)", 7),
+        (HOLLOW_ARRAY, "for _ in pairs(t) do end", None),
+        (HOLLOW_HASH, "next(t, 'first')", None),
+        (HOLLOW_HASH, "for _ in pairs(t) do end", None),
+        (HOLLOW_HASH, "for _ in pairs(t) do end", 7),
+        (HOLLOW_ARRAY + " t[5000] = nil", "t[4990], t[3] = 1, nil _ = #t t[4990], t[3] = nil, 1 _ = #t", None),
+    ],
+)
+def test_the_clock_is_read_after_each_long_pass_over_a_table(jit, setup, work, hash_seed, monkeypatch):
+    lua = Lua(jit=jit, hash_seed=hash_seed)
+    lua.execute(setup)
+    script = lua.load(f"for n = 1, 200 do {work} end")
+    readings = []
+    monkeypatch.setattr("moonlet.runtime.meter.monotonic", lambda: readings.append(None) or 0.0)
+    script()
+    assert len(readings) > 190
+
+
 def test_a_step_is_a_call_or_an_iteration_and_the_limit_is_exact(jit):
     lua = Lua(jit=jit, limits=Limits(steps=2001))
     script = lua.load("local function f() end for i = 1, ... do f() end")

@@ -97,6 +97,8 @@ class Lexer:
         self._charge = charge
         self._position = 0
         self._line = 1
+        if charge:
+            charge(len(source) // BYTES_PER_STEP, 0)
 
     def tokens(self) -> Iterator[Token]:
         """Every token, and then EOF for ever."""
@@ -129,7 +131,7 @@ class Lexer:
             token = self._read_rare(match[_RARE]) if group == _RARE else None
             if self._charge:
                 size = self._position - start
-                self._charge(count * _STEPS_PER_TOKEN + size // BYTES_PER_STEP, count * _BYTES_PER_TOKEN + size)
+                self._charge(count * _STEPS_PER_TOKEN, count * _BYTES_PER_TOKEN + size)
             if token:
                 yield token
 

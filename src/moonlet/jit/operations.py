@@ -230,7 +230,7 @@ INNER_LEVEL = Operation(INTERNAL, is_fresh=True)  # The level to give a native's
 STEP_BACK = Operation(INTEGER)  # The index before the first of range a, which starts at b and goes by c.
 # Integers from a to b inclusive, by c. Fails unless all are integers. detail: whether c is positive.
 RANGE = Operation(INTERNAL, rejects_nil=_AB, is_fresh=True)
-ENTRIES = Operation(INTERNAL, rejects_nil=_A, is_fresh=True)  # Of table a, after key b.
+ENTRIES = Operation(INTERNAL, rejects_nil=_A, is_fresh=True)  # Of table a, after key b. detail: steps are counted.
 ITERATED = Operation(ANY, is_fresh=True)  # Part `detail` of the item that its block got from iterator a.
 
 # Terminators.

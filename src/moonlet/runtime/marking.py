@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.state import State
 
-_OBJECTS_BETWEEN_CLOCK_CHECKS = 4096
+_WORK_BETWEEN_CLOCK_CHECKS = 4096
 _CONTAINERS = (tuple, list, deque)
 
 
@@ -62,7 +62,7 @@ class Marker:
         self.size = 0
         # Objects and table entries. Routines are left out, because the tiers make them at different times.
         self.work = 0
-        self._visited = 0
+        self._clock_due = _WORK_BETWEEN_CLOCK_CHECKS
         # By id. Holding the objects keeps their ids from being reused meanwhile.
         self._marked: dict[int, object] = {}
         self._gray: list[object] = []
@@ -109,8 +109,8 @@ class Marker:
             else:
                 self._visit(item)
             self.work += type(item) is not Routine
-            self._visited += 1
-            if not self._visited % _OBJECTS_BETWEEN_CLOCK_CHECKS:
+            if self.work > self._clock_due:
+                self._clock_due = self.work + _WORK_BETWEEN_CLOCK_CHECKS
                 self._state.meter.check_clock()
 
     def keep_open_upvalues(self, coroutines: Iterable[Thread]) -> None:
@@ -279,5 +279,5 @@ class Marker:
             else:
                 self._shade(frame.roots())
             above = frame
-            if not number % _OBJECTS_BETWEEN_CLOCK_CHECKS:
+            if not number % _WORK_BETWEEN_CLOCK_CHECKS:
                 self._state.meter.check_clock()

@@ -96,6 +96,12 @@ class Meter:
         """For long work that is already paid for, or that no step stands for."""
         self._count(0)
 
+    def end_batch(self) -> None:
+        """Make the next step the last of its batch."""
+        self.budget.steps += self._granted + 1 - self.ticks.__length_hint__()
+        self._granted = 0
+        self.ticks.__setstate__(_MAX_BATCH)
+
     def expect_strings_of(self, size: int) -> None:
         self._batch = min(self._batch, _BYTES_PER_BATCH // size)
         self._count(0)
@@ -114,8 +120,7 @@ class Meter:
         self.wants_turn = now > budget.turn_due
         if self.wants_turn:
             # Only a step can unwind, and library work could keep one from ever ending a batch.
-            self._granted = 0
-            self.ticks.__setstate__(_MAX_BATCH)
+            self.end_batch()
 
     def _grant(self) -> None:
         left = self.budget.max_steps - self.budget.steps

@@ -7,9 +7,10 @@ faster by a change that moves a key to another node: where each key lands is wha
 from __future__ import annotations
 
 from moonlet.numeric.arithmetic import MAX_INTEGER, exact_integer
+from moonlet.runtime.long_work import note_pass
 from moonlet.runtime.node_array import DEAD_KEY, NO_NODE, NodeArray
 from moonlet.runtime.signals import OperationError
-from moonlet.runtime.table import Table, normal_key
+from moonlet.runtime.table import Table, first_filled, normal_key
 from moonlet.runtime.values import TYPE_NAMES, Value
 
 TYPE_CHECKING = False
@@ -91,19 +92,15 @@ class NodeTable(Table):
         if type(key) is float and key == key:
             key = normal_key(key)
         if key is None or (type(key) is int and 0 < key < len(array)):
-            for index in range((key or 0) + 1, len(array)):
-                if array[index] is not None:
-                    return index, array[index]
+            if (index := first_filled(array, (key or 0) + 1)) < len(array):
+                return index, array[index]
             start = 0
         elif (node := nodes.find(key)) != NO_NODE:
             start = node + 1
         else:
             raise OperationError("invalid key to 'next'")
-        values = nodes.values
-        for node in range(start, len(values)):
-            if values[node] is not None:
-                return nodes.keys[node], values[node]
-        return None
+        node = first_filled(nodes.values, start)
+        return (nodes.keys[node], nodes.values[node]) if node < len(nodes.values) else None
 
     def forget_keys(self, keys: Sequence[Value]) -> None:
         nodes = self.hash
@@ -141,6 +138,7 @@ class NodeTable(Table):
         return True
 
     def _rehash(self, newcomer: Value) -> None:
+        note_pass(len(self.array) + len(self.hash))
         keys = [newcomer, *(key for key, _ in self.raw_items())]
         array_size, in_array = _best_array_size(keys)
         self._report(FULL, newcomer, len(keys), in_array)

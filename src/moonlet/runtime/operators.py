@@ -13,8 +13,9 @@ from moonlet.numeric import arithmetic as numbers
 from moonlet.numeric.numerals import format_number, parse_number
 from moonlet.runtime.calls import call, described_type
 from moonlet.runtime.frames import Continuation
+from moonlet.runtime.long_work import LONG_TEXT, charge_for_text
 from moonlet.runtime.signals import Call, OperandError, OperationError
-from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.stack import recorded_as
 from moonlet.runtime.table import Table
 from moonlet.runtime.values import (
@@ -66,7 +67,11 @@ BITWISE: dict[int, tuple[str, Callable[[Any, Any], float]]] = {
 def to_number(value: Value) -> int | float | None:
     if type(value) is int or type(value) is float:
         return value
-    return parse_number(value) if type(value) is str else None
+    if type(value) is not str:
+        return None
+    if len(value) >= LONG_TEXT:
+        charge_for_text(value)
+    return parse_number(value)
 
 
 def to_integer(value: Value) -> int | None:
@@ -175,20 +180,14 @@ def store(level: Level, target: Value, key: Value, value: Value) -> None:
     raise OperationError("'__newindex' chain too long; possible loop")
 
 
-def _coerce(state: State, value: Value) -> int | float | None:
-    if type(value) is str:
-        state.charge(len(value) // BYTES_PER_STEP)
-    return to_number(value)
-
-
 def arithmetic(level: Level, opcode: int, a: Value, b: Value) -> Value:
     """Any arithmetic or bitwise operator. A unary one gets its operand twice."""
     is_bitwise = opcode in BITWISE
     event, rule = BITWISE[opcode] if is_bitwise else ARITHMETIC[opcode]
     if type(a) is Table and a.meta is not None and (handler := a.meta.hash.get(event)) is not None:
         return call_metamethod(level, handler, a, b)
-    x = a if type(a) is int or type(a) is float else _coerce(level.state, a)
-    y = b if type(b) is int or type(b) is float else _coerce(level.state, b)
+    x = a if type(a) is int or type(a) is float else to_number(a)
+    y = b if type(b) is int or type(b) is float else to_number(b)
     inexact = None
     if x is not None and y is not None:
         if is_bitwise:

@@ -68,6 +68,16 @@ def runs_thread(owner: Callable[[dict[str, Any]], tuple[State, Thread]]) -> Call
     return register
 
 
+def running_state() -> State | None:
+    """The state of the innermost Lua code on this Python thread."""
+    python_frame: FrameType | None = sys._getframe(1)
+    while python_frame is not None:
+        if (owner := _owners.get(id(python_frame.f_code))) is not None:
+            return owner(locals_of(python_frame))[0]
+        python_frame = python_frame.f_back
+    return None
+
+
 def read_native(python_frame: FrameType, _: int) -> Frame:
     """The reader of a function `(native, level, *arguments)`."""
     code, variables = python_frame.f_code, locals_of(python_frame)

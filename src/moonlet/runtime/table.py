@@ -20,6 +20,7 @@ from __future__ import annotations
 from itertools import islice, pairwise
 
 from moonlet.numeric.arithmetic import exact_integer
+from moonlet.runtime.long_work import LONG_PASS, note_pass
 from moonlet.runtime.signals import OperationError
 from moonlet.runtime.values import TYPE_NAMES, Miss, Value
 
@@ -161,12 +162,9 @@ class Table:
                 key = normal_key(key)
             if type(key) is not int or not 0 < key < len(array):
                 return self._next_in_hash(key)
-        size = len(array)
         key += 1
-        while key < size:
-            if array[key] is not None:
-                return key, array[key]
-            key += 1
+        if key < len(array) and (array[key] is not None or (key := first_filled(array, key)) < len(array)):
+            return key, array[key]
         return self._first_in_hash()
 
     def raw_items(self) -> Iterator[tuple[Value, Value]]:
@@ -248,6 +246,7 @@ class Table:
     def _rebalance(self) -> None:
         """Give the array the largest size n, a power of two, for which more than half of 1..n are keys."""
         entries = self.hash
+        note_pass(len(self.array) + len(entries))
         indexes = [key for key, value in entries.items() if type(key) is int and key > 0 and value is not None]
         in_array = [key for key, value in enumerate(self.array) if value is not None]
         counts = [0] * 64
@@ -278,6 +277,7 @@ class Table:
         last = len(array) - 1
         while last > border and array[last] is None:
             last -= 1
+        note_pass(len(array) - last)
         if last == border:
             del array[border + 1 :]
         else:
@@ -330,6 +330,7 @@ class Table:
             raise OperationError("invalid key to 'next'")
         notes = notes or self._notes()
         successors = notes.successors or {}
+        skipped = 0
         while True:
             following = successors.get(key)
             if following is not None:
@@ -337,15 +338,29 @@ class Table:
                 if value is not None:
                     return following, value
                 key = following
+                skipped += 1
+                if skipped > LONG_PASS:
+                    note_pass(skipped)
+                    skipped = 0
             elif len(successors) >= len(entries) - 1:
                 return None
             else:
                 # Doubling keeps a traversal that stops early from paying for the whole table.
                 keys = list(islice(entries, 2 * len(successors) + 32))
+                note_pass(len(keys))
                 successors = notes.successors = dict(pairwise(keys))
 
 
 TYPE_NAMES[Table] = "table"
+
+
+def first_filled(slots: Sequence[Value], start: int) -> int:
+    """The first index from `start` on whose slot is not nil, or else one that is past the end."""
+    index, size = start, len(slots)
+    while index < size and slots[index] is None:
+        index += 1
+    note_pass(index - start)
+    return index
 
 
 def normal_key(key: Value) -> Value:

@@ -44,6 +44,7 @@ def compile_chunk(state: State, content: str, name: str, mode: str = "bt", envir
 
 def _compile(state: State, content: str, name: str, mode: str, environment: Value) -> Stages[Results]:
     settings: _Settings = state.library_data["load"]
+    state.charge((len(name) + len(mode)) // BYTES_PER_STEP)
     if not settings.allows_binary:
         mode = mode.replace("b", "")
     try:

@@ -11,6 +11,7 @@ from moonlet.numeric import arithmetic
 from moonlet.numeric.numerals import format_number
 from moonlet.runtime import operators
 from moonlet.runtime.calls import call_handler, run_resumable
+from moonlet.runtime.long_work import LONG_PASS
 from moonlet.runtime.protected import try_to_catch
 from moonlet.runtime.signals import Retry, ScriptError
 from moonlet.runtime.table import NO_ARRAY, Table
@@ -83,10 +84,12 @@ def call_anything(level: Level, function: Value, *arguments: Value) -> Results:
     return function.entries[min(len(arguments), MANY)](function, level.inner, *arguments)
 
 
-def entries_after(table: Value, key: Value) -> Iterable[tuple[Value, Value]]:
+def entries_after(state: State, table: Value, key: Value) -> Iterable[tuple[Value, Value]]:
     """A traversal that may have begun already. Nil values are for the loop to skip."""
     if type(table) is not Table:
         raise Miss
+    if len(table.array) + len(table.hash) > LONG_PASS:
+        state.meter.end_batch()  # Skipping takes no steps.
     if key is None:
         return chain(enumerate(table.array), table.hash.items())
     return chain.from_iterable(_rest_of_traversal(table, key))

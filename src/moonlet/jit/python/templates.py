@@ -18,6 +18,7 @@ from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.ir import Node
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK
+from moonlet.runtime.long_work import LONG_PASS
 from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
 from moonlet.runtime.values import MANY, TYPE_NAMES, YIELDING
@@ -211,8 +212,9 @@ def _range(node: Node) -> str:
 
 def _entries(node: Node) -> str:
     if node.operands[1].types == types.NIL:
-        return "(#0.hash.items() if len(#0.array) == 1 else entries_after(#0, None))"
-    return "entries_after($0, $1)"
+        is_short = f" and len(#0.hash) < {LONG_PASS}" if node.detail else ""
+        return f"(#0.hash.items() if len(#0.array) == 1{is_short} else entries_after(state, #0, None))"
+    return "entries_after(state, $0, $1)"
 
 
 _COMPARISONS = {opcodes.EQ: "equal", opcodes.LT: "less", opcodes.LE: "less_equal"}

@@ -85,7 +85,7 @@ def make_iterator(b: Builder, members: set[int]) -> Node | None:
         return b.emit(ops.RANGE, b.emit(ops.ADD, index, step), limit, step, detail=direction == ASCENDING)
     if opcode == op.TFORCALL and _iterator_name(b, b.read(a)) == "_G.next":
         _guard_iterator(b, b.read(a))
-        return b.emit(ops.ENTRIES, b.read(a + 1), b.read(a + 2))
+        return b.emit(ops.ENTRIES, b.read(a + 1), b.read(a + 2), detail=b.state.counts_steps)
     return None
 
 
