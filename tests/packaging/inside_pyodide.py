@@ -1,6 +1,7 @@
 """What could go wrong on WebAssembly, with its small stack, its 32-bit sizes and its lack of threads."""
 
 import sys
+import traceback
 
 from moonlet import LimitExceeded, Limits, Lua
 from moonlet.lupa import LuaRuntime
@@ -47,7 +48,7 @@ def limit_reached(lua, source):
 
 def runs_compiled_code(lua):
     def caller_is_compiled():
-        return sys._getframe(2).f_code.co_filename.startswith("<")
+        return any(frame.filename == "<compiled Lua>" for frame in traceback.extract_stack())
 
     return lua.execute("local f, last = ... for _ = 1, 5000 do last = f() end return last", caller_is_compiled)
 

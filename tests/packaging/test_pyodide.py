@@ -1,9 +1,8 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-
-pytestmark = pytest.mark.pyodide
 
 HERE = Path(__file__).parent
 PYODIDE = "pyodide@314.0.8"
@@ -17,11 +16,17 @@ def run_in_pyodide(run, wheel, tmp_path_factory):
     return lambda program, cwd: run("node", launcher, wheel, program, cwd=cwd)
 
 
+@pytest.mark.pyodide
 def test_the_example(run_in_pyodide, examples, example_output):
     program = examples / "main.py"
     program.write_text("from moonlet.cli.lua import main\nraise SystemExit(main(['moonlet', 'word_frequency.lua']))")
     assert run_in_pyodide(program, examples) == example_output
 
 
+@pytest.mark.pyodide
 def test_coroutines_the_jit_and_limits(run_in_pyodide, tmp_path):
     assert run_in_pyodide(HERE / "inside_pyodide.py", tmp_path).split() == ["emscripten", "off", "auto", "always"]
+
+
+def test_the_same_checks_pass_here(run, tmp_path):
+    assert run(sys.executable, HERE / "inside_pyodide.py", cwd=tmp_path).split()[1:] == ["off", "auto", "always"]
