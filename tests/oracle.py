@@ -52,7 +52,7 @@ def _bare_state(threshold=None, failure_period=None, is_metered=False, **options
         failures = failure_period and itertools.cycle([False] * (failure_period - 1) + [True])
         state.jit = Jit(state, threshold or state.jit.threshold, failures, checks_graphs=True)
     if is_metered:
-        state.counts_steps = state.counts_allocation = True
+        state.meter.is_counting = state.memory.is_counting = True
     return state
 
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from oracle import MODES, make_state, run_lua
 
 from moonlet.compiler.loader import load_chunk
-from moonlet.runtime.meter import Budget
+from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.values import type_name
 
@@ -19,7 +19,7 @@ _SOMETIMES_COUNTED = ("always", "eager", "failing")
 def _run(prototype, mode, counts_steps):
     output = io.BytesIO()
     state = make_state(mode, output)
-    state.counts_steps |= counts_steps
+    state.meter.is_counting |= counts_steps
     try:
         state.engine.enter(state, state.engine.instantiate(state, prototype), ())
     except ScriptError as error:

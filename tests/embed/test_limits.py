@@ -132,7 +132,7 @@ def test_the_clock_is_read_after_each_long_pass_over_a_table(jit, setup, work, h
     lua.execute(setup)
     script = lua.load(f"for n = 1, 200 do {work} end")
     readings = []
-    monkeypatch.setattr("moonlet.runtime.meter.monotonic", lambda: readings.append(None) or 0.0)
+    monkeypatch.setattr("moonlet.runtime.limits.meter.monotonic", lambda: readings.append(None) or 0.0)
     script()
     assert len(readings) > 190
 

@@ -7,7 +7,7 @@ import pytest
 
 from moonlet import LimitExceeded, Limits, Lua
 from moonlet.embed import awaiting
-from moonlet.runtime import meter
+from moonlet.runtime.limits import meter
 
 NUMBERS = "t = {} for i = 1, 20000 do t[i] = i * 7919 % 10007 end"
 WORDS = "s = ('word '):rep(8000)"

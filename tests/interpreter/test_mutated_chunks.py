@@ -12,7 +12,7 @@ from moonlet.bytecode.dump import dump
 from moonlet.bytecode.errors import ChunkError
 from moonlet.bytecode.undump import undump
 from moonlet.compiler import compile_source
-from moonlet.runtime.meter import Budget
+from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import LimitReached, ScriptError
 
 SOURCE = """
@@ -77,7 +77,7 @@ def verified_mutant(random):
 
 def run(mutant, mode):
     state = make_state(mode, io.BytesIO())
-    state.counts_steps = True
+    state.meter.is_counting = True
     state.collector.set_limit(1 << 22)
     state.meter.switch_to(Budget(max_steps=2000))
     driver = state.engine.instantiate(state, compile_source(DRIVER, "=driver"))

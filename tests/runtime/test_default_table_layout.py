@@ -1,11 +1,14 @@
 """A table against a dict, under the operations of both tiers."""
 
+from functools import partial
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from moonlet.runtime.signals import OperationError
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.access import raw_clear, raw_get, raw_items, raw_length, raw_next, raw_set
+from moonlet.runtime.tables.table import new_table
 
 NAMES = [f"name{index}" for index in range(30)]
 KEYS = [*range(-1, 40), 100, 1 << 40, 0.5, 3.0, *NAMES]
@@ -14,21 +17,21 @@ KEYS = [*range(-1, 40), 100, 1 << 40, 0.5, 3.0, *NAMES]
 class Twins:
     def __init__(self, random):
         self.random = random
-        self.table = Table.presized(random.choice((0, 0, 4)), random.choice((0, 4)))
+        self.table = new_table(random.choice((0, 0, 4)), random.choice((0, 4)))
         self.model = {}
 
     def set(self, key):
         self.model[key] = value = self.random.random()
-        self.table.raw_set(key, value)
+        raw_set(self.table, key, value)
 
     def clear(self, key):
         if self.model.pop(key, None) is not None and type(key) is str and self.random.random() < 0.3:
             self.table.hash[key] = None  # As `t.name = nil` does.
         else:
-            self.random.choice((self.table.raw_clear, lambda key: self.table.raw_set(key, None)))(key)
+            self.random.choice((raw_clear, partial(raw_set, value=None)))(self.table, key)
 
     def border(self):
-        border = self.table.raw_length()
+        border = raw_length(self.table)
         assert (border == 0 or border in self.model) and border + 1 not in self.model
         return border
 
@@ -46,7 +49,7 @@ class Twins:
     def traverse_while_clearing(self):
         random, due, key = self.random, set(self.model), None
         eagerness = random.choice((0, 0.2, 0.9))
-        while (entry := self.table.raw_next(key)) is not None:
+        while (entry := raw_next(self.table, key)) is not None:
             key, value = entry
             assert self.model[key] == value
             due.remove(key)
@@ -61,8 +64,8 @@ class Twins:
 
     def check(self):
         table = self.table
-        assert dict(table.raw_items()) == self.model
-        assert all(table.raw_get(key) == self.model.get(key) for key in KEYS)
+        assert dict(raw_items(table)) == self.model
+        assert all(raw_get(table, key) == self.model.get(key) for key in KEYS)
         assert table.array[0] is None and table.hash is table.__dict__
         assert not any(key in table.hash for key in range(1, len(table.array) + 1))
 
@@ -76,22 +79,22 @@ def test_table_behaves_as_a_dict(random):
 
 
 def test_queue_does_not_keep_the_slots_behind_it():
-    table = Table.presized()
+    table = new_table()
     for key in range(1, 20_000):
-        table.raw_set(key, key)
-        table.raw_set(key - 10, None)
+        raw_set(table, key, key)
+        raw_set(table, key - 10, None)
     assert len(table.array) + len(table.hash) < 1000
 
 
 def test_keys_set_backwards_end_in_the_array():
-    table = Table.presized()
+    table = new_table()
     for key in range(1000, 0, -1):
-        table.raw_set(key, key)
-    assert (table.raw_length(), table.hash) == (1000, {})
+        raw_set(table, key, key)
+    assert (raw_length(table), table.hash) == (1000, {})
 
 
 @pytest.mark.parametrize(("key", "message"), [(None, "index is nil"), (float("nan"), "index is NaN")])
 def test_impossible_keys_are_refused(key, message):
     with pytest.raises(OperationError) as error:
-        Table.presized().raw_set(key, 1)
+        raw_set(new_table(), key, 1)
     assert message in error.value.value

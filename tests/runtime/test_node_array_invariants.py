@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from oracle import run_in
 
 from moonlet.embed.assembly import new_state
-from moonlet.runtime.node_array import DEAD_KEY, NO_NODE
 from moonlet.runtime.signals import OperationError
-from moonlet.runtime.table import Table, normal_key
+from moonlet.runtime.tables.access import raw_get, raw_items, raw_length, raw_next, raw_set, raw_set_list
+from moonlet.runtime.tables.node_array import DEAD_KEY, NO_NODE
+from moonlet.runtime.tables.table import new_table, normal_key
 from moonlet.runtime.values import FALSE, TRUE, LightUserdata
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -22,7 +23,7 @@ KEYS = st.one_of(
     st.text("ab\xff", max_size=3),
     st.integers(0, 3).map(lambda n: "long" * 11 + str(n)),
     st.integers(0, 3).map(LightUserdata),
-    st.sampled_from([Table.presized() for _ in range(4)]),
+    st.sampled_from([new_table() for _ in range(4)]),
 )
 VALUES = st.sampled_from([None, None, 1, "x", FALSE])
 OPERATIONS = st.lists(
@@ -41,23 +42,23 @@ def history(seed, sizes, operations):
     """Yields the table and its model after each operation."""
     state = new_state(jit="off", hash_seed=seed)
     table, model = state.new_table(*sizes), {}
-    state.globals.raw_set("t", table)
+    raw_set(state.globals, "t", table)
     for operation, key, value in operations:
         if operation == "collect":
-            state.collector.collect(state.level)
+            state.collector.collect(state.stack.entry)
         elif operation == "append":
             for index in range(1, key + 1):
-                table.raw_set(index, index)
+                raw_set(table, index, index)
                 model[index] = index
         else:
-            table.raw_set(key, value)
+            raw_set(table, key, value)
             model[normal_key(key)] = value
         yield table, {key: value for key, value in model.items() if value is not None}
 
 
 def traverse(table):
     entries, key = [], None
-    while (entry := table.raw_next(key)) is not None:
+    while (entry := raw_next(table, key)) is not None:
         entries.append(entry)
         key = entry[0]
     return entries
@@ -98,13 +99,13 @@ def test_layouts_agree_on_all_but_order_and_the_choice_of_border(seed, sizes, op
     for both in zip(history(seed, sizes, operations), history(None, sizes, operations), strict=True):
         for table, model in both:
             entries = traverse(table)
-            assert entries == list(table.raw_items())
+            assert entries == list(raw_items(table))
             assert len(entries) == len(model) and dict(entries) == model
-            border = table.raw_length()
+            border = raw_length(table)
             assert (border == 0 or border in model) and border + 1 not in model
     for table, model in both:
         for key in (key for operation, key, _ in operations if operation == "set"):
-            assert table.raw_get(key) == model.get(normal_key(key))
+            assert raw_get(table, key) == model.get(normal_key(key))
 
 
 @given(SEEDS, st.lists(st.integers(1, 70), unique=True, min_size=1))
@@ -112,7 +113,7 @@ def test_rehash_leaves_the_largest_array_that_is_over_half_full(seed, keys):
     table = new_state(hash_seed=seed).new_table()
     for count, key in enumerate(keys, 1):
         old_nodes = table.hash.keys
-        table.raw_set(key, TRUE)
+        raw_set(table, key, TRUE)
         if table.hash.keys is not old_nodes:
             dense = [n for n in (1, 2, 4, 8, 16, 32, 64, 128) if 2 * sum(k <= n for k in keys[:count]) > n]
             assert len(table.array) - 1 == max(dense, default=0)
@@ -123,22 +124,22 @@ def test_rehash_leaves_the_largest_array_that_is_over_half_full(seed, keys):
 @pytest.mark.parametrize("seed", [None, 7])
 def test_bad_keys_are_errors(seed):
     table = new_state(hash_seed=seed).new_record({"a": 1})
-    assert table.raw_get(None) is table.raw_get(math.nan) is None
-    for fail in (lambda: table.raw_set(None, None), lambda: table.raw_set(math.nan, 1), lambda: table.raw_next("b")):
+    assert raw_get(table, None) is raw_get(table, math.nan) is None
+    for fail in (lambda: raw_set(table, None, None), lambda: raw_set(table, math.nan, 1), lambda: raw_next(table, "b")):
         with pytest.raises(OperationError):
             fail()
 
 
 def test_list_stored_far_past_the_array_does_not_grow_it():
     table = new_state(hash_seed=7).new_table()
-    table.raw_set_list(10**9, ["x"])
-    assert table.raw_get(10**9) == "x" and len(table.array) == 1
+    raw_set_list(table, 10**9, ["x"])
+    assert raw_get(table, 10**9) == "x" and len(table.array) == 1
 
 
 def test_tables_as_keys_come_in_an_order_that_only_the_seed_decides():
     def order(seed):
         table = run_in(new_state(hash_seed=seed), "local t = {} for i = 1, 30 do t[{}] = i end return t")
-        return [value for _, value in table.raw_items()]
+        return [value for _, value in raw_items(table)]
 
     assert order(1) == order(1) != order(2)
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oracle import make_state, run_in
 
-from moonlet.runtime.hashing import hash_string
-from moonlet.runtime.node_array import DEAD_KEY
-from moonlet.runtime.string_table import StringTable
+from moonlet.runtime.tables.hashing import hash_string
+from moonlet.runtime.tables.node_array import DEAD_KEY
+from moonlet.runtime.tables.string_table import StringTable
 
 
 def contents(strings):

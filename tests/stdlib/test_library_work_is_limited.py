@@ -3,7 +3,7 @@
 import pytest
 from stdlib.twins import MoonletFunction
 
-from moonlet.runtime.meter import Budget
+from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import LimitReached
 
 SMALL = 10

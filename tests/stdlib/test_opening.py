@@ -7,8 +7,9 @@ import sys
 import pytest
 
 from moonlet.embed.assembly import new_state
-from moonlet.runtime.meter import Budget
+from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import Exit, LimitReached, ScriptError
+from moonlet.runtime.tables.access import raw_items
 from moonlet.runtime.values import FALSE, TRUE
 from moonlet.stdlib import open_libraries
 from moonlet.stdlib.loading import compile_chunk
@@ -25,7 +26,7 @@ def run(state, source, *arguments):
 
 
 def keys(table):
-    return {key for key, _ in table.raw_items()}
+    return {key for key, _ in raw_items(table)}
 
 
 def test_sandbox_lacks_everything_that_reaches_outside():
@@ -173,7 +174,7 @@ def test_exit_flushes_files_and_passes_pcall(tmp_path):
 def test_standard_files_leave_the_collector_idle():
     state = opened(stdout=io.StringIO())
     run(state, "io.write('text'); print(io.stdin)")
-    assert not state.counts_allocation
+    assert not state.memory.is_counting
 
 
 @pytest.mark.parametrize(
@@ -192,7 +193,7 @@ def test_reads_are_charged(tmp_path, source, small):
         path = tmp_path / "spaces"
         path.write_text(" " * size)
         state = opened()
-        state.counts_steps = True
+        state.meter.is_counting = True
         state.meter.switch_to(Budget(max_steps=5000))
         return run(state, source, os.fspath(path))
 

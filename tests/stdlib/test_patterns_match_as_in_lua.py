@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from stdlib.twins import MoonletFunction, Twins
 
-from moonlet.runtime.meter import Budget
+from moonlet.runtime.limits.meter import Budget
 from moonlet.stdlib.string import patterns, searching
 from moonlet.stdlib.string.patterns import matcher, metering
 

@@ -27,7 +27,7 @@ class MoonletFunction:
 
     def __init__(self, source, metered=False):
         self.state = new_state(jit="off")
-        self.state.counts_steps = metered
+        self.state.meter.is_counting = metered
         open_libraries(self.state, trusted=False)
         self.function = self.state.engine.instantiate(
             self.state, load_chunk((PRELUDE + source).encode("latin-1"), "=twin")

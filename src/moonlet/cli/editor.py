@@ -19,9 +19,10 @@ from prompt_toolkit.styles import Style
 from pygments.lexers.scripting import LuaLexer
 
 from moonlet.compiler.lexer import NAME, Lexer
-from moonlet.runtime.state import State, is_function
-from moonlet.runtime.table import Table
-from moonlet.runtime.values import Value, type_name
+from moonlet.runtime.state import State
+from moonlet.runtime.tables.access import raw_items
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Value, is_function, type_name
 from moonlet.stdlib.io.system import from_system
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -52,7 +53,7 @@ def _fields(state: State, value: Value) -> dict[str, Value]:
     while value is not None and not is_function(value) and id(value) not in seen:
         seen.add(id(value))
         if isinstance(value, Table):
-            fields = {key: field for key, field in value.raw_items() if type(key) is str} | fields
+            fields = {key: field for key, field in raw_items(value) if type(key) is str} | fields
         value = state.metafield(value, "__index")
     return fields
 

@@ -17,7 +17,7 @@ from moonlet.embed.assembly import new_state
 from moonlet.inspect import heap, order, recording, tables, text, values
 from moonlet.inspect.page import steps_page
 from moonlet.inspect.running import InspectionError, Script
-from moonlet.runtime.hashing import WORD_MASK
+from moonlet.runtime.tables.hashing import WORD_MASK
 
 _PROGRAM = "moonlet-inspect"
 _DIFFERS, _FAILED = 1, 2

@@ -6,17 +6,19 @@ import gc
 import os
 import signal
 import sys
+from functools import partial
 
 from moonlet import __version__
 from moonlet.cli.console import complain, show
 from moonlet.cli.options import USAGE, Options, UsageError
 from moonlet.cli.session import Failure, Session
-from moonlet.runtime.requests import STORE
 from moonlet.runtime.signals import Exit, LimitReached
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.access import raw_get, raw_length, raw_set
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import first
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.system import environment_variable, from_system
+from moonlet.stdlib.requests import STORE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -140,8 +142,8 @@ def _create_arg(session: Session) -> None:
     zero = session.options.script_index if session.options.has_script() else 0
     arg = session.state.new_list(words[zero + 1 :], zero + 1)
     for index, word in enumerate(words[: zero + 1], -zero):
-        arg.raw_set(index, word)
-    session.state.globals.raw_set("arg", arg)
+        raw_set(arg, index, word)
+    raw_set(session.state.globals, "arg", arg)
 
 
 def _run_init(session: Session) -> None:
@@ -157,7 +159,7 @@ def _run_script(session: Session) -> None:
     arg = session.get_global("arg")
     if not isinstance(arg, Table):
         raise Failure("'arg' is not a table")
-    session.call(script, *map(arg.raw_get, range(1, arg.raw_length() + 1)))
+    session.call(script, *map(partial(raw_get, arg), range(1, raw_length(arg) + 1)))
 
 
 def _run_standard_input(session: Session) -> None:

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 
 from moonlet.cli.console import complain
 from moonlet.cli.session import Failure, Session
-from moonlet.runtime.operators import to_string
+from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.signals import LimitReached
 from moonlet.runtime.values import Closure
 from moonlet.stdlib.io.files import files_of

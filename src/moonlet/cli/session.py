@@ -9,12 +9,13 @@ from time import monotonic
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.loader import load_chunk, strip_file_prefix
 from moonlet.embed.assembly import new_state
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.messages import traceback
-from moonlet.runtime.meter import Budget
-from moonlet.runtime.natives import Builtin
-from moonlet.runtime.operators import to_string
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.calls.natives import declare
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import LibraryError, ScriptError
+from moonlet.runtime.stack.tracebacks import traceback
+from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread, type_name
 from moonlet.stdlib import base, loading, open_libraries
 from moonlet.stdlib.io.streams import DescriptorStream
@@ -46,9 +47,9 @@ def _add_traceback(state: State, error: Value) -> Resumable:
     return f"{message}\n{traceback(state, state.thread, 1)}"
 
 
-_ADD_TRACEBACK = Native(Builtin("moonlet.add_traceback", _add_traceback))
+_ADD_TRACEBACK = Native(declare("moonlet.add_traceback", _add_traceback))
 # No library holds this copy of xpcall, so it ends each traceback as "[C]: in ?".
-_MAIN = Native(Builtin("moonlet.main", base.xpcall))
+_MAIN = Native(declare("moonlet.main", base.xpcall))
 
 
 def _interrupt(*_: object) -> None:
@@ -72,7 +73,7 @@ class Session:
             use_environment=self.uses_environment,
         )
         if options.max_steps or options.max_seconds or options.max_memory:
-            state.counts_steps = True
+            state.meter.is_counting = True
         if options.max_memory:
             state.collector.set_limit(options.max_memory)
         self.renew_budget()
@@ -85,7 +86,7 @@ class Session:
         return f"limit exceeded: --max-{reached.limit} {getattr(self.options, 'max_' + reached.limit)}"
 
     def get_global(self, name: str) -> Value:
-        return self.state.globals.raw_get(name)
+        return raw_get(self.state.globals, name)
 
     def call(self, function: Value, *arguments: Value, with_traceback: bool = True) -> tuple[Value, ...]:
         """The function's results, or Failure."""

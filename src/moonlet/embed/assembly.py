@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from moonlet.interpreter import engine
 from moonlet.jit.tiering import DEFAULT_THRESHOLD, Jit
-from moonlet.runtime.state import DEFAULT_ROOM, State
+from moonlet.runtime.stack.depth import DEFAULT_ROOM
+from moonlet.runtime.state import State
 
 JIT_MODES = ("off", "auto", "always")
 
@@ -16,9 +17,9 @@ def new_state(jit: str = "auto", room: int = DEFAULT_ROOM, hash_seed: int | None
     if hash_seed is None:
         state = State(engine, room)
     else:
-        from moonlet.runtime.node_layout import NodeLayout
+        from moonlet.runtime.tables.node_layout import NodeLayout
 
-        state = NodeLayout(hash_seed).new_state(engine, room)
+        state = State(engine, room, NodeLayout(hash_seed))
     if jit != "off":
         state.jit = Jit(state, DEFAULT_THRESHOLD if jit == "auto" else 0)
     return state

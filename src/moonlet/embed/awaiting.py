@@ -16,16 +16,17 @@ from moonlet.embed.host import AWAITING, Host
 from moonlet.embed.limits import Allowance
 from moonlet.interpreter.driver import PAUSED, Driver, abandon
 from moonlet.interpreter.engine import python_stack_is_full
-from moonlet.runtime.calls import call
-from moonlet.runtime.frames import HOST, Barrier
-from moonlet.runtime.natives import Builtin
+from moonlet.runtime.calls.calling import call
+from moonlet.runtime.calls.natives import hidden_native
+from moonlet.runtime.gc.roots import with_resumers
 from moonlet.runtime.signals import Abort, Await, Call, Cancelled, Foreign, LimitReached, ScriptError, Unwind
-from moonlet.runtime.values import DEAD, RUNNING, Native, Results, Thread, Value
+from moonlet.runtime.stack.frames import HOST, Barrier
+from moonlet.runtime.values import DEAD, RUNNING, Results, Thread, Value
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Iterator, Sequence
 
-    from moonlet.runtime.state import Level
+    from moonlet.runtime.state import Depth
 
     # The results or the signal with which a driver goes on, and a method that makes those from its subject.
     Resumption = tuple[Results, BaseException | None]
@@ -37,17 +38,11 @@ _SHORTEST_SLICE = 0.0005
 _SECONDS_BETWEEN_TRIES_OF_THE_LOCK = 0.001
 
 
-def _start(level: Level, function: Value, *arguments: Value) -> Results:
-    return call(level, function, *arguments)
+def _start(depth: Depth, function: Value, *arguments: Value) -> Results:
+    return call(depth, function, *arguments)
 
 
-_START = Native(Builtin("", _start))
-
-
-def _with_resumers(thread: Thread | None) -> Iterator[Thread]:
-    while thread is not None:
-        yield thread
-        thread = thread.resumer
+_START = hidden_native(_start)
 
 
 class AsyncCall:
@@ -82,7 +77,7 @@ class AsyncCall:
         finally:
             del host.in_flight[self]
             if self._driver is not None:
-                for thread in _with_resumers(self._driver.thread):
+                for thread in with_resumers(self._driver.thread):
                     thread.phase = DEAD
             if shared is None:
                 host.latest = self.allowance
@@ -91,9 +86,9 @@ class AsyncCall:
     def roots(self) -> Iterator[object]:
         if type(self._pause) is Call:
             yield self._pause.args
-        yield from _with_resumers(self._displaced)
+        yield from with_resumers(self._displaced)
         if self._driver is not None:
-            yield from _with_resumers(self._driver.thread)
+            yield from with_resumers(self._driver.thread)
 
     def cancel(self) -> None:
         """From any thread."""
@@ -164,29 +159,29 @@ class AsyncCall:
     def _run_slice(self, step: Step, subject: Any) -> Any:
         host, allowance = self._host, self.allowance
         state = host.state
-        level, outer_turn_due = state.level, allowance.turn_due
+        depth, outer_turn_due = state.stack.entry, allowance.turn_due
         driver = self._driver
         self._displaced = state.thread
         try:
             if driver is None:
                 state.thread = Thread(None, RUNNING)
-                driver = self._driver = Driver(level, state.thread, Barrier(HOST), can_await=True)
+                driver = self._driver = Driver(depth, state.thread, Barrier(HOST), can_await=True)
             else:
-                driver.level = level
+                driver.depth = depth
                 driver.unpause()
-            state.level = state.levels[0]
-            state.barrier_depth += 1
+            state.stack.entry = state.stack.no_room
+            state.stack.barriers += 1
             allowance.turn_due, allowance.is_alert = self._turn_due, True
             try:
                 results, signal = self._prepare(driver, step, subject)
                 self._pause = None
                 results = driver.run(results, signal)
             finally:
-                state.barrier_depth -= 1
+                state.stack.barriers -= 1
                 allowance.turn_due = outer_turn_due
                 signal = subject = None
         finally:
-            state.thread, state.level, self._displaced = self._displaced, level, None
+            state.thread, state.stack.entry, self._displaced = self._displaced, depth, None
         if type(results) is tuple and results and results[0] is PAUSED:
             self._pause = results[1]
             return None
@@ -205,7 +200,7 @@ class AsyncCall:
 
     def _begin(self, request: tuple[Callable[[], Value], Sequence[Any]]) -> Resumption:
         host = self._host
-        if python_stack_is_full(host.state.levels[-1].room):
+        if python_stack_is_full(host.state.stack.depths[-1].room):
             raise ScriptError("C stack overflow")
         host.check_allowance()
         host.attend_to_memory()

@@ -9,10 +9,10 @@ from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any
 
 from moonlet.interpreter.driver import abandon
-from moonlet.runtime.natives import Builtin
+from moonlet.runtime.calls.natives import declare
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
 from moonlet.runtime.signals import Await
-from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
-from moonlet.runtime.stack import native_entry
+from moonlet.runtime.stack.readers import native_entry
 from moonlet.runtime.values import FALSE, MANY, TRUE, Native, Results, Value
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from moonlet.embed.host import Host
     from moonlet.runtime.signals import ScriptError
-    from moonlet.runtime.state import Level
+    from moonlet.runtime.state import Depth
 
 
 class Guest:
@@ -47,7 +47,7 @@ class Guest:
                 raise
         kind = type(returned)
         if kind is str and len(returned) < BYTES_PER_STEP and returned.isascii():
-            host.state.credit -= SHORT_STRING_SIZE
+            host.state.memory.credit -= SHORT_STRING_SIZE
             return returned
         if (kind is int and returned.bit_length() < 64) or returned is None or kind is float:
             return returned
@@ -68,45 +68,45 @@ def new_callback(host: Host, function: Callable[..., Any]) -> Native:
 
 
 @native_entry
-def _call(native: Native, level: Level, *rest: Value) -> Results:
-    guest, state = native.payload, level.state
-    state.level = level.inner
+def _call(native: Native, depth: Depth, *rest: Value) -> Results:
+    guest, state = native.payload, depth.state
+    state.stack.entry = depth.inner
     try:
         return guest.finish(guest.target(*guest.converter.arguments_to_python(rest)))
     except Exception as error:
         raise guest.failure(error) from None
     finally:
-        state.level = state.levels[0]
+        state.stack.entry = state.stack.no_room
 
 
 # Compiled code needs an entry too, for a metamethod, a comparator or a `pcall`. These are their usual counts.
 @native_entry
-def _call_with_one(native: Native, level: Level, a: Value) -> Results:
-    guest, state = native.payload, level.state
+def _call_with_one(native: Native, depth: Depth, a: Value) -> Results:
+    guest, state = native.payload, depth.state
     function = guest.target
-    state.level = level.inner
+    state.stack.entry = depth.inner
     try:
         return guest.finish(function(guest.converter.to_python(a)))
     except Exception as error:
         raise guest.failure(error) from None
     finally:
-        state.level = state.levels[0]
+        state.stack.entry = state.stack.no_room
 
 
 @native_entry
-def _call_with_two(native: Native, level: Level, a: Value, b: Value) -> Results:
-    guest, state = native.payload, level.state
+def _call_with_two(native: Native, depth: Depth, a: Value, b: Value) -> Results:
+    guest, state = native.payload, depth.state
     function, converter = guest.target, guest.converter
-    state.level = level.inner
+    state.stack.entry = depth.inner
     try:
         return guest.finish(function(converter.to_python(a), converter.to_python(b)))
     except Exception as error:
         raise guest.failure(error) from None
     finally:
-        state.level = state.levels[0]
+        state.stack.entry = state.stack.no_room
 
 
-_CALLBACK = Builtin("host.callback", _call)
+_CALLBACK = declare("host.callback", _call)
 _CALLBACK.calls_host = True
 _CALLBACK.entries[: MANY + 1] = [_call] * (MANY + 1)
 _CALLBACK.entries[1:3] = _call_with_one, _call_with_two

@@ -10,8 +10,9 @@ from moonlet.embed.callbacks import Guest
 from moonlet.embed.host import Handle
 from moonlet.embed.objects import Guests
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
-from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
-from moonlet.runtime.table import Table
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
+from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Boolean, Closure, LightUserdata, Native, Results, Thread, Value
 
 if TYPE_CHECKING:
@@ -159,8 +160,8 @@ class Conversion:
                     slots[key] = value
                     strings += 1
                 else:
-                    table.raw_set(self._key(key), value)
-        state.credit -= SHORT_STRING_SIZE * strings + TABLE_SIZE * len(tables)
+                    raw_set(table, self._key(key), value)
+        state.memory.credit -= SHORT_STRING_SIZE * strings + TABLE_SIZE * len(tables)
         if tables:
             state.charge(unpaid, SLOT_SIZE * unpaid)
         del converted[0]
@@ -206,7 +207,7 @@ class Conversion:
         if type(text) is not str or not text.isascii():
             text = self.to_bytes(text).decode("latin-1")
         if len(text) < BYTES_PER_STEP:
-            self._state.credit -= SHORT_STRING_SIZE
+            self._state.memory.credit -= SHORT_STRING_SIZE
         else:
             self._state.charge(len(text) // BYTES_PER_STEP, STRING_SIZE + len(text))
         return text

@@ -5,9 +5,10 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, HASH_SLOT_SIZE, NUMBER_SIZE
 from moonlet.runtime.signals import LimitReached
-from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, HASH_SLOT_SIZE, NUMBER_SIZE
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.access import raw_items
+from moonlet.runtime.tables.table import Table
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -23,7 +24,7 @@ _LARGEST_COPY = 2
 
 def entries_of(state: State, table: Table) -> Iterator[tuple[Value, Value]]:
     """`raw_items`, looking at the clock on the way."""
-    entries = table.raw_items()
+    entries = raw_items(table)
     while batch := list(islice(entries, _ENTRIES_BETWEEN_CLOCK_CHECKS)):
         yield from batch
         if len(batch) == _ENTRIES_BETWEEN_CLOCK_CHECKS:

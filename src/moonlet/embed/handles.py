@@ -10,13 +10,13 @@ from moonlet.embed.copying import copy_table, entries_of
 from moonlet.embed.host import Handle
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
 from moonlet.interpreter import coroutines
-from moonlet.runtime.natives import Builtin
-from moonlet.runtime.requests import INDEX, STORE
-from moonlet.runtime.sizes import SLOT_SIZE
-from moonlet.runtime.values import DEAD, Native, Results, Thread, Value, first
+from moonlet.runtime.calls.natives import hidden_native
+from moonlet.runtime.tables.access import raw_clear, raw_get, raw_length, raw_next
+from moonlet.runtime.values import DEAD, Results, Thread, Value, first
+from moonlet.stdlib.requests import INDEX
 
 if TYPE_CHECKING:
-    from moonlet.runtime.state import Level
+    from moonlet.runtime.state import Depth
 
 
 class Table(Handle, MutableMapping[Any, Any]):
@@ -31,7 +31,7 @@ class Table(Handle, MutableMapping[Any, Any]):
             with host.lock:
                 if (type(key) is int or (type(key) is str and key.isascii())) and not host.is_closed:
                     # Nothing here is charged, so it needs no allowance.
-                    value = self._value.raw_get(key)
+                    value = raw_get(self._value, key)
                     if type(value) is not str and value is not None:
                         return host.converter.to_python(value)
                     if value is not None and host.converter.plain_text and value.isascii():
@@ -66,7 +66,7 @@ class Table(Handle, MutableMapping[Any, Any]):
         return self._host.perform(lambda: sum(1 for _ in entries_of(self._host.state, self._value)))
 
     def __bool__(self) -> bool:
-        return self._host.perform(self._value.raw_next, None) is not None
+        return self._host.perform(raw_next, self._value, None) is not None
 
     @hiding_own_frames
     def popitem(self) -> tuple[Any, Any]:
@@ -86,24 +86,16 @@ class Table(Handle, MutableMapping[Any, Any]):
     def _get(self, key: Any) -> Any:
         host, table = self._host, self._value
         key = host.converter.to_lua(key)
-        value = table.raw_get(key)
+        value = raw_get(table, key)
         if value is None and table.meta is not None:
             value = first(host.enter(INDEX, table, key))
         return host.converter.to_python(value)
 
     def _set(self, key: Any, value: Any) -> None:
-        host, table = self._host, self._value
-        key, value = host.converter.arguments_to_lua((key, value))
-        if table.raw_get(key) is not None:
-            table.raw_set(key, value)
-        elif table.meta is not None:
-            host.enter(STORE, table, key, value)
-        else:
+        key, value = self._host.converter.arguments_to_lua((key, value))
+        if self._value.meta is None:
             check_key(key)
-            host.state.allocate(SLOT_SIZE)
-            table.raw_set(key, value)
-        if key == "__mode":
-            host.state.collector.watch()
+        self._host.store(self._value, key, value)
 
     def _keys(self) -> list[Any]:
         keys = [key for key, _ in entries_of(self._host.state, self._value)]
@@ -112,12 +104,12 @@ class Table(Handle, MutableMapping[Any, Any]):
     def _pop_first(self) -> tuple[Any, Any]:
         table = self._value
         # From the end of the array, since the search for a first entry passes over every emptied slot.
-        border = table.raw_length()
-        entry = (border, table.raw_get(border)) if border else table.raw_next(None)
+        border = raw_length(table)
+        entry = (border, raw_get(table, border)) if border else raw_next(table, None)
         if entry is None:
             raise KeyError("the table is empty")
         key, value = self._host.converter.arguments_to_python(entry)
-        table.raw_clear(entry[0])
+        raw_clear(table, entry[0])
         return key, value
 
 
@@ -150,11 +142,11 @@ class Function(Handle):
             raise
 
 
-def _resume(level: Level, thread: Thread, *arguments: Value) -> Results:
-    return coroutines.resume(level, thread, arguments)
+def _resume(depth: Depth, thread: Thread, *arguments: Value) -> Results:
+    return coroutines.resume(depth, thread, arguments)
 
 
-RESUME = Native(Builtin("", _resume))
+RESUME = hidden_native(_resume)
 
 
 class Coroutine(Handle, Iterator[Any]):

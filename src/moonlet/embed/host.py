@@ -16,17 +16,21 @@ from moonlet.embed.limits import Allowance, Limits
 from moonlet.embed.reporting import Reporter
 from moonlet.interpreter import engine
 from moonlet.interpreter.driver import Driver, deactivate
-from moonlet.runtime.frames import HOST, Barrier
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
+from moonlet.runtime.operators import raw_store
 from moonlet.runtime.signals import Abort, Cancelled, LimitReached, ScriptError
-from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
-from moonlet.runtime.stack import recorded_as, runs_thread
+from moonlet.runtime.stack.frames import HOST, Barrier
+from moonlet.runtime.stack.readers import recorded_as, runs_thread
+from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.values import DEAD, MANY, Closure, Results, Value
+from moonlet.stdlib.requests import STORE
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
     from moonlet.embed.awaiting import AsyncCall
     from moonlet.runtime.state import State
+    from moonlet.runtime.tables.table import Table
 
 Outcome = TypeVar("Outcome")
 
@@ -98,7 +102,7 @@ class Host:
         # Weak, so that a cycle through a handle, a Lua value and a callback is garbage to Python.
         self._handles: list[ref[Handle]] = []
         self._sweep_at = _FEWEST_HANDLES_TO_SWEEP
-        state.counts_steps = True
+        state.meter.is_counting = True
         state.collector.host_roots.append(self._roots)
         self.set_limits(limits)
         # The allowance of the latest call, as opposed to, say, a look into a table.
@@ -157,7 +161,7 @@ class Host:
             try:
                 if is_call:
                     self.latest = allowance
-                    if self.state.credit < 0:
+                    if self.state.memory.credit < 0:
                         self.perform_under(allowance, self.attend_to_memory)
                 return self.perform_under(allowance, job, *arguments)
             finally:
@@ -189,12 +193,19 @@ class Host:
         self.check_allowance()
         return engine.enter(self.state, function, arguments, HOST, True)
 
+    def store(self, table: Table, key: Value, value: Value) -> None:
+        """For a job: `table[key] = value`."""
+        if table.meta is not None and raw_get(table, key) is None:
+            self.enter(STORE, table, key, value)
+        else:
+            raw_store(self.state, table, key, value)
+
     def call_converting(self, function: Value, arguments: Sequence[Any]) -> Any:
         """For a job: call Lua code with Python values."""
         return self.converter.results_to_python(self.enter(function, *self.converter.arguments_to_lua(arguments)))
 
-    @runs_thread(lambda variables: (variables["self"].state, variables["self"].state.main_thread))
-    @recorded_as(lambda variables: Barrier(HOST) if "level" in variables else None)
+    @runs_thread(lambda self: (self.state, self.state.main_thread))
+    @recorded_as(lambda depth: None if depth is None else Barrier(HOST))
     def call(self, function: Value, arguments: Sequence[Any]) -> Any:
         """`perform(call_converting, ...)`.
 
@@ -212,16 +223,16 @@ class Host:
                 or state.main_thread.hook is not None
                 or type(function) is not Closure
                 or count > MANY
-                or state.credit < 0
+                or state.memory.credit < 0
             ):
                 return self.perform(self.call_converting, function, arguments, is_call=True)
             allowance = self.latest = self.allowance
             if allowance.is_alert:
                 allowance.renew(self.limits)
-            level = state.level
+            depth = state.stack.entry
             try:
                 self.is_busy = True
-                state.level = state.levels[0]
+                state.stack.entry = state.stack.no_room
                 state.meter.restart()
                 for value in arguments:
                     if (type(value) is int and value.bit_length() < 64) or type(value) is float:
@@ -229,19 +240,19 @@ class Host:
                     if type(value) is not str or len(value) >= BYTES_PER_STEP or not value.isascii():
                         arguments = self.converter.arguments_to_lua(arguments)
                         break
-                    state.credit -= SHORT_STRING_SIZE
+                    state.memory.credit -= SHORT_STRING_SIZE
                 driver = None
                 try:
                     if count == 1:
-                        results = function.entries[1](function, level.inner, arguments[0])
+                        results = function.entries[1](function, depth.inner, arguments[0])
                     elif count == 2:
-                        results = function.entries[2](function, level.inner, arguments[0], arguments[1])
+                        results = function.entries[2](function, depth.inner, arguments[0], arguments[1])
                     elif count == 0:
-                        results = function.entries[0](function, level.inner)
+                        results = function.entries[0](function, depth.inner)
                     else:
-                        results = function.entries[count](function, level.inner, *arguments)
+                        results = function.entries[count](function, depth.inner, *arguments)
                 except BaseException as caught:
-                    driver = Driver(level, state.main_thread, Barrier(HOST))
+                    driver = Driver(depth, state.main_thread, Barrier(HOST))
                     pending, results = driver.take_in(caught)
                 if driver is not None:
                     results = driver.run(results, pending)
@@ -255,7 +266,7 @@ class Host:
                 self._reset_threads()
             finally:
                 self.is_busy = False
-                state.level = level
+                state.stack.entry = depth
                 if allowance.is_alert:
                     allowance.release()
         finally:
@@ -269,9 +280,9 @@ class Host:
             error = pending = None  # type: ignore[assignment]
 
     def attend_to_memory(self) -> None:
-        """The start of a call is a safe point, since a function that only adds to a table comes to no other."""
-        if self.state.credit < 0:
-            self.state.collector.run_if_due(self.state.level)
+        """The start of a call is a safepoint, since a function that only adds to a table comes to no other."""
+        if self.state.memory.credit < 0:
+            self.state.collector.run_if_due(self.state.stack.entry)
 
     def check_allowance(self) -> None:
         """End the call if it is over. One step may be a callback of any length, so a batch is too long to wait."""

@@ -7,7 +7,7 @@ from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from moonlet.runtime.meter import Budget
+from moonlet.runtime.limits.meter import Budget
 
 if TYPE_CHECKING:
     from moonlet.embed.reporting import Failure

@@ -7,14 +7,14 @@ from weakref import WeakValueDictionary
 
 from moonlet.embed.callbacks import Guest, new_callback
 from moonlet.embed.errors import LuaError
-from moonlet.runtime.sizes import FUNCTION_SIZE, USERDATA_SIZE
+from moonlet.runtime.limits.sizes import FUNCTION_SIZE, USERDATA_SIZE
 from moonlet.runtime.values import Userdata, Value
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
 
     from moonlet.embed.host import Host
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.tables.table import Table
 
 
 class Guests:
@@ -54,7 +54,7 @@ class Guests:
         """Give instances of `kind` and its subclasses a metatable with these fields."""
         self._metatables[kind] = self._host.converter.to_lua(dict(fields))
         if "__gc" in fields:
-            self._host.state.start_counting_allocation()
+            self._host.state.collector.start_counting()
 
 
 def metatable_fields(

@@ -11,14 +11,15 @@ from moonlet.bytecode.prototype import short_source
 from moonlet.embed import errors
 from moonlet.embed.tracebacks import lua_entry, without_own_frames
 from moonlet.runtime import signals
-from moonlet.runtime.frames import Frame, LuaFrame
-from moonlet.runtime.messages import activations, format_traceback, function_description
-from moonlet.runtime.meter import Budget
-from moonlet.runtime.operators import to_string
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.limits.meter import Budget
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import Abort, LimitReached, ScriptError
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
-from moonlet.runtime.stack import chain_frames
-from moonlet.runtime.values import Value, first, type_name
+from moonlet.runtime.stack.activations import activations
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.tracebacks import format_traceback, function_description
+from moonlet.runtime.stack.walking import frames_ended_by
+from moonlet.runtime.values import Frame, Value, first, type_name
 
 if TYPE_CHECKING:
     from moonlet.embed.host import Host
@@ -111,7 +112,7 @@ class Reporter:
             error = SystemExit(signal.status)
         else:
             error = errors.Cancelled("the call was cancelled")
-        records = [record for origin in signal.origins for record in chain_frames(origin)]
+        records = frames_ended_by(signal)
         del records[_RECORDS_AT_EACH_END:-_RECORDS_AT_EACH_END]
         meter = self._host.state.meter
         budget = meter.switch_to(Budget(deadline=monotonic() + _SECONDS_FOR_NAMES))

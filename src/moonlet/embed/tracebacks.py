@@ -7,7 +7,7 @@ from types import FrameType, FunctionType, TracebackType
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from moonlet.embed.errors import LuaError
-from moonlet.runtime.stack import READER
+from moonlet.runtime.stack.readers import READER
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator

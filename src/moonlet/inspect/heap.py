@@ -14,12 +14,16 @@ from heapq import nlargest
 from typing import TYPE_CHECKING
 
 from moonlet.inspect.labels import label, printable, site_label, site_of
-from moonlet.runtime import sizes
-from moonlet.runtime.frames import Frame, LuaFrame
-from moonlet.runtime.marking import is_collectable, registers_in_use
-from moonlet.runtime.stack import thread_frames
-from moonlet.runtime.table import Table
-from moonlet.runtime.values import Closure, Native, Thread, Userdata, Value, type_name
+from moonlet.runtime.gc.marks import is_collectable
+from moonlet.runtime.gc.roots import with_resumers
+from moonlet.runtime.limits import sizes
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.registers import registers_in_use
+from moonlet.runtime.stack.walking import thread_frames
+from moonlet.runtime.tables.access import raw_items
+from moonlet.runtime.tables.metatables import MODE, weakness
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Closure, Frame, Native, Thread, Userdata, Value, type_name
 
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
@@ -82,7 +86,7 @@ def view_heap(state: State, top: int, host_name: str = "(host)") -> HeapView:
         bytes=totals.total(),
         types=[TypeTotal(kind, counts[kind], size) for kind, size in totals.most_common()],
         largest_tables=[
-            LargeTable(_path(found), sum(1 for _ in found.value.raw_items()), found.size, found.held_size)
+            LargeTable(_path(found), sum(1 for _ in raw_items(found.value)), found.size, found.held_size)
             for found in nlargest(top, tables, key=lambda found: (found.size, found.held_size))
         ],
     )
@@ -93,10 +97,8 @@ def _roots(state: State, host_name: str) -> Iterator[_Reference]:
     yield "(registry)", state.registry
     for kind, metatable in state.type_metatables.items():
         yield f"(metatable of {kind})", metatable
-    thread: Thread | None = state.thread
-    while thread is not None:
+    for thread in with_resumers(state.thread):
         yield "(running coroutine)", thread
-        thread = thread.resumer
     for source in state.collector.host_roots:
         yield from ((host_name, value) for value in list(source()))
 
@@ -150,9 +152,8 @@ class _Walk:
             yield from _variables(thread_frames(self._state, value))
 
     def _entries(self, found: _Found) -> Iterator[_Reference]:
-        mode = self._state.metafield(found.value, "__mode")
-        weak_keys, weak_values = (type(mode) is str and letter in mode for letter in "kv")
-        for key, value in found.value.raw_items():
+        weak_keys, weak_values = weakness(self._state.metafield(found.value, MODE))
+        for key, value in raw_items(found.value):
             is_key_weak = weak_keys and is_collectable(key)
             if not is_key_weak:
                 yield "<key>", key

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from moonlet.bytecode.prototype import short_source
 from moonlet.numeric.numerals import format_number
-from moonlet.runtime.frames import LuaFrame
-from moonlet.runtime.node_table import NodeTable
-from moonlet.runtime.stack import thread_frames
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.walking import thread_frames
+from moonlet.runtime.tables.node_table import NodeTable
 from moonlet.runtime.values import Boolean, Closure, Native, Thread, Value, type_name
 
 if TYPE_CHECKING:

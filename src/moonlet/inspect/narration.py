@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from moonlet.inspect.labels import Site, counted, label, site_label
 from moonlet.inspect.tables import Node, TableView, slot_label, view_node
-from moonlet.runtime import node_table as events
+from moonlet.runtime.tables import node_table as events
 from moonlet.runtime.values import Value
 
 if TYPE_CHECKING:
-    from moonlet.runtime.node_layout import NodeLayout
+    from moonlet.runtime.tables.node_layout import NodeLayout
 
 # Kinds of step that a table does not report itself.
 CREATED, WRITTEN, MEASURED = "creation", "library", "length"

@@ -17,7 +17,7 @@ from moonlet.embed.assembly import new_state
 from moonlet.inspect.labels import common_length, printable
 from moonlet.inspect.running import InspectionError, Script
 from moonlet.inspect.traversals import Traversals
-from moonlet.runtime.hashing import hash_serial_number
+from moonlet.runtime.tables.hashing import hash_serial_number
 
 DEFAULT_RUNS = 10
 

@@ -16,10 +16,10 @@ from moonlet.inspect.narration import CREATED, WRITTEN, Change, Step, narrate
 from moonlet.inspect.running import Script
 from moonlet.inspect.tables import TableView, returned_table, view_table
 from moonlet.interpreter import engine
-from moonlet.runtime.node_array import NO_NODE
-from moonlet.runtime.node_layout import NodeLayout
-from moonlet.runtime.node_table import RESIZED, SLOT_SET, VALUE_SET, NodeTable
 from moonlet.runtime.state import State
+from moonlet.runtime.tables.node_array import NO_NODE
+from moonlet.runtime.tables.node_layout import NodeLayout
+from moonlet.runtime.tables.node_table import RESIZED, SLOT_SET, VALUE_SET, NodeTable
 from moonlet.runtime.values import Value
 
 MAX_STEPS = 5000
@@ -38,7 +38,7 @@ class Recording:
 def record(script: Script, hash_seed: int) -> tuple[Recording, TableView]:
     """The history of the table that the script returns, and how that table ends up."""
     layout = _RecordingLayout(hash_seed)
-    layout.state = layout.new_state(engine)
+    layout.state = State(engine, layout=layout)
     with script.run(layout.state) as results:
         table = returned_table(results)
         assert isinstance(table, NodeTable) and isinstance(table.observer, _Recorder)

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from moonlet.inspect.labels import printable
-from moonlet.runtime.operators import to_string
+from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.signals import Exit, ScriptError
+from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Closure, Value, first, spread, type_name
 from moonlet.stdlib import loading, open_libraries
 from moonlet.stdlib.io.files import files_of
@@ -58,9 +59,9 @@ class Script:
         self._open_libraries(state)
         arguments = [from_system(argument) for argument in self.arguments]
         arg = state.new_list(arguments, 2)
-        arg.raw_set(-1, "moonlet")
-        arg.raw_set(0, from_system(self.path or _CODE_NAME))
-        state.globals.raw_set("arg", arg)
+        raw_set(arg, -1, "moonlet")
+        raw_set(arg, 0, from_system(self.path or _CODE_NAME))
+        raw_set(state.globals, "arg", arg)
         with _stdout_on_stderr() if self.owns_process else nullcontext():
             try:
                 results = self._results(state, arguments)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from moonlet.inspect.labels import label
 from moonlet.inspect.running import InspectionError
-from moonlet.runtime.node_array import DEAD_KEY, NO_NODE, NodeArray
-from moonlet.runtime.node_table import NodeTable
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.access import raw_get
+from moonlet.runtime.tables.node_array import DEAD_KEY, NO_NODE, NodeArray
+from moonlet.runtime.tables.node_table import NodeTable
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Value, type_name
 
 if TYPE_CHECKING:
-    from moonlet.runtime.node_layout import NodeLayout
+    from moonlet.runtime.tables.node_array import Placement
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def slot_label(value: Value) -> str | None:
     return None if value is None else label(value)
 
 
-def view_node(layout: NodeLayout, node_count: int, index: int, key: Value, value: Value, link: int) -> Node:
+def view_node(layout: Placement, node_count: int, index: int, key: Value, value: Value, link: int) -> Node:
     following = None if link == NO_NODE else link
     if key is None or key is DEAD_KEY:
         return Node(index, "free" if key is None else "dead", None, None, None, following)
@@ -89,7 +90,7 @@ def measure(table: NodeTable) -> tuple[int, list[Probe]]:
     probes = []
 
     def probe(key: int) -> Value:
-        value = table.raw_get(key)
+        value = raw_get(table, key)
         probes.append(Probe(key, value is not None))
         return value
 

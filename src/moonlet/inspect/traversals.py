@@ -15,9 +15,9 @@ from pathlib import Path
 from moonlet.inspect.labels import Site, current_site, file_label, label
 from moonlet.inspect.running import InspectionError, Script
 from moonlet.interpreter import engine
-from moonlet.runtime.node_layout import NodeLayout
-from moonlet.runtime.node_table import NodeTable
 from moonlet.runtime.state import State
+from moonlet.runtime.tables.node_layout import NodeLayout
+from moonlet.runtime.tables.node_table import NodeTable
 from moonlet.runtime.values import TYPE_NAMES, Value
 
 _SAMPLES = 64
@@ -73,8 +73,8 @@ class _TracedTable(NodeTable):
         self._layout = layout
         self._sample: list[str] | None = None
 
-    def raw_next(self, key: Value) -> tuple[Value, Value] | None:
-        entry = super().raw_next(key)
+    def next(self, key: Value) -> tuple[Value, Value] | None:
+        entry = super().next(key)
         if key is None:
             self._sample = None
         # The array part comes in the same order whatever the seed.
@@ -91,7 +91,7 @@ def main() -> None:
     report, seed, path, *arguments = sys.argv[1:]
     destination = Path(report).absolute()
     layout = _TracingLayout(int(seed))
-    layout.state = layout.new_state(engine)
+    layout.state = State(engine, layout=layout)
     # An error may be the very thing that depends on the order.
     with suppress(InspectionError), Script(path, arguments, owns_process=True).run(layout.state):
         pass

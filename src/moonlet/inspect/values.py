@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from moonlet.bytecode.prototype import MAX_SHORT_STRING
 from moonlet.inspect.labels import label
 from moonlet.inspect.running import InspectionError
-from moonlet.runtime.hashing import hash_float
-from moonlet.runtime.marking import Marker, is_collectable
+from moonlet.runtime.gc.marking import Marker
+from moonlet.runtime.gc.marks import is_collectable
+from moonlet.runtime.tables.hashing import hash_float
 from moonlet.runtime.values import TRUE, Boolean, Closure, LightUserdata, Native, Value, type_name
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def view_strings(state: State, top: int) -> StringsView:
     if strings is None:
         raise InspectionError("only a state with a hash_seed has a string table")
     # Marking leaves exactly the live strings in the table.
-    Marker(state).mark_state([list(source()) for source in state.collector.host_roots])
+    Marker(state).mark_heap([list(source()) for source in state.collector.host_roots])
     chains = [strings.chain(bucket) for bucket in range(strings.size)]
     lengths = Counter(map(len, chains))
     longest = nlargest(top, range(strings.size), key=lambda bucket: len(chains[bucket]))

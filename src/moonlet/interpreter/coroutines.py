@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from moonlet.interpreter.driver import Driver, activate, deactivate
-from moonlet.runtime.frames import MAX_NATIVE_DEPTH, CoroutineBase, Frame, NativeFrame
 from moonlet.runtime.signals import ScriptError, Switch
-from moonlet.runtime.stack import Suspendable, recorded_as, runs_thread, thread_frames
-from moonlet.runtime.values import DEAD, NORMAL, RUNNING, SUSPENDED, YIELDING, Results, Thread, spread
+from moonlet.runtime.stack.frames import MAX_NATIVE_DEPTH, CoroutineBase, NativeFrame
+from moonlet.runtime.stack.readers import recorded_as, runs_thread
+from moonlet.runtime.stack.suspendable import Suspendable
+from moonlet.runtime.stack.walking import thread_frames
+from moonlet.runtime.values import DEAD, NORMAL, RUNNING, SUSPENDED, Frame, Results, Thread, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
 
 # With less room than this, a coroutine is better off with the resumer's driver.
 _USEFUL_ROOM = 30
@@ -32,20 +34,20 @@ def _looks_dead(state: State, thread: Thread, arguments: Results) -> bool:
     return is_in_wrapper and (thread.phase is NORMAL or not spread(arguments))
 
 
-def _start_generator(level: Level, base: CoroutineBase, arguments: Results) -> Suspendable:
+def _start_generator(depth: Depth, base: CoroutineBase, arguments: Results) -> Suspendable:
     """What a driver would do first, for a body that is compiled as a generator."""
-    level.state.charge(1)
+    depth.state.charge(1)
     body, base.body = base.body, None
-    top = Suspendable(body.entries[YIELDING], body, level, *spread(arguments))
+    top = Suspendable(body.routine.generator_entry, body, depth, *spread(arguments))
     top.caller, top.height = base, 1
     return top
 
 
-@runs_thread(lambda variables: (variables["level"].state, variables["thread"]))
-@recorded_as(lambda variables: None if "driver" in variables else _below_generator(variables.get("top")))
-def resume(level: Level, thread: Thread, arguments: Results) -> Results:
+@runs_thread(lambda depth, thread: (depth.state, thread))
+@recorded_as(lambda driver, top: None if driver else _below_generator(top))
+def resume(depth: Depth, thread: Thread, arguments: Results) -> Results:
     """Run `thread` until it yields or returns. If it fails, its error is raised here."""
-    state = level.state
+    state = depth.state
     resumer = state.thread
     if thread.phase is not SUSPENDED:
         kind = "dead" if _looks_dead(state, thread, arguments) else "non-suspended"
@@ -54,9 +56,14 @@ def resume(level: Level, thread: Thread, arguments: Results) -> Results:
         raise ScriptError("C stack overflow")
     top: Any = thread.top_frame
     signal = None
-    if type(top) is CoroutineBase and top.body.entries[YIELDING] and level.room >= _USEFUL_ROOM and not thread.hook:
-        top, arguments = _start_generator(level.inner, top, arguments), None
-    if isinstance(top, Suspendable) and top.room < level.room and thread.hook is None:
+    if (
+        type(top) is CoroutineBase
+        and top.body.routine.generator_entry
+        and depth.room >= _USEFUL_ROOM
+        and not thread.hook
+    ):
+        top, arguments = _start_generator(depth.inner, top, arguments), None
+    if isinstance(top, Suspendable) and top.room < depth.room and thread.hook is None:
         # `activate` and `deactivate`, inline: this path is the whole cost of a hot coroutine.
         thread.resumer = resumer
         thread.resume_depth = resumer.resume_depth + 1
@@ -71,7 +78,7 @@ def resume(level: Level, thread: Thread, arguments: Results) -> Results:
                 deactivate(state, thread, DEAD)
                 return caught.value
             thread.top_frame = top
-            driver = Driver(level.inner, thread, None)
+            driver = Driver(depth.inner, thread, None)
             signal, arguments = driver.take_in(caught)
         else:
             thread.top_frame = top
@@ -80,9 +87,9 @@ def resume(level: Level, thread: Thread, arguments: Results) -> Results:
             resumer.phase = RUNNING
             state.thread = resumer
             return results
-    elif level.room < _USEFUL_ROOM:
+    elif depth.room < _USEFUL_ROOM:
         raise Switch(thread, arguments)
     else:
         activate(state, thread)
-        driver = Driver(level.inner, thread, None)
+        driver = Driver(depth.inner, thread, None)
     return driver.run(arguments, signal)

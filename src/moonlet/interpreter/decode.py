@@ -12,12 +12,9 @@ from moonlet.runtime.values import FALSE, TRUE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from moonlet.bytecode.prototype import Prototype
-    from moonlet.runtime.routine import Routine
-
-    Decoded = tuple[int, Any, Any, Any, Any]
+    from moonlet.runtime.values import Routine
+    from moonlet.runtime.values.closures import Decoded
 
 # The dispatch loop tests these as literals, in this order.
 # Negative actions are prefixes, which give way to the real instruction.

@@ -14,54 +14,48 @@ from moonlet.bytecode.opcodes import TAILCALL
 from moonlet.interpreter import hooks
 from moonlet.interpreter.instructions import finish_instruction, new_frame
 from moonlet.interpreter.loop import SLOTS_BETWEEN_CHECKS, execute
-from moonlet.runtime.calls import call
-from moonlet.runtime.frames import (
-    MAX_HEIGHT,
-    MAX_NATIVE_DEPTH,
-    Barrier,
-    Continuation,
-    CoroutineBase,
-    Frame,
-    HandlingError,
-    LuaFrame,
-    NativeFrame,
-    Protected,
-)
-from moonlet.runtime.messages import complete
+from moonlet.runtime.calls.calling import call
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, FRAME_SIZE
 from moonlet.runtime.operators import FirstResult
 from moonlet.runtime.signals import (
     Abort,
     Await,
     Call,
+    DeoptimiseAll,
     FinalError,
     Foreign,
     Launch,
     OperationError,
     Retry,
     ScriptError,
-    Settle,
     Switch,
     Turn,
     Unwind,
     Yield,
 )
-from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, FRAME_SIZE
-from moonlet.runtime.stack import (
-    Suspendable,
-    chain_frames,
-    recorded_as,
-    runs_thread,
-    thread_frames,
-    unwound_chains,
+from moonlet.runtime.stack.frames import (
+    MAX_HEIGHT,
+    MAX_NATIVE_DEPTH,
+    Barrier,
+    Continuation,
+    CoroutineBase,
+    HandlingError,
+    LuaFrame,
+    NativeFrame,
+    Protected,
 )
+from moonlet.runtime.stack.messages import complete
+from moonlet.runtime.stack.readers import recorded_as, runs_thread
+from moonlet.runtime.stack.suspendable import Suspendable, chain_frames
+from moonlet.runtime.stack.walking import thread_frames, unwound_chains
 from moonlet.runtime.values import (
     DEAD,
     MANY,
     NORMAL,
     RUNNING,
     SUSPENDED,
-    YIELDING,
     Closure,
+    Frame,
     Results,
     Thread,
     Value,
@@ -73,7 +67,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
 
 # In place of results: the top record is not waiting for any.
 _GO_ON = object()
@@ -121,11 +115,11 @@ def abandon(awaitable: object) -> None:
 class Driver:
     """Runs `base`, and the coroutines that it resumes, until it reaches its barrier, or yields or ends."""
 
-    __slots__ = ("base", "can_await", "is_executing", "level", "outcome", "owns_coroutine", "state", "thread", "top")
+    __slots__ = ("base", "can_await", "depth", "is_executing", "outcome", "owns_coroutine", "state", "thread", "top")
 
-    def __init__(self, level: Level, base: Thread, barrier: Barrier | None, can_await: bool = False) -> None:
-        self.level = level
-        self.state = level.state
+    def __init__(self, depth: Depth, base: Thread, barrier: Barrier | None, can_await: bool = False) -> None:
+        self.depth = depth
+        self.state = depth.state
         self.base = self.thread = base
         self.owns_coroutine = barrier is None
         self.can_await = can_await
@@ -146,8 +140,8 @@ class Driver:
         # A running generator's frames are on the Python stack.
         return top.caller if isinstance(top, Suspendable) and top.generator.gi_running else top
 
-    @runs_thread(lambda variables: (variables["self"].state, variables["self"].thread))
-    @recorded_as(lambda variables: variables["self"]._records())
+    @runs_thread(lambda self: (self.state, self.thread))
+    @recorded_as(lambda self: self._records())
     def run(self, results: Results = (), signal: BaseException | None = None) -> Results:
         """Give the top record `results`, or act on `signal`, whose frames have been taken in."""
         while results is not _LEAVE:
@@ -180,7 +174,7 @@ class Driver:
         chains = unwound_chains(signal.__traceback__)
         if was_executing and chains:
             self.top = chains.pop(0)
-            if self.state.counts_allocation:
+            if self.state.memory.is_counting:
                 self._charge_for_frames(top.height)
         for top in chains:
             self._push_chain(top)
@@ -198,7 +192,7 @@ class Driver:
         """The interpreter has stacked up the frames above `height` without paying."""
         frame = self.top
         while type(frame) is LuaFrame and frame.height > height:
-            self.state.credit -= FRAME_SIZE + ARRAY_SLOT_SIZE * len(frame.registers)
+            self.state.memory.credit -= FRAME_SIZE + ARRAY_SLOT_SIZE * len(frame.registers)
             frame = frame.caller
 
     def _push_chain(self, top: Frame) -> None:
@@ -226,7 +220,7 @@ class Driver:
                 return self._push(frame)
         if type(frame) is LuaFrame:
             frame.height += len(frame.varargs)
-            self.state.credit -= FRAME_SIZE + ARRAY_SLOT_SIZE * len(frame.registers)
+            self.state.memory.credit -= FRAME_SIZE + ARRAY_SLOT_SIZE * len(frame.registers)
         elif isinstance(frame, Continuation):
             self._count(frame, 1)
         frame.caller = caller
@@ -248,13 +242,13 @@ class Driver:
         elif isinstance(frame, Continuation):
             self._count(frame, -1)
 
-    def _inner_level(self) -> Level:
+    def _inner_depth(self) -> Depth:
         """The room for calls from here. It shrinks near the native limit, so that the limit is noticed."""
         thread = self.thread
         if thread.hook is not None and not thread.hooks_paused:
-            return self.state.levels[0]
+            return self.state.stack.no_room
         allowed = (MAX_NATIVE_DEPTH - thread.native_depth) * _ROOM_PER_NATIVE_DEPTH
-        return self.level if self.level.room <= allowed else self.state.levels[max(allowed, 0)]
+        return self.depth if self.depth.room <= allowed else self.state.stack.depths[max(allowed, 0)]
 
     def _advance(self, results: Results) -> Results:
         """Run the top record."""
@@ -267,9 +261,9 @@ class Driver:
                     self.state.meter.check_clock()
                     if self.state.meter.wants_turn:
                         raise Retry
-            level, is_traced = self._inner_level(), hooks.is_traced(self.thread)
+            depth, is_traced = self._inner_depth(), hooks.is_traced(self.thread)
             self.is_executing = True
-            results, self.top = execute(top, level, is_traced)
+            results, self.top = execute(top, depth, is_traced)
             self.is_executing = False
         elif type(top) is NativeFrame:
             if hooks.is_traced(self.thread) and top.function.routine.name:
@@ -279,14 +273,14 @@ class Driver:
             self._pop()
             if type(top) is Barrier:
                 return self._leave(results)
-            results = top.resume(self._inner_level(), results)
+            results = top.resume(self._inner_depth(), results)
         elif type(top) is CoroutineBase:
             if top.body is None:
                 self.top = None
                 return self._leave_coroutine(DEAD, results)
             body, top.body = top.body, None
             results = self._start(body, spread(results))
-        elif top.generator.gi_suspended and (top.room > self.level.room or self.thread.hook is not None):
+        elif top.generator.gi_suspended and (top.room > self.depth.room or self.thread.hook is not None):
             self.dissolve_generator()
         else:
             results = top.generator.send(results)
@@ -297,11 +291,11 @@ class Driver:
         return results
 
     def _start(self, body: Value, arguments: tuple[Value, ...]) -> Results:
-        level = self._inner_level()
-        if body.entries[YIELDING] is None or not level.room:
-            return call(level, body, *arguments)
+        depth = self._inner_depth()
+        if body.routine.generator_entry is None or not depth.room:
+            return call(depth, body, *arguments)
         self.state.charge(1)
-        self._push(Suspendable(body.entries[YIELDING], body, level, *arguments))
+        self._push(Suspendable(body.routine.generator_entry, body, depth, *arguments))
         return None
 
     def dissolve_generator(self) -> None:
@@ -345,13 +339,13 @@ class Driver:
             return self._abort(signal)
         assert isinstance(signal, Unwind)
         wants_turn = self.state.meter.wants_turn and type(signal) in (Call, Retry, Turn)
-        if wants_turn or type(signal) in (Settle, Await):
+        if wants_turn or type(signal) in (DeoptimiseAll, Await):
             if self.owns_coroutine:
                 self.thread.top_frame = self.top
                 return self._leave(signal)
-            if type(signal) is Settle:
+            if type(signal) is DeoptimiseAll:
                 for thread in signal.args:
-                    settle(self.state, thread)
+                    deoptimise_coroutine(self.state, thread)
                 return ()
             if self.can_await:
                 return self._pause(signal)
@@ -390,7 +384,7 @@ class Driver:
             raise OperationError("stack overflow")
         elif thread.native_depth > MAX_NATIVE_DEPTH:
             raise OperationError("C stack overflow")
-        if self.state.credit < 0:
+        if self.state.memory.credit < 0:
             self.state.collector.enforce_limit(0)
 
     def _call(self, function: Value, arguments: Sequence[Value]) -> Results:
@@ -403,7 +397,7 @@ class Driver:
             hooks.notify(self.state, "call")
             arguments = self.top.arguments
             self._pop()
-        results = function.entries[min(len(arguments), MANY)](function, self._inner_level(), *arguments)
+        results = function.entries[min(len(arguments), MANY)](function, self._inner_depth(), *arguments)
         if is_traced:
             self._push(NativeFrame(function, arguments))
         return results
@@ -440,7 +434,7 @@ class Driver:
         if type(catcher) is Barrier:
             error.origins = (*error.origins, origin)
             return self._leave(error)
-        return catcher.recover(self._inner_level(), error)
+        return catcher.recover(self._inner_depth(), error)
 
     def _abort(self, signal: Abort) -> Results:
         """End every coroutine under this driver, and pass `signal` on."""
@@ -455,10 +449,10 @@ class Driver:
         return self._leave(signal)
 
 
-def settle(state: State, thread: Thread) -> None:
+def deoptimise_coroutine(state: State, thread: Thread) -> None:
     """Turn a suspended coroutine's generator, if it has one, into records."""
     if isinstance(thread.top_frame, Suspendable):
-        driver = Driver(state.level, thread, None)
+        driver = Driver(state.stack.entry, thread, None)
         driver.dissolve_generator()
         thread.top_frame = driver.top
 

@@ -10,14 +10,16 @@ from __future__ import annotations
 
 from moonlet.bytecode import opcodes as op
 from moonlet.runtime import operators
-from moonlet.runtime.sizes import SLOT_SIZE
-from moonlet.runtime.table import Table
+from moonlet.runtime.limits.sizes import SLOT_SIZE
+from moonlet.runtime.tables.access import raw_clear, raw_get, raw_set
+from moonlet.runtime.tables.metatables import EVENTS, MODE
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Closure, Native, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.routine import Routine
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth
+    from moonlet.runtime.values import Routine
 
 # CPython does arithmetic on integers within this bound, which fit one of its digits, fastest.
 SMALL = 2**30 - 1
@@ -96,7 +98,7 @@ def sampled_class(flags: int, index: int) -> int | None:
     return code - 1 if code else None
 
 
-def arithmetic(level: Level, routine: Routine, pc: int, opcode: int, a: Value, b: Value) -> Value:
+def arithmetic(depth: Depth, routine: Routine, pc: int, opcode: int, a: Value, b: Value) -> Value:
     seen = routine.seen
     if type(a) is int:
         flags = INTEGERS if type(b) is int else INTEGER_FLOAT if type(b) is float else OTHER
@@ -107,29 +109,24 @@ def arithmetic(level: Level, routine: Routine, pc: int, opcode: int, a: Value, b
     is_bitwise = opcode in operators.BITWISE
     if is_bitwise and flags & (FLOATS | INTEGER_FLOAT | FLOAT_INTEGER):
         seen[pc] |= flags
-        return operators.arithmetic(level, opcode, a, b)
+        return operators.arithmetic(depth, opcode, a, b)
     if flags == OTHER:
         seen[pc] |= OTHER
-        _note_handler(routine, pc, a, (operators.BITWISE if is_bitwise else operators.ARITHMETIC)[opcode][0])
-        return operators.arithmetic(level, opcode, a, b)
+        _note_handler(routine, pc, a, EVENTS[opcode])
+        return operators.arithmetic(depth, opcode, a, b)
     if opcode in (op.DIV, op.IDIV, op.MOD) and not b:
         seen[pc] |= flags | IRREGULAR
-        return operators.arithmetic(level, opcode, a, b)
+        return operators.arithmetic(depth, opcode, a, b)
     if (opcode == op.POW and a < 0) or (opcode in (op.SHL, op.SHR) and not 0 <= b < 64):
         flags |= IRREGULAR
-    result = (operators.BITWISE if is_bitwise else operators.ARITHMETIC)[opcode][1](a, b)
+    result = (operators.BITWISE if is_bitwise else operators.ARITHMETIC)[opcode](a, b)
     if flags & INTEGERS and not -SMALL <= (result if type(result) is int else a) <= SMALL:
         flags |= LARGE
     seen[pc] |= flags
     return result
 
 
-def may_have_equality(state: State, value: Value) -> bool:
-    metatable = state.metatable_of(value)
-    return metatable is not None and "__eq" in metatable.hash
-
-
-def missing_field(level: Level, routine: Routine, pc: int, target: Value, name: str) -> Value:
+def missing_field(depth: Depth, routine: Routine, pc: int, target: Value, name: str) -> Value:
     """`target.name`, where `target` is not a plain table that has it."""
     seen = routine.seen
     if type(target) is Table:
@@ -141,12 +138,12 @@ def missing_field(level: Level, routine: Routine, pc: int, target: Value, name: 
         flags |= METATABLE
     elif type(target) is str:
         flags = STRING
-        metatable = level.state.type_metatables.get("string")
+        metatable = depth.state.type_metatables.get("string")
     else:
         flags = OTHER
         metatable = None
-    depth = 0
-    while metatable is not None and depth < operators.FREE_METATABLE_CHAIN:
+    hops = 0
+    while metatable is not None and hops < operators.FREE_METATABLE_CHAIN:
         parent = metatable.hash.get("__index")
         if parent is None and flags != STRING:
             seen[pc] |= flags | NOT_INHERITED | ODD_CHAIN
@@ -154,15 +151,15 @@ def missing_field(level: Level, routine: Routine, pc: int, target: Value, name: 
         if type(parent) is not Table:
             break
         value, metatable = parent.hash.get(name), parent.meta
-        if depth >= MAX_DEPTH or (value is None and name in parent.hash):
+        if hops >= MAX_DEPTH or (value is None and name in parent.hash):
             flags |= ODD_CHAIN
         if value is not None or metatable is None:
-            seen[pc] |= flags | FIRST_DEPTH << min(depth, MAX_DEPTH) | (NOT_INHERITED if value is None else 0)
+            seen[pc] |= flags | FIRST_DEPTH << min(hops, MAX_DEPTH) | (NOT_INHERITED if value is None else 0)
             return value
-        depth += 1
+        hops += 1
     seen[pc] |= OTHER
     _note_handler(routine, pc, target, "__index")
-    return operators.index(level, target, name)
+    return operators.index(depth, target, name)
 
 
 def _key_flags(table: Table, key: Value) -> int:
@@ -171,47 +168,47 @@ def _key_flags(table: Table, key: Value) -> int:
     return OTHER if type(key) is float else NON_NUMBER_KEY
 
 
-def get_index(level: Level, routine: Routine, pc: int, target: Value, key: Value) -> Value:
+def get_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value) -> Value:
     seen = routine.seen
     if type(target) is not Table:
         seen[pc] |= OTHER
         routine.targets[pc] = POLYMORPHIC
-        return operators.index(level, target, key)
+        return operators.index(depth, target, key)
     flags = _key_flags(target, key)
-    value = target.raw_get(key)
+    value = raw_get(target, key)
     if value is None:
         flags |= NIL
         _note_handler(routine, pc, target, "__index")
         if target.meta is not None:
             seen[pc] |= flags | METATABLE
-            return operators.index(level, target, key)
+            return operators.index(depth, target, key)
     seen[pc] |= flags
     return value
 
 
-def set_missing_field(level: Level, routine: Routine, pc: int, target: Value, name: str, value: Value) -> None:
+def set_missing_field(depth: Depth, routine: Routine, pc: int, target: Value, name: str, value: Value) -> None:
     """`target.name = value`, where `target` is not a plain table that has the field."""
     seen = routine.seen
-    if type(target) is not Table or (target.meta is not None and "__newindex" in target.meta.hash):
+    if type(target) is not Table or name == MODE or (target.meta is not None and "__newindex" in target.meta.hash):
         seen[pc] |= OTHER
         _note_handler(routine, pc, target, "__newindex")
-        operators.store(level, target, name, value)
+        operators.store(depth, target, name, value)
         return
     flags = NIL if target.meta is None else NIL | METATABLE
     if name not in target.hash:
         flags |= NO_SLOT
-        level.state.allocate(SLOT_SIZE)
+        depth.state.allocate(SLOT_SIZE)
     seen[pc] |= flags
     target.hash[name] = value
 
 
-def set_index(level: Level, routine: Routine, pc: int, target: Value, key: Value, value: Value, pops: bool) -> None:
+def set_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value, value: Value, pops: bool) -> None:
     """`target[key] = value`. `pops` says that the value is the constant nil."""
     seen = routine.seen
     if type(target) is not Table or key is None or (target.meta is not None and "__newindex" in target.meta.hash):
         seen[pc] |= OTHER
         _note_handler(routine, pc, target, "__newindex")
-        operators.store(level, target, key, value)
+        operators.store(depth, target, key, value)
         return
     flags = APPEND if type(key) is int and key == len(target.array) else _key_flags(target, key)
     if target.meta is not None:
@@ -219,15 +216,15 @@ def set_index(level: Level, routine: Routine, pc: int, target: Value, key: Value
     if value is None:
         flags |= 0 if flags & IN_ARRAY else NIL
     elif not flags & IN_ARRAY and target.hash.get(key) is None:
-        level.state.allocate(SLOT_SIZE)
+        depth.state.allocate(SLOT_SIZE)
     seen[pc] |= flags
     if pops:
-        target.raw_clear(key)
+        raw_clear(target, key)
     else:
-        target.raw_set(key, value)
+        raw_set(target, key, value)
 
 
-def concatenate(level: Level, seen: list[int], pc: int, operands: list[Value]) -> Value:
+def concatenate(depth: Depth, seen: list[int], pc: int, operands: list[Value]) -> Value:
     flags = 0 if len(operands) <= MAX_NOTED_OPERANDS else FLOATS
     for position, operand in enumerate(operands):
         if type(operand) is str:
@@ -237,4 +234,4 @@ def concatenate(level: Level, seen: list[int], pc: int, operands: list[Value]) -
         else:
             flags |= FLOATS if type(operand) is float else OTHER
     seen[pc] |= flags
-    return operators.concatenate(level, operands)
+    return operators.concatenate(depth, operands)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
 from moonlet.interpreter import decode
-from moonlet.runtime.calls import call_handler
-from moonlet.runtime.frames import HOOK, LuaFrame
+from moonlet.runtime.calls.calling import call_handler
 from moonlet.runtime.signals import Call, Retry
+from moonlet.runtime.stack.frames import HOOK, LuaFrame
 from moonlet.runtime.values import Closure, Native, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.interpreter.decode import Decoded
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
     from moonlet.runtime.values import Thread
+    from moonlet.runtime.values.closures import Decoded
 
 _EVENT_LETTERS = {"call": "c", "tail call": "c", "return": "r", "line": "l", "count": ""}
 
@@ -33,9 +33,9 @@ def notify(state: State, event: str, line: int | None = None) -> None:
             successor.last_frame, successor.last_pc = hook.last_frame, hook.last_pc
 
 
-def before_instruction(level: Level, frame: LuaFrame) -> Decoded:
+def before_instruction(depth: Depth, frame: LuaFrame) -> Decoded:
     """Report what is about to happen, and return the instruction to run."""
-    state, routine, pc = level.state, frame.function.routine, frame.pc
+    state, routine, pc = depth.state, frame.function.routine, frame.pc
     if state.thread.hook is None or state.meter.wants_turn:
         raise Retry
     if not decode.has_run(routine, pc):

@@ -10,22 +10,24 @@ from moonlet.interpreter import feedback
 from moonlet.interpreter.decode import prepare
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, wrap
 from moonlet.runtime import operators
-from moonlet.runtime.frames import LuaFrame
+from moonlet.runtime.calls.coercions import to_number
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, FUNCTION_SIZE, SLOT_SIZE, UPVALUE_SIZE
 from moonlet.runtime.signals import OperationError
-from moonlet.runtime.sizes import BYTES_PER_STEP, FUNCTION_SIZE, SLOT_SIZE, UPVALUE_SIZE
-from moonlet.runtime.table import Table
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.tables.access import raw_set_list
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Closure, Results, Upvalue, Value, first, is_true, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
 
 NEVER = 1 << 62
 
 
-def initial_patience(state: State) -> int:
+def hotness_threshold(state: State) -> int:
     return NEVER if state.jit is None else state.jit.threshold
 
 
@@ -72,7 +74,7 @@ def charge_for_values(state: State, results: Results) -> None:
 
 def loop_bounds(start: Value, limit: Value, step: Value) -> tuple[Value, Value, Value]:
     """The three hidden variables of a numeric `for`, with the index one step before its first value."""
-    last = operators.to_number(limit)
+    last = to_number(limit)
     if last is None:
         raise OperationError("'for' limit must be a number")
     if type(start) is int and type(step) is int:
@@ -81,7 +83,7 @@ def loop_bounds(start: Value, limit: Value, step: Value) -> tuple[Value, Value, 
         if (last > 0) == (step < 0):
             start = 0  # The limit is out of range on the near side, so the loop must not run.
         return wrap(start - step), MAX_INTEGER if last > 0 else MIN_INTEGER, step
-    step, start = operators.to_number(step), operators.to_number(start)
+    step, start = to_number(step), to_number(start)
     if step is None:
         raise OperationError("'for' step must be a number")
     if start is None:
@@ -103,7 +105,7 @@ def _prepare_loop(frame: LuaFrame, pc: int, a: int) -> None:
 
 
 def _make_closure(state: State, frame: LuaFrame, index: int) -> Closure:
-    routine = frame.function.routine.child(index, initial_patience(state))
+    routine = frame.function.routine.child(index, hotness_threshold(state))
     upvalues = []
     for origin in routine.prototype.upvalues:
         if not origin.in_register:
@@ -118,7 +120,7 @@ def _make_closure(state: State, frame: LuaFrame, index: int) -> Closure:
             upvalue.index = origin.index
             upvalue.value = frame.registers[origin.index]
         upvalues.append(upvalue)
-    state.credit -= FUNCTION_SIZE + UPVALUE_SIZE * len(upvalues)
+    state.memory.credit -= FUNCTION_SIZE + UPVALUE_SIZE * len(upvalues)
     return routine.instantiate(tuple(upvalues))
 
 
@@ -126,18 +128,18 @@ def set_list(state: State, table: Value, start: int, values: Sequence[Value]) ->
     if not isinstance(table, Table):
         raise OperationError("bad binary chunk (list stored into a value that is not a table)")
     state.allocate(SLOT_SIZE * max(min(start + len(values) - len(table.array), len(values)), 0))
-    table.raw_set_list(start, values)
+    raw_set_list(table, start, values)
 
 
-def run_rare(level: Level, frame: LuaFrame, pc: int, opcode: int, a: int, b: int, c: int) -> int:
+def run_rare(depth: Depth, frame: LuaFrame, pc: int, opcode: int, a: int, b: int, c: int) -> int:
     """Run an instruction and return the next pc."""
     registers, routine = frame.registers, frame.function.routine
     code = routine.prototype.code
     match opcode:
         case op.CLOSURE:
-            if level.state.credit < 0:
-                level.state.collector.run_if_due(level)
-            registers[a] = _make_closure(level.state, frame, op.bx(code[pc]))
+            if depth.state.memory.credit < 0:
+                depth.state.collector.run_if_due(depth)
+            registers[a] = _make_closure(depth.state, frame, op.bx(code[pc]))
         case op.TESTSET:
             if is_true(registers[b]) != bool(c):
                 return pc + 2
@@ -151,7 +153,7 @@ def run_rare(level: Level, frame: LuaFrame, pc: int, opcode: int, a: int, b: int
             if not b:
                 values += spread(registers[top])
                 registers[top] = None
-            set_list(level.state, registers[a], effects.first_list_key(code, pc), values)
+            set_list(depth.state, registers[a], effects.first_list_key(code, pc), values)
             return pc + 1 if c else pc + 2
         case op.SETUPVAL:
             frame.function.upvalues[b].assign(registers[a])
@@ -161,7 +163,7 @@ def run_rare(level: Level, frame: LuaFrame, pc: int, opcode: int, a: int, b: int
             store_results(registers, a, b - 1, frame.varargs)
         case op.VARARG:
             registers[a] = frame.varargs
-            charge_for_values(level.state, frame.varargs)
+            charge_for_values(depth.state, frame.varargs)
             count = routine.targets[pc]
             routine.targets[pc] = len(frame.varargs) if count in (None, len(frame.varargs)) else feedback.POLYMORPHIC
         case op.LOADNIL:
@@ -171,5 +173,5 @@ def run_rare(level: Level, frame: LuaFrame, pc: int, opcode: int, a: int, b: int
             key = routine.constant(c - op.CONSTANT_BIT) if c & op.CONSTANT_BIT else registers[c]
             target = registers[a + 1] = registers[b]
             routine.seen[pc] |= feedback.OTHER
-            registers[a] = operators.index(level, target, key)
+            registers[a] = operators.index(depth, target, key)
     return pc + 1

@@ -14,18 +14,20 @@ from moonlet.interpreter.hooks import before_instruction
 from moonlet.interpreter.instructions import finish_instruction, new_frame, run_rare, store_results
 from moonlet.numeric.arithmetic import wrap
 from moonlet.runtime import operators
-from moonlet.runtime.calls import call_handler
-from moonlet.runtime.frames import MAX_HEIGHT, Frame, LuaFrame
-from moonlet.runtime.signals import Call, Launch, OperationError, Settle
-from moonlet.runtime.stack import Suspendable, recorded_as
-from moonlet.runtime.table import Table
-from moonlet.runtime.values import FALSE, MANY, YIELDING, Closure, Native, Results, Userdata, Value
+from moonlet.runtime.calls.calling import call_handler
+from moonlet.runtime.signals import Call, Launch, OperationError
+from moonlet.runtime.stack.frames import MAX_HEIGHT, LuaFrame
+from moonlet.runtime.stack.readers import recorded_as
+from moonlet.runtime.stack.suspendable import Suspendable
+from moonlet.runtime.tables.access import raw_length
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import FALSE, MANY, Closure, Frame, Native, Results, Userdata, Value, has_equality
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from moonlet.runtime.state import Level
+    from moonlet.runtime.state import Depth
 
 # The stack may grow or shrink by this many slots before the driver checks the limits.
 SLOTS_BETWEEN_CHECKS = 2000
@@ -43,36 +45,35 @@ class _TracedCode:
 _TRACED_CODE = _TracedCode()
 
 
-def _current_frame(variables: dict[str, Any]) -> Frame:
-    frame: LuaFrame = variables["frame"]
-    if variables.get("pc", _IN_COMPILED_LOOP) != _IN_COMPILED_LOOP:
-        frame.pc = variables["pc"]
+def _current_frame(frame: LuaFrame, pc: int | None) -> Frame:
+    if pc is not None and pc != _IN_COMPILED_LOOP:
+        frame.pc = pc
     return frame
 
 
-def interpret(function: Closure, level: Level, *arguments: Value) -> Results:
+def interpret(function: Closure, depth: Depth, *arguments: Value) -> Results:
     """The entry of a function that has no compiled code."""
     routine = function.routine
-    routine.patience -= 1
-    if not level.inner.room:
+    routine.hotness_counter -= 1
+    if not depth.inner.room:
         raise Call(function, arguments)
-    if routine.patience < 0 and level.state.jit is not None:
-        level.state.jit.function_is_hot(function)
+    if routine.hotness_counter < 0 and depth.state.jit is not None:
+        depth.state.jit.function_is_hot(function)
         if routine.is_compiled:
-            return function.entries[min(len(arguments), MANY)](function, level.inner, *arguments)
-    return execute(new_frame(function, arguments), level.inner)[0]
+            return function.entries[min(len(arguments), MANY)](function, depth.inner, *arguments)
+    return execute(new_frame(function, arguments), depth.inner)[0]
 
 
 @recorded_as(_current_frame)
-def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Results, Frame | None]:
+def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Results, Frame | None]:
     """Run until a frame returns to one that is not Lua's, or is far down. Returns the results and that caller.
 
-    When `is_traced`, `level` has no room, so that nothing runs outside the hook's sight.
+    When `is_traced`, `depth` has no room, so that nothing runs outside the hook's sight.
     """
-    state = level.state
+    state = depth.state
     meter = state.meter
     ticks = meter.ticks
-    inner = level.inner
+    inner = depth.inner
     floor, ceiling = frame.height - SLOTS_BETWEEN_CHECKS, frame.height + SLOTS_BETWEEN_CHECKS
     if frame.height <= MAX_HEIGHT < ceiling:
         ceiling = MAX_HEIGHT
@@ -99,7 +100,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
             if action < 0:
                 if action == -3:  # TRACE
                     frame.pc = pc
-                    action, a, b, c, d = before_instruction(level, frame)
+                    action, a, b, c, d = before_instruction(depth, frame)
                 elif action == -2:  # UNDECODED
                     decode_in_place(routine, pc)
                     continue
@@ -127,10 +128,10 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
 
             elif action < 8:  # CALL, TAIL_CALL, ITERATE
                 if action == 7:
-                    routine.patience -= 1
-                    if routine.patience < 0 and level.room and state.jit is not None:
+                    routine.hotness_counter -= 1
+                    if routine.hotness_counter < 0 and depth.room and state.jit is not None:
                         frame.pc, pc = pc, _IN_COMPILED_LOOP
-                        if (callee := state.jit.loop_is_hot(frame, inner)) is not None:
+                        if (callee := state.jit.replace_on_stack(frame, inner)) is not None:
                             frame, pc = callee, callee.pc
                             break
                         pc = frame.pc
@@ -153,14 +154,14 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                 y = callee.routine
                 if routine.targets[pc] is not y and routine.targets[pc] is not POLYMORPHIC:
                     feedback.note_callee(routine, pc, callee, x)
-                if callee.entries[8] is not None and seen[pc] & feedback.YIELDS and inner.room:
-                    raise Launch(Suspendable(callee.entries[YIELDING], callee, inner, *x))
+                if y.generator_entry is not None and seen[pc] & feedback.YIELDS and inner.room:
+                    raise Launch(Suspendable(y.generator_entry, callee, inner, *x))
 
-                if type(callee) is Closure and not (y.is_compiled and level.room):
-                    y.patience -= 1
-                    if y.patience < 0 and level.room and state.jit is not None:
+                if type(callee) is Closure and not (y.is_compiled and depth.room):
+                    y.hotness_counter -= 1
+                    if y.hotness_counter < 0 and depth.room and state.jit is not None:
                         state.jit.function_is_hot(callee)
-                    if not (y.is_compiled and level.room):
+                    if not (y.is_compiled and depth.room):
                         if frame.height > ceiling:
                             raise Call(callee, x)
                         if b == y.parameter_count:
@@ -234,7 +235,7 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     y = registers[b] if b >= 0 else constants[b]
                     if c == EQ:
                         if isinstance(x, (Table, Userdata)):
-                            has_handler = feedback.may_have_equality(state, x) or feedback.may_have_equality(state, y)
+                            has_handler = has_equality(state.metatable_of(x)) or has_equality(state.metatable_of(y))
                             seen[pc] |= OTHER if has_handler else feedback.OBJECTS
                             pc = d[operators.equal(inner, x, y) if has_handler else x is y]
                         else:
@@ -276,9 +277,6 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                         x.hash[b] = y
                     else:
                         feedback.set_missing_field(inner, routine, pc, x, b, y)
-                        # A metatable that is already in use can turn weak.
-                        if b == "__mode" and state.collector.watch():
-                            raise Settle
 
             elif action == 16:  # ARITHMETIC
                 x = registers[b] if b >= 0 else constants[b]
@@ -305,12 +303,12 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     pc = b
                     if not c:
                         continue
-                if state.credit < 0:
-                    state.collector.run_if_due(level)
-                routine.patience -= 1
-                if routine.patience < 0 and level.room and state.jit is not None:
+                if state.memory.credit < 0:
+                    state.collector.run_if_due(depth)
+                routine.hotness_counter -= 1
+                if routine.hotness_counter < 0 and depth.room and state.jit is not None:
                     frame.pc, pc = pc, _IN_COMPILED_LOOP
-                    if (callee := state.jit.loop_is_hot(frame, inner)) is not None:
+                    if (callee := state.jit.replace_on_stack(frame, inner)) is not None:
                         frame, pc = callee, callee.pc
                         break
                     pc = frame.pc
@@ -334,8 +332,8 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                 if x is not None:
                     registers[a] = x
                     pc = b
-                    if state.credit < 0:
-                        state.collector.run_if_due(level)
+                    if state.memory.credit < 0:
+                        state.collector.run_if_due(depth)
                     continue
 
             elif action == 20:  # LENGTH
@@ -345,14 +343,14 @@ def execute(frame: LuaFrame, level: Level, is_traced: bool = False) -> tuple[Res
                     registers[a] = len(x)
                 elif type(x) is Table and (x.meta is None or "__len" not in x.meta.hash):
                     seen[pc] |= feedback.TABLE if x.meta is None else feedback.TABLE | feedback.METATABLE
-                    registers[a] = x.raw_length()
+                    registers[a] = raw_length(x)
                 else:
                     seen[pc] |= OTHER
                     registers[a] = operators.length(inner, x)
 
             elif action < 23:
-                if state.credit < 0:
-                    state.collector.run_if_due(level)
+                if state.memory.credit < 0:
+                    state.collector.run_if_due(depth)
                 if action == 21:  # NEW_TABLE
                     registers[a] = state.new_table(b, c)
                 else:  # CONCATENATE

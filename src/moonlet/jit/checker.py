@@ -11,7 +11,7 @@ _TARGET_COUNTS = {
     ops.ITERATE_RANGE: 2,
     ops.ITERATE_ENTRIES: 2,
     ops.RETURN: 0,
-    ops.HAND_OVER: 0,
+    ops.DEOPTIMISE: 0,
 }
 
 

@@ -14,47 +14,46 @@ from moonlet.jit.passes import PASSES
 from moonlet.jit.python.generate import Generated, with_parameters
 from moonlet.jit.translate.builder import GENERALISE, GUESS, LEAVE, Unit
 from moonlet.jit.translate.entry import translate_function, translate_loop
-from moonlet.runtime.frames import LuaFrame
 from moonlet.runtime.signals import Retry
-from moonlet.runtime.stack import locals_of, recorded_as
-from moonlet.runtime.values import MANY, YIELDING, Closure, Results
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.readers import locals_of, recorded_as
+from moonlet.runtime.values import MANY, Closure, Results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.jit.python.statements import Statement
     from moonlet.jit.tiering import Jit
-    from moonlet.runtime.routine import Routine
-    from moonlet.runtime.state import Level
-    from moonlet.runtime.values import Entry, Value
+    from moonlet.runtime.state import Depth
+    from moonlet.runtime.values import Entry, Routine, Value
 
 # These leave compiled code without anything being wrong with it.
 _HARMLESS = (ops.ALLOCATE, ops.STEP, ops.DESCEND, ops.FAIL_SOMETIMES)
 # After this many versions, code that has never run is compiled too, so that new paths stop costing versions.
 _PRUNED_VERSIONS = 3
 _MAX_DOUBLINGS = 6
-_PATIENCE_WITHOUT_ROOM = 10_000
+_WAIT_WITHOUT_ROOM = 10_000
 
 
-@recorded_as(lambda variables: None if variables.get("is_running") else variables["frame"])
-def _resume(frame: LuaFrame, level: Level) -> Results:
+@recorded_as(lambda frame, is_running: None if is_running else frame)
+def _resume(frame: LuaFrame, depth: Depth) -> Results:
     """Finish a compiled function in the interpreter."""
-    if not level.inner.room:
+    if not depth.inner.room:
         raise Retry
     is_running = True  # noqa: F841
-    return execute(frame, level.inner)[0]
+    return execute(frame, depth.inner)[0]
 
 
 def _widening_entry(function: Entry) -> Entry:
     """The entry for calls with more arguments than `function` takes. It makes a proper one for each count."""
 
-    def entry(closure: Closure, level: Level, *arguments: Value) -> Results:
+    def entry(closure: Closure, depth: Depth, *arguments: Value) -> Results:
         count = len(arguments)
         if count >= MANY:
-            return function(closure, level.inner, *arguments[: function.__code__.co_argcount - 2])
+            return function(closure, depth.inner, *arguments[: function.__code__.co_argcount - 2])
         wider = with_parameters(function, count)
         if closure.entries[count] is entry:
             closure.entries[count] = wider
-        return wider(closure, level.inner, *arguments)
+        return wider(closure, depth.inner, *arguments)
 
     return entry
 
@@ -75,8 +74,15 @@ class Code:
         self._failures_left = owner.jit.failures_allowed(unit.node_count) << doublings
         generated = Generated(graph)
         state = owner.jit.state
-        generated.namespace.update(state=state, meter=state.meter, ticks=state.meter.ticks, no_room=state.levels[0])
-        generated.namespace.update(hand_over=self._hand_over, resume=_resume)
+        generated.namespace.update(
+            state=state,
+            meter=state.meter,
+            memory=state.memory,
+            stack=state.stack,
+            ticks=state.meter.ticks,
+            no_room=state.stack.no_room,
+        )
+        generated.namespace.update(deoptimise=self._deoptimise, resume=_resume)
         self.function: Entry = generated.function
         self.source = generated.source
         self.constants = [*unit.constant_values(), *generated.objects.values(), *graph.routines]
@@ -85,7 +91,7 @@ class Code:
     def _current_feedback(self) -> list[object]:
         return [(each.decoded_count, each.seen[:], each.targets[:], each.closure_count) for each in self._routines]
 
-    def _hand_over(self, failure: Exception) -> LuaFrame | None:
+    def _deoptimise(self, failure: Exception) -> LuaFrame | None:
         """The record to go on with in the interpreter; None if `failure` is not this code's own."""
         site = self._frame_map.failed_site(failure)
         if site is None:
@@ -94,14 +100,14 @@ class Code:
         self.owner.jit.state.meter.refund(site.snapshot.refund)
         frame = self._frame_map.rebuild(site.snapshot, locals_of(failure.__traceback__.tb_frame), is_linked=True)
         operation = site.node.operation
-        if operation is ops.HAND_OVER and site.node.detail:
+        if operation is ops.DEOPTIMISE and site.node.detail:
             self.owner.has_left_loop = True
         elif operation not in _HARMLESS:
             self._count_failure(site)
         return frame
 
     def _count_failure(self, site: Statement) -> None:
-        self.owner.jit.note_hand_over(site)
+        self.owner.jit.note_deoptimisation(site)
         self._failures[site] += 1
         self._failures_left -= 1
         if self._failures_left:
@@ -138,12 +144,12 @@ class Compilation:
             if not routine.is_vararg:
                 exact = min(count + 1, MANY)
                 entries[exact:] = [_widening_entry(code.function)] * (MANY + 1 - exact)
-            routine.entries[: MANY + 1] = entries
+            routine.entries[:] = entries
             routine.is_compiled = True
 
     def compile_generator(self, function: Closure) -> None:
         self.generator = self._compile(function, is_yielding=True)
-        self.routine.entries[YIELDING] = self.generator and self.generator.function
+        self.routine.generator_entry = self.generator.function if self.generator else None
 
     def compile_loop(self, frame: LuaFrame, is_yielding: bool) -> Code | None:
         code = self._compile(frame, is_yielding)
@@ -156,7 +162,7 @@ class Compilation:
         if pc in self.refused:
             return None
         if not jit.has_room():
-            self.routine.patience = _PATIENCE_WITHOUT_ROOM
+            self.routine.hotness_counter = _WAIT_WITHOUT_ROOM
             return None
         if not self.routine.code:
             prepare(self.routine)
@@ -164,7 +170,7 @@ class Compilation:
             cold_code = LEAVE if self.versions[pc] < _PRUNED_VERSIONS else GENERALISE
         else:
             cold_code = GENERALISE if self.versions[pc] else GUESS
-        unit = Unit(jit.state, Graph(pc is not None, is_yielding), cold_code, jit.forced_failures)
+        unit = Unit(jit, Graph(pc is not None, is_yielding), cold_code)
         try:
             if isinstance(start, LuaFrame):
                 translate_loop(unit, start)
@@ -190,13 +196,13 @@ class Compilation:
     def drop(self, code: Code) -> None:
         """Go back to the interpreter for a while, to gather feedback for the next version."""
         if code is self.generator:
-            self.generator = self.routine.entries[YIELDING] = None
+            self.generator = self.routine.generator_entry = None
             self.yields = 0
         elif self.code.get(code.pc) is code:
             del self.code[code.pc]
             if code.pc is None:
                 self.routine.use_interpreter()
-                self.routine.entries[YIELDING] = self.generator and self.generator.function
+                self.routine.generator_entry = self.generator.function if self.generator else None
         else:
             return
         self.versions[code.pc] += 1

@@ -12,14 +12,13 @@ from moonlet.jit.graphs import natural_loops, reverse_postorder
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.prototype import Prototype
-    from moonlet.runtime.routine import Routine
+    from moonlet.runtime.values import Routine
 
 
 def flow_of(routine: Routine) -> Flow:
-    if routine.analysis is None:
+    if not isinstance(routine.analysis, Flow):
         routine.analysis = Flow(routine.prototype)
-    flow: Flow = routine.analysis
-    return flow
+    return routine.analysis
 
 
 def registers_in(mask: int) -> list[int]:

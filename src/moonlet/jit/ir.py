@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from moonlet.jit.operations import Operation
-    from moonlet.runtime.routine import Routine
+    from moonlet.runtime.values import Routine
 
     Origin = tuple[Routine, int]
 
@@ -150,7 +150,7 @@ class Block:
 
 
 class Graph:
-    """`blocks` is in reverse postorder. The entry's parameters are the Python function's, after the level."""
+    """`blocks` is in reverse postorder. The entry's parameters are the Python function's, after the depth."""
 
     __slots__ = ("blocks", "function", "is_loop", "is_vararg", "is_yielding", "loops", "routines")
 

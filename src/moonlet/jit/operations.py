@@ -221,12 +221,12 @@ ALLOCATE_ITEMS = Operation(fails=True, is_fresh=True)  # For storing tuple a in 
 CHARGE_VALUES = Operation(fails=True, is_fresh=True)  # For passing on tuple a.
 
 # Entry, and loops over iterators.
-DESCEND = Operation(fails=True, writes=COUNTERS)  # Takes a level of the Python stack.
+DESCEND = Operation(fails=True, writes=COUNTERS)  # Takes a depth of the Python stack.
 FRAME_FUNCTION = Operation(OBJECT)  # These four read the record of a frame that enters at a loop.
 FRAME_REGISTER = Operation(ANY, is_fresh=True)
 FRAME_UPVALUE = Operation(INTERNAL, is_fresh=True)
 FRAME_VARARGS = Operation(TUPLE)
-INNER_LEVEL = Operation(INTERNAL, is_fresh=True)  # The level to give a native's body.
+INNER_DEPTH = Operation(INTERNAL, is_fresh=True)  # The depth to give a native's body.
 STEP_BACK = Operation(INTEGER)  # The index before the first of range a, which starts at b and goes by c.
 # Integers from a to b inclusive, by c. Fails unless all are integers. detail: whether c is positive.
 RANGE = Operation(INTERNAL, rejects_nil=_AB, is_fresh=True)
@@ -240,7 +240,7 @@ BRANCH = Operation()  # To the first target if the condition a holds.
 ITERATE_RANGE = Operation()
 ITERATE_ENTRIES = Operation(fails=True)  # Fails if keys have been added.
 RETURN = Operation()
-HAND_OVER = Operation(fails=True)  # detail: true if this is a loop's ordinary way out.
+DEOPTIMISE = Operation(fails=True)  # detail: true if this is a loop's ordinary way out.
 
 for _name, _operation in list(globals().items()):
     if type(_operation) is Operation:

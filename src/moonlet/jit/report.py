@@ -11,15 +11,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.jit.ir import Node
     from moonlet.jit.python.statements import Statement
-    from moonlet.runtime.routine import Routine
+    from moonlet.runtime.values import Routine
 
-_SHOWN_HAND_OVERS = 15
+_SHOWN_DEOPTIMISATIONS = 15
 # A host may run for months and compile without end. Beyond this many places, the rest are counted together.
 _MAX_PLACES = 2000
 _ELSEWHERE = "elsewhere"
 
 _REASONS = {
-    "a path that had not run before": (ops.HAND_OVER, ops.IS_TRUE, ops.IS_NOT_FALSE, ops.IS_NOT_NIL, ops.TO_BOOLEAN),
+    "a path that had not run before": (ops.DEOPTIMISE, ops.IS_TRUE, ops.IS_NOT_FALSE, ops.IS_NOT_NIL, ops.TO_BOOLEAN),
     "a value of another type": (ops.HAS_TYPE, ops.JOIN, ops.RANGE),
     "a large number, or an index out of range": (ops.NO_OVERFLOW, ops.BOUNDED, ops.BYTE_AT),
     "a missing field or element": (
@@ -52,7 +52,7 @@ class Report:
     def __init__(self) -> None:
         self.compiled: Counter[str] = Counter()
         self.refused: Counter[str] = Counter()
-        self.hand_overs: Counter[str] = Counter()
+        self.deoptimisations: Counter[str] = Counter()
 
     def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None) -> None:
         what = f"{'function' if pc is None else 'loop'} at {_place(routine, pc)}"
@@ -61,20 +61,20 @@ class Report:
         else:
             _count(self.refused, f"{what}: {refusal}")
 
-    def note_hand_over(self, site: Statement) -> None:
+    def note_deoptimisation(self, site: Statement) -> None:
         nodes: list[Node] = [site.node, *site.fused]
         culprit = next((node for node in nodes if node.operation in _REASON_OF), site.node)
         assert culprit.origin is not None
         reason = _REASON_OF.get(culprit.operation, "an operand of another type")
-        _count(self.hand_overs, f"{_place(*culprit.origin)}: {reason}")
+        _count(self.deoptimisations, f"{_place(*culprit.origin)}: {reason}")
 
     def text(self) -> str:
-        lines = [f"JIT: {self.compiled.total()} compilations, {self.hand_overs.total()} hand-overs"]
+        lines = [f"JIT: {self.compiled.total()} compilations, {self.deoptimisations.total()} hand-overs"]
         sections = {
             "compiled": [what + f" ({count} times)" * (count > 1) for what, count in self.compiled.items()],
             "left to the interpreter": list(self.refused),
             "handed over most": [
-                f"{count:7}  {what}" for what, count in self.hand_overs.most_common(_SHOWN_HAND_OVERS)
+                f"{count:7}  {what}" for what, count in self.deoptimisations.most_common(_SHOWN_DEOPTIMISATIONS)
             ],
         }
         for title, entries in sections.items():

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from moonlet.bytecode.effects import CALLS
 from moonlet.interpreter import feedback
-from moonlet.runtime.frames import Frame, LuaFrame
 from moonlet.runtime.signals import Launch, Retry
-from moonlet.runtime.stack import Suspendable
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.suspendable import Suspendable
+from moonlet.runtime.values import Frame, Results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from typing import Any
     from weakref import WeakSet
 
     from moonlet.jit.compilation import Compilation
     from moonlet.jit.python.statements import Statement
     from moonlet.jit.report import Report
-    from moonlet.runtime.routine import Routine
-    from moonlet.runtime.state import Level, State
-    from moonlet.runtime.values import Closure
+    from moonlet.runtime.state import Depth, State
+    from moonlet.runtime.values import Closure, Routine
 
 # Calls and iterations before a routine is compiled. Compiling an instruction costs about as much as
 # interpreting it this many times.
@@ -38,7 +37,7 @@ class _SuspendableLoop(Suspendable):
 
     __slots__ = ()
 
-    def finish(self, results: Any) -> tuple[Frame | None, Any]:
+    def finish(self, results: Results) -> tuple[Frame | None, Results]:
         return results, Retry
 
 
@@ -59,6 +58,7 @@ class Jit:
         self._compilations: WeakSet[Compilation] | None = None
         self._report: Report | None = None
         self.nodes_compiled = 0
+        self.upvalues_are_stable = True
 
     def failures_allowed(self, size: int) -> int:
         """How many hand-overs cost about as much as compiling `size` nodes again."""
@@ -84,16 +84,15 @@ class Jit:
             if self._compilations is None:
                 self._compilations = WeakSet()
             self._compilations.add(routine.compilation)
-        compilation: Compilation = routine.compilation
-        return compilation
+        return routine.compilation  # type: ignore[return-value]  # Nothing else sets it.
 
     def function_is_hot(self, function: Closure) -> None:
         self._compilation(function.routine).compile_function(function)
 
-    def loop_is_hot(self, frame: LuaFrame, level: Level) -> LuaFrame | None:
+    def replace_on_stack(self, frame: LuaFrame, depth: Depth) -> LuaFrame | None:
         """Run the loop at `frame.pc`, if it is compiled or worth compiling. Returns the record to go on with."""
         routine = frame.function.routine
-        compilation = routine.compilation or self._compilation(routine)
+        compilation = self._compilation(routine)
         code = compilation.code.get(frame.pc)
         if code is None:
             # If the function is soon called again, compiling that will do.
@@ -106,11 +105,11 @@ class Jit:
             if code is None:
                 return None
         # The interpreter must get past the header before it asks again, in case the code stops right there.
-        routine.patience = 1
+        routine.hotness_counter = 1
         if code.is_yielding:
-            raise Launch(_SuspendableLoop(code.function, frame, level))
-        top: LuaFrame = code.function(frame, level)
-        routine.patience = 1 if top is frame and frame.pc == code.pc else 0
+            raise Launch(_SuspendableLoop(code.function, frame, depth))
+        top: LuaFrame = code.function(frame, depth)
+        routine.hotness_counter = 1 if top is frame and frame.pc == code.pc else 0
         return top
 
     def _yields_in_loop(self, routine: Routine, header: int) -> bool:
@@ -132,22 +131,25 @@ class Jit:
                     routine.seen[top.pc] |= feedback.YIELDS
                     if routine.compilation is not None:
                         routine.compilation.discard()
-                routine.patience -= _YIELD_WEIGHT
-                if routine.patience < 0:
+                routine.hotness_counter -= _YIELD_WEIGHT
+                if routine.hotness_counter < 0:
                     compilation = self._compilation(routine)
                     compilation.yields += _YIELD_WEIGHT
                     if compilation.generator is None and compilation.yields > self.threshold:
                         compilation.compile_generator(top.function)
             top = top.caller
 
-    def discard_all(self) -> None:
-        for compilation in list(self._compilations or ()):
-            compilation.discard()
+    def distrust_upvalues(self) -> bool:
+        """Stop taking an upvalue that no instruction assigns for a constant. Returns whether code did until now."""
+        were_stable, self.upvalues_are_stable = self.upvalues_are_stable, False
+        if were_stable:
+            self.discard()
+        return were_stable
 
-    def release_dead(self, is_dead: Callable[[object], bool]) -> None:
-        """Drop code that holds on to an object that is dead to Lua."""
+    def discard(self, is_dead: Callable[[object], bool] | None = None) -> None:
+        """Drop all code, or that which holds on to an object that is dead to Lua."""
         for compilation in list(self._compilations or ()):
-            if any(map(is_dead, compilation.constants())):
+            if is_dead is None or any(map(is_dead, compilation.constants())):
                 compilation.discard()
 
     def _reporter(self) -> Report:
@@ -160,8 +162,8 @@ class Jit:
     def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None) -> None:
         self._reporter().note_compilation(routine, pc, refusal)
 
-    def note_hand_over(self, site: Statement) -> None:
-        self._reporter().note_hand_over(site)
+    def note_deoptimisation(self, site: Statement) -> None:
+        self._reporter().note_deoptimisation(site)
 
     def report(self) -> str:
         return self._reporter().text()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Boolean
 
 NIL, BOOLEAN, INTEGER, FLOAT, STRING, TABLE, OBJECT = (1 << bit for bit in range(7))
@@ -13,7 +13,7 @@ ANY = NIL | BOOLEAN | NUMBER | STRING | TABLE | OBJECT
 TUPLE = 1 << 7
 RESULTS = ANY | TUPLE
 CONDITION = 1 << 8
-# Something of the runtime's own: an upvalue, an iterator, a level.
+# Something of the runtime's own: an upvalue, an iterator, a depth.
 INTERNAL = 1 << 9
 NOTHING = 0
 

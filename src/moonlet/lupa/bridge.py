@@ -11,9 +11,10 @@ from moonlet.embed.errors import LuaError
 from moonlet.lupa.proxies import LuaCoroutineFunction, LuaFunction, LuaObject, LuaTable, LuaThread, unstarted_body
 from moonlet.lupa.references import Reference, reference_in
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, USERDATA_SIZE
 from moonlet.runtime.signals import ScriptError
-from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, USERDATA_SIZE
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Boolean, Closure, Native, Results, Thread, Userdata, Value, first
 
 if TYPE_CHECKING:
@@ -152,12 +153,14 @@ class Bridge:
         for table, parts in queue:
             for key, value in _entries(parts):
                 self.state.charge(1, SLOT_SIZE)
-                table.raw_set(self.none if key is None else convert(key), convert(value))
+                raw_set(table, self.none if key is None else convert(key), convert(value))
         return proxy
 
     def _string(self, data: bytes) -> str:
         if len(data) < BYTES_PER_STEP:
-            self.state.credit -= SHORT_STRING_SIZE  # This cannot fail, so a full runtime can still lose a global.
+            self.state.memory.credit -= (
+                SHORT_STRING_SIZE  # This cannot fail, so a full runtime can still lose a global.
+            )
         else:
             self.state.charge(len(data) // BYTES_PER_STEP, STRING_SIZE + len(data))
         return str(data, "latin-1")

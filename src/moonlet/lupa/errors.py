@@ -9,7 +9,8 @@ from moonlet.embed.reporting import Reporter
 from moonlet.embed.tracebacks import without_own_frames
 from moonlet.lupa.references import reference_in
 from moonlet.runtime.signals import Abort, FinalError, LimitReached, ScriptError
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.access import raw_get
+from moonlet.runtime.tables.table import Table
 
 if TYPE_CHECKING:
     from types import TracebackType
@@ -57,8 +58,8 @@ class LupaReporter(Reporter):
 
     def _shows_stacks(self) -> bool:
         """A host turns them off by removing `debug.traceback`."""
-        debug = self._host.state.globals.raw_get("debug")
-        return isinstance(debug, Table) and debug.raw_get("traceback") is not None
+        debug = raw_get(self._host.state.globals, "debug")
+        return isinstance(debug, Table) and raw_get(debug, "traceback") is not None
 
 
 def _exception_in(value: Value) -> BaseException | None:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from moonlet.embed.copying import entries_of
 from moonlet.lupa.proxies import LuaTable
+from moonlet.runtime.tables.access import raw_length
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from moonlet.lupa.bridge import Bridge
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.tables.table import Table
 
 Outcome = TypeVar("Outcome")
 
@@ -23,7 +24,7 @@ class Arguments:
     __slots__ = ("named", "positional")
 
     def __init__(self, bridge: Bridge, table: Table) -> None:
-        length = table.raw_length()
+        length = raw_length(table)
         by_position: dict[int, Any] = {}
         self.named: dict[str, Any] = {}
         for key, value in entries_of(bridge.state, table):

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 from moonlet.lupa.keywords import Arguments
 from moonlet.lupa.objects import Objects, check_reference, objects_of, run_python
 from moonlet.numeric.arithmetic import wrap
-from moonlet.runtime.natives import ABSENT, Library
-from moonlet.runtime.sizes import FUNCTION_SIZE
-from moonlet.runtime.state import is_function
-from moonlet.runtime.values import Native, Results, Value
+from moonlet.runtime.calls.arguments import ABSENT
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.limits.sizes import FUNCTION_SIZE
+from moonlet.runtime.values import Native, Results, Value, is_function
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from moonlet.lupa.references import Reference
-    from moonlet.runtime.state import Level, State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.state import Depth, State
+    from moonlet.runtime.tables.table import Table
 
 library = Library("python", {"Reference": check_reference})
 
@@ -43,8 +43,8 @@ def as_itemgetter(state: State, reference: Reference) -> Value:
     return objects_of(state).bridge.wrap(reference.target, by_item=True)
 
 
-def call_payload(native: Native, level: Level, *arguments: Value) -> Results:
-    return run_python(level, Objects.call, native.payload, arguments)
+def call_payload(native: Native, depth: Depth, *arguments: Value) -> Results:
+    return run_python(depth, Objects.call, native.payload, arguments)
 
 
 _CALL_PAYLOAD = library.builtin(call_payload)
@@ -57,8 +57,8 @@ def as_function(state: State, reference: Reference) -> Value:
 
 
 @library.function
-def args(level: Level, table: Table) -> Value:
-    return run_python(level, lambda objects: objects.bridge.wrap(Arguments(objects.bridge, table)))
+def args(depth: Depth, table: Table) -> Value:
+    return run_python(depth, lambda objects: objects.bridge.wrap(Arguments(objects.bridge, table)))
 
 
 @library.function
@@ -83,16 +83,16 @@ def _advance(objects: Objects, iterator: Iterator[Any], spreads_tuples: bool, co
     return (bridge.key_to_lua(values[0]), *bridge.arguments_to_lua(values[1:])) if values else ()
 
 
-def next_item(level: Level, iterator: Reference) -> Results:
-    return run_python(level, _advance, iterator.target, False, None)
+def next_item(depth: Depth, iterator: Reference) -> Results:
+    return run_python(depth, _advance, iterator.target, False, None)
 
 
-def next_spread(level: Level, iterator: Reference) -> Results:
-    return run_python(level, _advance, iterator.target, True, None)
+def next_spread(depth: Depth, iterator: Reference) -> Results:
+    return run_python(depth, _advance, iterator.target, True, None)
 
 
-def next_counted(level: Level, iterator: Reference, previous: int) -> Results:
-    return run_python(level, _advance, iterator.target, False, wrap(previous + 1))
+def next_counted(depth: Depth, iterator: Reference, previous: int) -> Results:
+    return run_python(depth, _advance, iterator.target, False, wrap(previous + 1))
 
 
 _NEXT_ITEM = Native(library.builtin(next_item))
@@ -101,15 +101,15 @@ _NEXT_COUNTED = Native(library.builtin(next_counted))
 
 
 @library.function
-def iter_(level: Level, iterable: Reference) -> Results:
-    return _NEXT_ITEM, run_python(level, _start, iterable.target), None
+def iter_(depth: Depth, iterable: Reference) -> Results:
+    return _NEXT_ITEM, run_python(depth, _start, iterable.target), None
 
 
 @library.function
-def iterex(level: Level, iterable: Reference) -> Results:
-    return _NEXT_SPREAD, run_python(level, _start, iterable.target), None
+def iterex(depth: Depth, iterable: Reference) -> Results:
+    return _NEXT_SPREAD, run_python(depth, _start, iterable.target), None
 
 
 @library.function
-def enumerate_(level: Level, iterable: Reference, start: int = 0) -> Results:
-    return _NEXT_COUNTED, run_python(level, _start, iterable.target), wrap(start - 1)
+def enumerate_(depth: Depth, iterable: Reference, start: int = 0) -> Results:
+    return _NEXT_COUNTED, run_python(depth, _start, iterable.target), wrap(start - 1)

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any
 from moonlet.embed.tracebacks import is_own
 from moonlet.lupa.keywords import Arguments, spread_arguments
 from moonlet.lupa.references import Reference, reference_in
-from moonlet.runtime.natives import Library
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Value
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
     from moonlet.lupa.bridge import Bridge
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
 
     Handler = Callable[..., Any]
 
@@ -47,9 +48,9 @@ class Objects:
         self._filter = attribute_filter
         self._getter, self._setter = pair
         bridge.state.library_data["python"] = self
-        bridge.metatable.raw_set("__name", "POBJECT")
+        raw_set(bridge.metatable, "__name", "POBJECT")
         for name, function in _metamethods.functions.items():
-            bridge.metatable.raw_set(f"__{name}", function)
+            raw_set(bridge.metatable, f"__{name}", function)
 
     def get(self, reference: Reference, key: Value) -> Value:
         bridge, target = self.bridge, reference.target
@@ -106,12 +107,12 @@ def objects_of(state: State) -> Objects:
     return objects
 
 
-def run_python(level: Level, job: Callable[..., Results], *arguments: Any) -> Results:
+def run_python(depth: Depth, job: Callable[..., Results], *arguments: Any) -> Results:
     """For a native function: run `job(objects, *arguments)`, which may raise or call into Lua again."""
-    state = level.state
-    objects, outer = state.library_data["python"], state.level
+    state = depth.state
+    objects, outer = state.library_data["python"], state.stack.entry
     host = objects.bridge.host
-    state.level = level.inner
+    state.stack.entry = depth.inner
     try:
         results = job(objects, *arguments)
         if host.allowance.is_alert:
@@ -120,27 +121,27 @@ def run_python(level: Level, job: Callable[..., Results], *arguments: Any) -> Re
     except Exception as error:
         raise host.reporter.script_error(error) from None
     finally:
-        state.level = outer
+        state.stack.entry = outer
 
 
 _metamethods = Library("python.object", {"Reference": check_reference})
 
 
 @_metamethods.function
-def index(level: Level, reference: Reference, key: Value) -> Value:
-    return run_python(level, Objects.get, reference, key)
+def index(depth: Depth, reference: Reference, key: Value) -> Value:
+    return run_python(depth, Objects.get, reference, key)
 
 
 @_metamethods.function
-def newindex(level: Level, reference: Reference, key: Value, value: Value) -> None:
-    run_python(level, Objects.set, reference, key, value)
+def newindex(depth: Depth, reference: Reference, key: Value, value: Value) -> None:
+    run_python(depth, Objects.set, reference, key, value)
 
 
 @_metamethods.function
-def call(level: Level, reference: Reference, *arguments: Value) -> Results:
-    return run_python(level, Objects.call, reference, arguments)
+def call(depth: Depth, reference: Reference, *arguments: Value) -> Results:
+    return run_python(depth, Objects.call, reference, arguments)
 
 
 @_metamethods.function
-def tostring(level: Level, reference: Reference) -> Value:
-    return run_python(level, Objects.text, reference)
+def tostring(depth: Depth, reference: Reference) -> Value:
+    return run_python(depth, Objects.text, reference)

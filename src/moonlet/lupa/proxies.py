@@ -12,14 +12,13 @@ from moonlet.embed.errors import LuaError
 from moonlet.embed.handles import RESUME
 from moonlet.embed.host import Handle
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
-from moonlet.runtime.frames import CoroutineBase
-from moonlet.runtime.requests import INDEX, STORE
 from moonlet.runtime.signals import ScriptError
-from moonlet.runtime.sizes import SLOT_SIZE
-from moonlet.runtime.state import is_function
-from moonlet.runtime.table import Table
-from moonlet.runtime.values import DEAD, SUSPENDED, Closure, Thread, Value, first, type_name
+from moonlet.runtime.stack.frames import CoroutineBase
+from moonlet.runtime.tables.access import raw_get, raw_length, raw_next
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import DEAD, SUSPENDED, Closure, Thread, Value, first, is_function, type_name
 from moonlet.stdlib import coroutine
+from moonlet.stdlib.requests import INDEX
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -44,22 +43,13 @@ class Anchor(Handle):
         bridge, target = self.bridge, self._value
         key = bridge.name_to_lua(key) if is_attribute else bridge.key_to_lua(key)
         if isinstance(target, Table) and target.meta is None:
-            return bridge.to_python(target.raw_get(key))
+            return bridge.to_python(raw_get(target, key))
         return bridge.to_python(first(self._host.enter(INDEX, target, key)))
 
     def set(self, key: Any, is_attribute: bool, value: Any) -> None:
-        bridge, table = self.bridge, self._value
+        bridge = self.bridge
         key = bridge.name_to_lua(key) if is_attribute else bridge.key_to_lua(key)
-        value = bridge.to_lua(value)
-        if table.raw_get(key) is not None:
-            table.raw_set(key, value)
-        elif table.meta is not None:
-            self._host.enter(STORE, table, key, value)
-        elif value is not None:
-            bridge.state.allocate(SLOT_SIZE)
-            table.raw_set(key, value)
-        if type(key) is str and key == "__mode":
-            bridge.state.collector.watch()
+        self._host.store(self._value, key, bridge.to_lua(value))
 
     def text(self) -> str | None:
         """What `__tostring` gives, if there is one."""
@@ -113,7 +103,7 @@ class LuaObject:
         """The raw length: `__len` plays no part."""
         anchor = self.__lua__
         with anchor._host.lock:
-            return anchor._value.raw_length() if isinstance(anchor._value, Table) else 0
+            return raw_length(anchor._value) if isinstance(anchor._value, Table) else 0
 
     def __bool__(self) -> bool:
         return True
@@ -141,7 +131,7 @@ def _look_up(anchor: Anchor, key: Any, is_attribute: bool) -> Any:
             if type(key) is int or (type(key) is str and bridge.plain_text and key.isascii()):
                 # Nothing here is charged, so it needs no allowance.
                 with bridge.host.lock:
-                    if (value := target.raw_get(key)) is not None:
+                    if (value := raw_get(target, key)) is not None:
                         return bridge.to_python(value)
         elif is_function(target) or type(target) is Thread:
             problem = f"item/attribute access not supported on {type_name(target)}s"
@@ -214,7 +204,7 @@ class _Traversal(Handle):
         anchor = self._table.__lua__
         with self._host.lock:
             try:
-                entry = None if self._is_finished else anchor._value.raw_next(self._value)
+                entry = None if self._is_finished else raw_next(anchor._value, self._value)
             except ScriptError as error:
                 raise LuaError(error.value) from None
             if entry is None:

@@ -18,6 +18,7 @@ from moonlet.lupa.errors import LupaReporter
 from moonlet.lupa.library import open_library
 from moonlet.lupa.objects import Objects
 from moonlet.lupa.proxies import LuaFunction, LuaTable
+from moonlet.runtime.tables.access import raw_get, raw_set
 from moonlet.runtime.values import first
 from moonlet.stdlib import base, open_libraries
 
@@ -72,14 +73,14 @@ class LuaRuntime:
         Objects(bridge, attribute_filter, attribute_handlers)
         open_libraries(state, encoding=bridge.encoding or bridge.source_encoding)
         python = open_library(state, register_eval, register_builtins)
-        state.globals.raw_set("python", python)
-        state.loaded.raw_set("python", python)
+        raw_set(state.globals, "python", python)
+        raw_set(state.loaded, "python", python)
         if overflow_handler is not None:
             self.set_overflow_handler(overflow_handler)
         if limits is not None:
             host.set_limits(limits)
         if max_memory is not None:
-            state.start_counting_allocation()
+            state.collector.start_counting()
             state.collector.measure()
             self._base_memory = state.collector.size()
             self.set_max_memory(max_memory)
@@ -187,7 +188,7 @@ class LuaRuntime:
         return state.engine.instantiate(state, prototype)
 
     def _require(self, name: str) -> Any:
-        require = self._host.state.globals.raw_get("require")
+        require = raw_get(self._host.state.globals, "require")
         if require is None:
             raise LuaError("require is not defined")
         return self._bridge.to_python(first(self._host.enter(require, name)))

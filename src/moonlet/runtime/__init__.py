@@ -1,1 +1,14 @@
-"""The heap of a Lua state, and the rules of the language that act on it."""
+"""The heap of a Lua state, and the rules of the language that act on it.
+
+Each room imports only from those above it, types included. Where one needs a room below, it has a protocol.
+
+    signals.py     what travels up the Python stack on purpose
+    values/        booleans, functions and upvalues, userdata, threads, results
+    limits/        the step meter, sizes, paying for memory and long work
+    tables/        the default table; the node table with its hashing and string table; metatables
+    stack/         frame records, readers of Python frames, depth, names and tracebacks
+    calls/         calling, natives and their arguments, protected calls, resumable natives
+    operators.py   indexing, arithmetic, comparison and concatenation, with their metamethods and errors
+    gc/            roots, marking, weak tables, finalizers
+    state.py       puts them together
+"""

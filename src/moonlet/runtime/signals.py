@@ -1,15 +1,17 @@
 """Everything that travels up the Python stack on purpose.
 
-None of these is an `Exception`. To compiled code an `Exception` means that one of its own assumptions
-failed, so these pass through it untouched.
+Only `GuardFailed` is an `Exception`. The rest pass untouched through any `except Exception`, the host's included.
 """
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.frames import Frame
-    from moonlet.runtime.values import Value
+    from typing import Any
+
+
+class GuardFailed(Exception):
+    """Compiled code, or a helper that it called, met a case that it does not hold. The code deoptimises."""
 
 
 class ScriptError(BaseException):
@@ -23,9 +25,9 @@ class ScriptError(BaseException):
     # Set while the error is on its way to a driver, which has all the records and not only those that it has left.
     needs_driver = False
     # The top record of each coroutine and each call from Python that the error has ended, innermost first.
-    origins: tuple[Frame, ...] = ()
+    origins: tuple[object, ...] = ()
 
-    def __init__(self, value: Value) -> None:
+    def __init__(self, value: Any) -> None:
         self.value = value
 
 
@@ -69,7 +71,7 @@ class ArgumentError(LibraryError):
 class Abort(BaseException):
     """Ends the call from the host. No script can catch it."""
 
-    origins: tuple[Frame, ...] = ()
+    origins: tuple[object, ...] = ()
 
 
 class LimitReached(Abort):
@@ -130,10 +132,10 @@ class Launch(Unwind):
     """`Launch(record)`: run this suspendable compiled code on top of the records."""
 
 
-class Settle(Unwind):
-    """Unwind the resumers' frames too, then give the top record no results. All frames are records after.
+class DeoptimiseAll(Unwind):
+    """Make records of every running frame, the resumers' too, then give the top record no results.
 
-    `Settle(thread)` does the same for the frames of a suspended coroutine.
+    `DeoptimiseAll(thread)` does the same for the frames of a suspended coroutine.
     """
 
 

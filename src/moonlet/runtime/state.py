@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.collector import Collector
-from moonlet.runtime.meter import Meter
-from moonlet.runtime.sizes import SLOT_SIZE, TABLE_SIZE
-from moonlet.runtime.table import Table
-from moonlet.runtime.values import RUNNING, Closure, LightUserdata, Native, Results, Thread, Userdata, Value, type_name
+from moonlet.runtime.gc.collector import Collector
+from moonlet.runtime.limits.memory import Memory
+from moonlet.runtime.limits.meter import Meter
+from moonlet.runtime.limits.sizes import SLOT_SIZE, TABLE_SIZE
+from moonlet.runtime.stack import depth
+from moonlet.runtime.stack.frames import FINALIZER, LuaFrame
+from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.tables.table import Table, new_table
+from moonlet.runtime.values import RUNNING, Closure, Frame, LightUserdata, Results, Thread, Userdata, Value, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,97 +18,73 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from moonlet.bytecode.prototype import Prototype
-    from moonlet.runtime.frames import Frame, LuaFrame
-    from moonlet.runtime.string_table import StringTable
+    from moonlet.runtime.tables.node_layout import NodeLayout
+
+    # To the packages below, the state of a depth is a whole one.
+    class Depth(depth.Depth):
+        deeper: Depth
+        inner: Depth
+        state: State
+
+    class PythonStack(depth.PythonStack):
+        depths: Sequence[Depth]
+        entry: Depth
+        no_room: Depth
 
     class Engine(Protocol):
-        """What the runtime needs from the interpreter above it."""
+        """What the runtime needs from the interpreter."""
 
         def instantiate(self, state: State, prototype: Prototype) -> Closure: ...
 
-        def settle(self, state: State, thread: Thread) -> None: ...
+        def deoptimise_coroutine(self, state: State, thread: Thread) -> None: ...
 
         def enter(self, state: State, function: Value, arguments: Sequence[Value], reason: str = ...) -> Results: ...
 
     class Jit(Protocol):
-        """What the interpreter and the runtime need from the JIT above them."""
+        """What the interpreter, the library and the runtime need from the JIT."""
 
         threshold: int
 
         def function_is_hot(self, function: Closure) -> None: ...
 
-        def loop_is_hot(self, frame: LuaFrame, level: Level) -> LuaFrame | None: ...
+        def replace_on_stack(self, frame: LuaFrame, depth: Depth) -> LuaFrame | None: ...
 
         def notice_yield(self, top: Frame | None) -> None: ...
 
-        def discard_all(self) -> None: ...
+        def distrust_upvalues(self) -> bool: ...
 
-        def release_dead(self, is_dead: Callable[[object], bool]) -> None: ...
+        def discard(self, is_dead: Callable[[object], bool] | None = None) -> None: ...
 
         def report(self) -> str: ...
 
-
-# Python frames that one call from the host may stack up before it unwinds them into records. With the
-# library's and the JIT's own frames this fits in what a host that is 800 frames deep has left.
-DEFAULT_ROOM = 100
-
-_LARGE = 1 << 16
-_FRAMES_PER_NATIVE_CALL = 4
-
-
-class Level:
-    """A position on the Python stack, passed down through every call.
-
-    A compiled function takes `level.deeper`. The last level lacks that attribute, so the step down is
-    its own overflow check. Other code tests `room` and passes on `inner`, which allows for its helpers.
-    """
-
-    __slots__ = ("deeper", "inner", "room", "state")
-    deeper: Level
-    inner: Level
-    room: int
-    state: State
-
-
-def _make_levels(state: State, room: int) -> list[Level]:
-    levels = [Level() for _ in range(room + 1)]
-    for index, level in enumerate(levels):
-        level.state = state
-        level.room = index
-        level.inner = levels[index - _FRAMES_PER_NATIVE_CALL if index > _FRAMES_PER_NATIVE_CALL else 0]
-        if index:
-            level.deeper = levels[index - 1]
-    return levels
+else:
+    PythonStack = depth.PythonStack
 
 
 class State:
-    def __init__(
-        self, engine: Engine, room: int = DEFAULT_ROOM, make_table: Callable[[int, int], Table] = Table.presized
-    ) -> None:
+    """With a `layout`, its tables are PUC-Rio's."""
+
+    def __init__(self, engine: Engine, room: int = depth.DEFAULT_ROOM, layout: NodeLayout | None = None) -> None:
         self.engine = engine
         self.jit: Jit | None = None
-        self.levels = _make_levels(self, room)
-        # Where a call from Python starts. Whoever calls out to the host lowers it for that time.
-        self.level = self.levels[-1]
-        self.make_table = make_table
-        self.strings: StringTable | None = None  # Only a state with a hash seed has one.
+        self.stack = PythonStack(self, room)
         self.meter = Meter()
-        # Bytes that may be allocated before the collector next looks. It is here for the sake of fast paths.
-        self.credit = 0
-        self.collector = Collector(self)
-        # What compiled code must do. Steps are off only where nothing reads them.
-        self.counts_steps = False
-        self.counts_allocation = False
-        self.upvalues_are_stable = True
-        self.barrier_depth = 0
+        self.memory = Memory(self.meter)
+        self.allocate: Callable[[int], None] = self.memory.allocate
+        self.charge = self.memory.charge
+        self.make_table: Callable[[int, int], Table] = new_table if layout is None else layout.make_table
+        self.strings = None if layout is None else layout.strings
         self.main_thread = self.thread = Thread(None, RUNNING)
         self.type_metatables: dict[str, Table | None] = {}
-        self.globals = self.new_table()
-        self.registry = self.new_list([self.main_thread, self.globals])
-        self.loaded = self.new_table()
-        self.registry.raw_set("_LOADED", self.loaded)
         # Python objects that a library keeps per state, under the library's name.
         self.library_data: dict[str, Any] = {}
+        self.collector = Collector(self)
+        self.globals: Table = self.new_table()
+        self.registry: Table = self.new_list([self.main_thread, self.globals])
+        self.loaded: Table = self.new_table()
+        raw_set(self.registry, "_LOADED", self.loaded)
+        if layout is not None:
+            self.collector.watch()  # Only a collection takes dead strings out of the string table.
 
     def new_table(self, array_size: int = 0, hash_size: int = 0) -> Table:
         self.allocate(TABLE_SIZE + SLOT_SIZE * (array_size + hash_size))
@@ -122,48 +102,19 @@ class State:
             table.hash.update(fields)
         else:
             for name, value in fields.items():
-                table.raw_set(name, value)
+                raw_set(table, name, value)
         return table
-
-    def allocate(self, size: int) -> None:
-        """Pay for `size` bytes before taking them. This may end the call, but never runs Lua code."""
-        self.credit -= size
-        if self.credit < 0:
-            self.collector.enforce_limit(size)
-        if size > _LARGE:
-            self.meter.expect_strings_of(size)
-
-    def charge(self, steps: int, size: int = 0) -> None:
-        """Pay for library work before doing it: `steps`, and `size` bytes of new data."""
-        if steps:
-            self.meter.charge(steps)
-        self.credit -= size
-        if self.credit < 0 or size > _LARGE:
-            self.credit += size
-            self.allocate(size)
-
-    def start_counting_allocation(self) -> bool:
-        """Returns True if running code does not count yet, in which case the caller raises `Settle`."""
-        if self.counts_allocation:
-            return False
-        self.counts_allocation = True
-        return self.discard_compiled_code()
-
-    def discard_compiled_code(self) -> bool:
-        """For when something that it takes for granted has changed. True if the caller must raise `Settle`."""
-        if self.jit is not None:
-            self.jit.discard_all()
-        return self.jit is not None
 
     def metatable_of(self, value: Value) -> Table | None:
         if isinstance(value, Table):
             return value.meta
         if type(value) is Userdata:
-            return value.metatable
+            metatable: Table | None = value.metatable
+            return metatable
         return self.type_metatables.get(_metatable_slot(value))
 
     def set_metatable(self, value: Value, metatable: Table | None) -> bool:
-        """Returns True if the caller must raise `Settle`; see `start_counting_allocation`."""
+        """Returns True if the caller must raise `DeoptimiseAll`."""
         if isinstance(value, Table):
             value.meta = metatable
         elif type(value) is Userdata:
@@ -177,10 +128,22 @@ class State:
         metatable = value.meta if type(value) is Table else self.metatable_of(value)
         return None if metatable is None else metatable.hash.get(name)
 
+    def notice_weak_mode(self) -> bool:
+        """A `__mode` has been stored. Returns True if the caller must raise `DeoptimiseAll`."""
+        return self.collector.watch()
+
+    def discard_compiled_code(self, is_dead: Callable[[object], bool] | None = None) -> bool:
+        """All of it, or what holds on to something that `is_dead`. Returns whether any may still be running."""
+        if self.jit is not None:
+            self.jit.discard(is_dead)
+        return self.jit is not None
+
+    def deoptimise_coroutine(self, thread: Thread) -> None:
+        self.engine.deoptimise_coroutine(self, thread)
+
+    def call_finalizer(self, finalizer: Value, value: Value) -> None:
+        self.engine.enter(self, finalizer, (value,), FINALIZER)
+
 
 def _metatable_slot(value: Value) -> str:
     return "light userdata" if type(value) is LightUserdata else type_name(value)
-
-
-def is_function(value: Value) -> bool:
-    return type(value) is Closure or type(value) is Native

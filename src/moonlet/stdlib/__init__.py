@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from moonlet.runtime.tables.access import raw_set
 from moonlet.stdlib import base, coroutine, debug, io, loading, math, os, package, printing, string, table, utf8
 from moonlet.stdlib.io.files import Files
 from moonlet.stdlib.io.streams import HostStream, Stream
@@ -37,7 +38,7 @@ def open_libraries(
         stdout if isinstance(stdout, Stream) else HostStream(stdout, "stdout", encoding),
         stderr if isinstance(stderr, Stream) else HostStream(stderr, "stderr", encoding),
     )
-    state.loaded.raw_set("_G", base.open_library(state))
+    raw_set(state.loaded, "_G", base.open_library(state))
     libraries = {
         "package": package.open_library(state, use_environment) if trusted else package.open_sandboxed(state),
         "coroutine": coroutine.open_library(state),
@@ -51,9 +52,9 @@ def open_libraries(
         libraries["io"] = io.open_library(state)
         libraries["debug"] = debug.open_library(state)
     for name, contents in libraries.items():
-        state.loaded.raw_set(name, contents)
-        state.globals.raw_set(name, contents)
-    libraries["package"].raw_set("decoder", decoder)
+        raw_set(state.loaded, name, contents)
+        raw_set(state.globals, name, contents)
+    raw_set(libraries["package"], "decoder", decoder)
     loading.open_library(state, trusted, keys)
     printing.open_library(state)
     if state.strings is not None:

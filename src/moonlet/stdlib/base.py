@@ -5,26 +5,29 @@ from __future__ import annotations
 from moonlet.numeric.arithmetic import wrap
 from moonlet.numeric.numerals import WHITESPACE, parse_number
 from moonlet.runtime import operators
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import (
+from moonlet.runtime.calls.arguments import (
     ABSENT,
-    Library,
     check_function,
     check_integer,
     check_present,
     check_small_integer,
     wrong_type,
 )
-from moonlet.runtime.protected import protected_call
-from moonlet.runtime.requests import INDEX, plain_text, stringify
-from moonlet.runtime.signals import ArgumentError, LibraryError, ScriptError, Settle
-from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
-from moonlet.runtime.table import Table
-from moonlet.runtime.values import FALSE, Miss, Native, Results, Value, boolean, raw_equal, spread, type_name
+from moonlet.runtime.calls.coercions import to_number
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.protected import protected_call
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.signals import ArgumentError, DeoptimiseAll, GuardFailed, LibraryError, ScriptError
+from moonlet.runtime.tables.access import raw_get, raw_length, raw_next, raw_set
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import FALSE, Intrinsic, Native, Results, Value, boolean, raw_equal, spread, type_name
+from moonlet.stdlib.requests import INDEX
+from moonlet.stdlib.text import plain_text, stringify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
 
 library = Library("_G")
 
@@ -33,49 +36,49 @@ _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 def open_library(state: State) -> Table:
     for name, function in library.functions.items():
-        state.globals.raw_set(name, function)
-    state.globals.raw_set("_G", state.globals)
-    state.globals.raw_set("_VERSION", "Lua 5.3")
+        raw_set(state.globals, name, function)
+    raw_set(state.globals, "_G", state.globals)
+    raw_set(state.globals, "_VERSION", "Lua 5.3")
     return state.globals
 
 
-def settled(results: Results) -> Resumable:
+def after_deoptimising(results: Results) -> Resumable:
     """Return `results` once no compiled frame is left running."""
-    yield Settle()
+    yield DeoptimiseAll()
     return results
 
 
-@library.function
+@library.intrinsic(Intrinsic.ASSERT)
 def assert_(condition: Value, *rest: Value) -> Results:
     if condition is not None and condition is not FALSE:
         return (condition, *rest) if rest else condition
     return error(rest[0] if rest else "assertion failed!")
 
 
-@library.function
+@library.intrinsic(Intrinsic.ERROR)
 def error(value: Value = None, level: int = 1) -> Results:
     level = check_small_integer(level, 2)
     raise LibraryError(value, level) if type(value) is str and level > 0 else ScriptError(value)
 
 
-@library.function
-def pcall(level: Level, function: Value, *arguments: Value) -> Results:
-    return protected_call(level, None, function, arguments)
+@library.intrinsic(Intrinsic.PROTECTED_CALL)
+def pcall(depth: Depth, function: Value, *arguments: Value) -> Results:
+    return protected_call(depth, None, function, arguments)
 
 
 @library.function
-def xpcall(level: Level, function: Value = None, handler: Value = ABSENT, *arguments: Value) -> Results:
-    return protected_call(level, check_function(handler, 2), function, arguments)
+def xpcall(depth: Depth, function: Value = None, handler: Value = ABSENT, *arguments: Value) -> Results:
+    return protected_call(depth, check_function(handler, 2), function, arguments)
 
 
-@library.function
+@library.intrinsic(Intrinsic.TYPE)
 def type_(value: Value) -> str:
     return type_name(value)
 
 
-@library.function
+@library.intrinsic(Intrinsic.TO_STRING)
 def tostring(state: State, value: Value) -> str | Resumable:
-    state.credit -= STRING_SIZE
+    state.memory.credit -= STRING_SIZE
     text = plain_text(state, value)
     return stringify(state, value) if text is None else text
 
@@ -85,7 +88,7 @@ def tonumber(state: State, value: Value = ABSENT, base: Value = None) -> Value:
     if type(value) is str and len(value) >= BYTES_PER_STEP:
         state.charge(len(value) // BYTES_PER_STEP)
     if base is None:
-        return parse_number(value) if type(value) is str else operators.to_number(check_present(value, 1))
+        return parse_number(value) if type(value) is str else to_number(check_present(value, 1))
     base = check_integer(base, 2)
     if type(value) is not str:
         raise wrong_type(value, 1, "string")
@@ -106,7 +109,7 @@ def _parse_in_base(state: State, text: str, base: int) -> int | None:
     return wrap(-number) if text.startswith("-") else number
 
 
-@library.function
+@library.intrinsic(Intrinsic.SELECT)
 def select(selector: Value = ABSENT, *values: Value) -> Results:
     if type(selector) is not int:
         if type(selector) is str and selector.startswith("#"):
@@ -119,7 +122,7 @@ def select(selector: Value = ABSENT, *values: Value) -> Results:
     return values[selector:]
 
 
-@library.function
+@library.intrinsic(Intrinsic.GET_METATABLE)
 def getmetatable(state: State, value: Value) -> Value:
     metatable = value.meta if type(value) is Table else state.metatable_of(value)
     if metatable is None:
@@ -128,13 +131,13 @@ def getmetatable(state: State, value: Value) -> Value:
     return metatable if disguise is None else disguise
 
 
-@library.function
+@library.intrinsic(Intrinsic.SET_METATABLE)
 def setmetatable(state: State, table: Table, metatable: Value = ABSENT) -> Table | Resumable:
     if metatable is not None and not isinstance(metatable, Table):
         raise ArgumentError(2, "nil or table expected")
     if table.meta is not None and table.meta.hash.get("__metatable") is not None:
         raise LibraryError("cannot change a protected metatable")
-    return settled(table) if state.set_metatable(table, metatable) else table
+    return after_deoptimising(table) if state.set_metatable(table, metatable) else table
 
 
 @library.function
@@ -148,31 +151,28 @@ def rawlen(value: Value = None) -> int:
         return len(value)
     if not isinstance(value, Table):
         raise ArgumentError(1, "table or string expected")
-    return value.raw_length()
+    return raw_length(value)
 
 
-@library.function
+@library.intrinsic(Intrinsic.RAW_GET)
 def rawget(table: Table, key: Value) -> Value:
-    return table.raw_get(key)
+    return raw_get(table, key)
 
 
 @library.function
-def rawset(state: State, table: Table, key: Value, value: Value) -> Table:
-    if state.counts_allocation and table.raw_get(key) is None:
-        state.allocate(SLOT_SIZE)
-    table.raw_set(key, value)
-    return table
+def rawset(state: State, table: Table, key: Value, value: Value) -> Table | Resumable:
+    return after_deoptimising(table) if operators.raw_store(state, table, key, value) else table
 
 
-@library.function
+@library.intrinsic(Intrinsic.NEXT)
 def next_(table: Table, key: Value = None) -> Results:
-    return table.raw_next(key)
+    return raw_next(table, key)
 
 
 NEXT = library.functions["next"]
 
 
-@library.function
+@library.intrinsic(Intrinsic.PAIRS, NEXT)
 def pairs(state: State, value: Value) -> Results | Resumable:
     handler = state.metafield(value, "__pairs")
     return (NEXT, value, None) if handler is None else _custom_pairs(handler, value)
@@ -185,7 +185,7 @@ def _custom_pairs(handler: Value, value: Value) -> Resumable:
 def next_index(sequence: Value, index: int) -> Results | Resumable:
     index = index + 1 if index < 2**62 else wrap(index + 1)
     if isinstance(sequence, Table):
-        value = sequence.raw_get(index)
+        value = raw_get(sequence, index)
         if value is not None:
             return index, value
         if sequence.meta is None or _inherits_nothing(sequence, index):
@@ -197,7 +197,7 @@ def _inherits_nothing(sequence: Table, index: int) -> bool:
     """The test with which compiled code ends the loop, so that both take the same steps."""
     try:
         return operators.inherited(sequence, index) is None
-    except Miss:
+    except GuardFailed:
         return False
 
 
@@ -207,16 +207,12 @@ def _next_index_through_metatable(sequence: Value, index: int) -> Resumable:
 
 
 _NEXT_INDEX = Native(library.builtin(next_index))
-_NEXT_INDEX.routine.light_function = _NEXT_INDEX
+_NEXT_INDEX.routine.light_function, _NEXT_INDEX.routine.intrinsic = _NEXT_INDEX, Intrinsic.NEXT_INDEX
 
 
-@library.function
+@library.intrinsic(Intrinsic.IPAIRS, _NEXT_INDEX)
 def ipairs(sequence: Value) -> Results:
     return _NEXT_INDEX, sequence, 0
-
-
-library.functions["pairs"].routine.iterator = NEXT
-library.functions["ipairs"].routine.iterator = _NEXT_INDEX
 
 
 _COLLECTOR_OPTIONS = ("collect", "stop", "restart", "count", "step", "setpause", "setstepmul", "isrunning")
@@ -224,20 +220,20 @@ _SLOWEST_STEP_MULTIPLIER = 40
 
 
 @library.function
-def collectgarbage(level: Level, option: str = "collect", argument: int = 0) -> Resumable:
+def collectgarbage(depth: Depth, option: str = "collect", argument: int = 0) -> Resumable:
     if option not in _COLLECTOR_OPTIONS:
         raise ArgumentError(1, f"invalid option '{option}'")
-    collector = level.state.collector
+    collector = depth.state.collector
     if option in ("collect", "count", "step") and collector.watch():
-        yield Settle()
+        yield DeoptimiseAll()
     match option:
         case "collect":
-            collector.collect(level, is_requested=True)
+            collector.collect(depth, is_requested=True)
         case "count":
             collector.measure()
             return collector.size() / 1024
         case "step":
-            return boolean(collector.step(level, max(argument, 0)))
+            return boolean(collector.step(depth, max(argument, 0)))
         case "isrunning":
             return boolean(collector.is_running)
         case "setpause":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Buffer:
 
     def adder(self) -> Callable[[str], None]:
         """The function that adds a piece."""
-        return self._add if self._state.counts_steps or self._state.counts_allocation else self._pieces.append
+        return self._add if self._state.meter.is_counting or self._state.memory.is_counting else self._pieces.append
 
     def add_joined(self, pieces: list[str], separator: str) -> None:
         """Pays for the text, but not for handling each piece."""

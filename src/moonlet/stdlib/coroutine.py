@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from moonlet.interpreter import coroutines
-from moonlet.runtime.frames import Continuation, CoroutineBase, Frame, NativeFrame, Protected
-from moonlet.runtime.natives import Function, Library
+from moonlet.runtime.calls.arguments import Function
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.limits.sizes import FUNCTION_SIZE, THREAD_SIZE
 from moonlet.runtime.signals import LibraryError, ScriptError, Yield
-from moonlet.runtime.sizes import FUNCTION_SIZE, THREAD_SIZE
-from moonlet.runtime.stack import recorded_as, thread_frames
-from moonlet.runtime.values import FALSE, TRUE, Native, Results, Thread, Value, boolean
+from moonlet.runtime.stack.frames import Continuation, CoroutineBase, NativeFrame, Protected
+from moonlet.runtime.stack.readers import recorded_as
+from moonlet.runtime.stack.walking import thread_frames
+from moonlet.runtime.values import FALSE, TRUE, Frame, Intrinsic, Native, Results, Thread, Value, boolean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from moonlet.runtime.state import Level, State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.stack.depth import Depth as AnyDepth
+    from moonlet.runtime.state import Depth, State
+    from moonlet.runtime.tables.table import Table
 
 library = Library("coroutine")
 
@@ -33,16 +34,16 @@ def create(state: State, body: Function) -> Value:
 
 
 @library.function
-@recorded_as(lambda _: Protected())
-def resume(level: Level, thread: Thread, *arguments: Value) -> Results:
+@recorded_as(lambda: Protected())
+def resume(depth: Depth, thread: Thread, *arguments: Value) -> Results:
     try:
-        results = coroutines.resume(level, thread, arguments[0] if len(arguments) == 1 else arguments)
+        results = coroutines.resume(depth, thread, arguments[0] if len(arguments) == 1 else arguments)
     except ScriptError as error:
         return FALSE, error.value
     return (TRUE, *results) if type(results) is tuple else (TRUE, results)
 
 
-@library.function
+@library.intrinsic(Intrinsic.YIELD)
 def yield_(*values: Value) -> Results:
     raise Yield(values[0] if len(values) == 1 else values)
 
@@ -53,7 +54,7 @@ class _Propagating(Continuation):
     __slots__ = ()
     catches_errors = True
 
-    def recover(self, level: Level, error: ScriptError) -> Results:
+    def recover(self, depth: AnyDepth, error: ScriptError) -> Results:
         raise _with_position(error)
 
 
@@ -65,19 +66,19 @@ def _with_position(error: ScriptError) -> ScriptError:
     return positioned
 
 
-def _wrapper_records(variables: dict[str, Any]) -> Frame:
-    native = NativeFrame(variables["native"], ())
-    if "failure" in variables:
-        return native
+def _wrapper_records(native: Native, failure: ScriptError | None) -> Frame:
+    record = NativeFrame(native, ())
+    if failure is not None:
+        return record
     propagating = _Propagating()
-    propagating.caller = native
+    propagating.caller = record
     return propagating
 
 
 @recorded_as(_wrapper_records)
-def wrapped(native: Native, level: Level, *arguments: Value) -> Results:
+def wrapped(native: Native, depth: Depth, *arguments: Value) -> Results:
     try:
-        return coroutines.resume(level, native.payload, arguments[0] if len(arguments) == 1 else arguments)
+        return coroutines.resume(depth, native.payload, arguments[0] if len(arguments) == 1 else arguments)
     except ScriptError as error:
         failure = _with_position(error)
     raise failure
@@ -85,7 +86,7 @@ def wrapped(native: Native, level: Level, *arguments: Value) -> Results:
 
 # It takes any arguments as they come, so it needs no generated entry in front of it.
 _WRAPPED = library.builtin(wrapped)
-_WRAPPED.entries[:-1] = [wrapped] * (len(_WRAPPED.entries) - 1)
+_WRAPPED.entries[:] = [wrapped] * len(_WRAPPED.entries)
 
 
 @library.function

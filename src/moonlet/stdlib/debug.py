@@ -5,29 +5,32 @@ from __future__ import annotations
 from itertools import islice
 
 from moonlet.bytecode.prototype import Prototype, short_source
-from moonlet.runtime import messages
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.frames import Hook, LuaFrame
-from moonlet.runtime.natives import (
+from moonlet.runtime.calls.arguments import (
     ABSENT,
     Function,
-    Library,
     check_function,
     check_present,
     check_small_integer,
     check_string,
     wrong_type,
 )
-from moonlet.runtime.operators import to_string
-from moonlet.runtime.protected import PCALL
-from moonlet.runtime.signals import ArgumentError, Settle
-from moonlet.runtime.sizes import SLOT_SIZE
-from moonlet.runtime.stack import thread_frames
-from moonlet.runtime.state import is_function
-from moonlet.runtime.table import Table
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.protected import PCALL
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import SLOT_SIZE
+from moonlet.runtime.signals import ArgumentError, DeoptimiseAll
+from moonlet.runtime.stack import tracebacks
+from moonlet.runtime.stack.activations import Activation, activations, is_visible
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.registers import registers_in_use
+from moonlet.runtime.stack.walking import thread_frames
+from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import (
     TRUE,
     Closure,
+    Hook,
     LightUserdata,
     Native,
     Results,
@@ -35,6 +38,7 @@ from moonlet.runtime.values import (
     Userdata,
     Value,
     boolean,
+    is_function,
     spread,
 )
 from moonlet.stdlib.io.files import files_of
@@ -45,7 +49,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
-library = Library("debug")
+library = Library("debug", read_arguments=True)
 
 _TEMPORARY = "(*temporary)"
 
@@ -72,8 +76,8 @@ class _Arguments:
         return default if value is None or value is ABSENT else value, position
 
 
-def _activation(state: State, thread: Thread, level: int) -> messages.Activation | None:
-    levels = messages.activations(thread_frames(state, thread))
+def _activation(state: State, thread: Thread, level: int) -> Activation | None:
+    levels = activations(thread_frames(state, thread))
     return next(islice(levels, level, None), None) if level >= 0 else None
 
 
@@ -108,14 +112,14 @@ def getinfo(state: State, *values: Value) -> Value:
     if "L" in options and prototype:
         lines = fields["activelines"] = state.new_table()
         for line in prototype.lines:
-            lines.raw_set(line, TRUE)
+            raw_set(lines, line, TRUE)
     if "f" in options:
         fields["func"] = function
     # It grows key by key, as lua5.3's does, because `pairs` can tell.
     state.allocate(SLOT_SIZE * len(fields))
     info = state.new_table()
     for key, value in fields.items():
-        info.raw_set(key, value)
+        raw_set(info, key, value)
     return info
 
 
@@ -131,10 +135,8 @@ def _source_fields(prototype: Prototype | None) -> dict[str, Value]:
     }
 
 
-def _find_local(activation: messages.Activation, index: int) -> tuple[str, list[Value], int] | None:
+def _find_local(activation: Activation, index: int) -> tuple[str, list[Value], int] | None:
     """A variable's name, the list that holds it, and its place there."""
-    from moonlet.runtime.marking import registers_in_use
-
     frame = activation.frame
     if type(frame) is not LuaFrame:
         values = frame.arguments  # type: ignore[union-attr]
@@ -144,14 +146,14 @@ def _find_local(activation: messages.Activation, index: int) -> tuple[str, list[
     names = frame.function.routine.prototype.locals_at(frame.pc)
     if 0 < index <= len(names):
         return names[index - 1], frame.registers, index - 1
-    is_waiting = activation.above is not None and messages.is_visible(activation.above)
+    is_waiting = activation.above is not None and is_visible(activation.above)
     in_use = registers_in_use(frame, activation.above) if is_waiting else len(frame.registers)
     if 0 < index <= in_use and type(frame.registers[index - 1]) is not tuple:
         return _TEMPORARY, frame.registers, index - 1
     return None
 
 
-def _checked_activation(state: State, arguments: _Arguments) -> messages.Activation:
+def _checked_activation(state: State, arguments: _Arguments) -> Activation:
     activation = _activation(state, arguments.thread, check_small_integer(*arguments.at(1)))
     if activation is None:
         raise ArgumentError(arguments.at(1)[1], "level out of range")
@@ -166,7 +168,7 @@ def getlocal(state: State, *values: Value) -> Resumable:
     if is_function(function):
         names = function.routine.prototype.locals_at(0) if type(function) is Closure else []
         return names[index - 1] if 0 < index <= len(names) else None
-    yield Settle(arguments.thread)
+    yield DeoptimiseAll(arguments.thread)
     found = _find_local(_checked_activation(state, arguments), index)
     return found and (found[0], found[1][found[2]])
 
@@ -176,7 +178,7 @@ def setlocal(state: State, *values: Value) -> Resumable:
     arguments = _Arguments(state, values)
     check_small_integer(*arguments.at(1))
     index = check_small_integer(*arguments.at(2))
-    yield Settle(arguments.thread)
+    yield DeoptimiseAll(arguments.thread)
     activation = _checked_activation(state, arguments)
     value = check_present(*arguments.at(3))
     found = _find_local(activation, index)
@@ -196,10 +198,8 @@ def setlocal(state: State, *values: Value) -> Resumable:
 
 def _distrust_upvalues(state: State) -> Resumable:
     """Compiled code takes an upvalue that no instruction assigns for a constant. From now on it may not."""
-    if state.upvalues_are_stable:
-        state.upvalues_are_stable = False
-        if state.discard_compiled_code():
-            yield Settle()
+    if state.jit is not None and state.jit.distrust_upvalues():
+        yield DeoptimiseAll()
 
 
 def _upvalue_name(function: Closure | Native, index: int) -> str | None:
@@ -255,7 +255,7 @@ def upvaluejoin(state: State, target: Function, index: int, source: Function, so
         raise ArgumentError(3 if type(target) is Closure else 1, "Lua function expected")
     yield from _distrust_upvalues(state)
     # The interpreter keeps a running function's upvalues at hand until it is next entered.
-    yield Settle()
+    yield DeoptimiseAll()
     target.upvalues = (*target.upvalues[: index - 1], source.upvalues[source_index - 1], *target.upvalues[index:])
     return ()
 
@@ -271,7 +271,7 @@ def sethook(state: State, *values: Value) -> Resumable:
         mask = "".join(letter for letter in "crl" if letter in letters)
         hook = Hook(function, mask, count) if mask or count else None
     arguments.thread.hook = hook
-    yield Settle()
+    yield DeoptimiseAll()
     return ()
 
 
@@ -289,7 +289,7 @@ def traceback(state: State, *values: Value) -> Value:
     if text is None and message is not None:
         return message
     level = check_small_integer(*arguments.optional(2, int(arguments.thread is state.thread)))
-    return ("" if text is None else text + "\n") + messages.traceback(state, arguments.thread, level)
+    return ("" if text is None else text + "\n") + tracebacks.traceback(state, arguments.thread, level)
 
 
 @library.function
@@ -302,7 +302,7 @@ def setmetatable(state: State, value: Value = None, metatable: Value = ABSENT) -
     if metatable is not None and not isinstance(metatable, Table):
         raise ArgumentError(2, "nil or table expected")
     if state.set_metatable(value, metatable):
-        yield Settle()
+        yield DeoptimiseAll()
     return value
 
 

@@ -5,14 +5,17 @@ from __future__ import annotations
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.descent import without_breaks
 from moonlet.compiler.loader import load_in_stages, strip_file_prefix
-from moonlet.runtime.calls import Resumable, call, run_resumable
-from moonlet.runtime.frames import Continuation
-from moonlet.runtime.natives import ABSENT, Builtin, Library, check_function, check_string
-from moonlet.runtime.operators import to_string
+from moonlet.runtime.calls.arguments import ABSENT, check_function, check_string
+from moonlet.runtime.calls.calling import call
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.calls.natives import Library, hidden_native
+from moonlet.runtime.calls.resumable import Resumable, run_resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.signals import LibraryError, ScriptError
-from moonlet.runtime.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
-from moonlet.runtime.stack import recorded_as
-from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread, type_name
+from moonlet.runtime.stack.frames import Continuation
+from moonlet.runtime.stack.readers import recorded_as
+from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.values import FALSE, Closure, Results, Value, first, spread, type_name
 from moonlet.stdlib import base
 from moonlet.stdlib.io.reading import read_all
 from moonlet.stdlib.io.streams import open_stream
@@ -23,8 +26,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.protection import ChunkKeys
     from moonlet.compiler.descent import Stages
-    from moonlet.runtime.state import Level, State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.stack.depth import Depth as AnyDepth
+    from moonlet.runtime.state import Depth, State
+    from moonlet.runtime.tables.table import Table
 
 library = Library(base.library.name)
 
@@ -90,8 +94,8 @@ def _drain_reader(state: State, reader: Value) -> Resumable:
     return "".join(pieces)
 
 
-_DRAIN_READER = Native(Builtin("", _drain_reader))
-_PROTECTED_CALL = Native(Builtin("", base.pcall))
+_DRAIN_READER = hidden_native(_drain_reader)
+_PROTECTED_CALL = hidden_native(base.pcall)
 
 
 @library.function
@@ -143,8 +147,8 @@ def loadfile(state: State, filename: str | None = None, mode: str = "bt", enviro
 
 
 @library.function
-def dofile(level: Level, filename: str | None = None) -> Results:
-    return _run_loaded(level, _load_before_running(level, filename))
+def dofile(depth: Depth, filename: str | None = None) -> Results:
+    return _run_loaded(depth, _load_before_running(depth, filename))
 
 
 class _LoadingForDofile(Continuation):
@@ -152,23 +156,23 @@ class _LoadingForDofile(Continuation):
 
     __slots__ = ()
 
-    def resume(self, level: Level, results: Results) -> Results:
-        return _run_loaded(level, results)
+    def resume(self, depth: AnyDepth, results: Results) -> Results:
+        return _run_loaded(depth, results)
 
 
-@recorded_as(lambda _: _LoadingForDofile())
-def _load_before_running(level: Level, filename: str | None) -> Results:
-    return run_resumable(level, loadfile(level.state, filename))
+@recorded_as(lambda: _LoadingForDofile())
+def _load_before_running(depth: Depth, filename: str | None) -> Results:
+    return run_resumable(depth, loadfile(depth.state, filename))
 
 
-def _run_loaded(level: Level, loaded: Results) -> Results:
+def _run_loaded(depth: AnyDepth, loaded: Results) -> Results:
     if type(loaded) is not Closure:
         raise ScriptError(loaded[1])
-    return call(level, loaded)
+    return call(depth, loaded)
 
 
 def open_library(state: State, trusted: bool = True, keys: ChunkKeys | None = None) -> Table:
     state.library_data["load"] = _Settings(trusted, keys)
     for name in ("load", "loadfile", "dofile") if trusted else ("load",):
-        state.globals.raw_set(name, library.functions[name])
+        raw_set(state.globals, name, library.functions[name])
     return state.globals

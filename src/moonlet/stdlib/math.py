@@ -6,17 +6,18 @@ import math
 from collections import deque
 
 from moonlet.numeric.arithmetic import INVALID, MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK, divide, float_remainder
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import ABSENT, Library, Number, check_float, check_integer
-from moonlet.runtime.operators import to_integer
-from moonlet.runtime.requests import LESS
+from moonlet.runtime.calls.arguments import ABSENT, Number, check_float, check_integer
+from moonlet.runtime.calls.coercions import to_integer
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import ArgumentError, LibraryError
-from moonlet.runtime.values import Results, Value, first, is_true
+from moonlet.runtime.values import Intrinsic, Results, Value, first, is_true
+from moonlet.stdlib.requests import LESS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.tables.table import Table
 
 library = Library("math")
 
@@ -30,17 +31,17 @@ def open_library(state: State) -> Table:
     return state.new_record(library.functions | _CONSTANTS)
 
 
-@library.function
+@library.intrinsic(Intrinsic.ABSOLUTE)
 def abs_(x: Number) -> Number:
     return x if x == MIN_INTEGER and type(x) is int else abs(x)
 
 
-@library.function
+@library.intrinsic(Intrinsic.FLOOR)
 def floor(x: Number) -> Number:
     return math.floor(x) if -(2.0**63) <= x < 2.0**63 else x
 
 
-@library.function
+@library.intrinsic(Intrinsic.CEILING)
 def ceil(x: Number) -> Number:
     return math.ceil(x) if -(2.0**63) <= x < 2.0**63 else x
 
@@ -61,12 +62,12 @@ def modf(x: Number) -> Results:
     return whole, 0.0 if whole == x else x - whole
 
 
-@library.function
+@library.intrinsic(Intrinsic.SQUARE_ROOT)
 def sqrt(x: float) -> float:
     return INVALID if x < 0.0 else math.sqrt(x)
 
 
-@library.function
+@library.intrinsic(Intrinsic.FLOAT_FUNCTION, math.exp)
 def exp(x: float) -> float:
     try:
         return math.exp(x)
@@ -74,7 +75,7 @@ def exp(x: float) -> float:
         return math.inf
 
 
-@library.function
+@library.intrinsic(Intrinsic.FLOAT_FUNCTION, math.log)
 def log(x: float, base: float | None = None) -> float:
     if base is not None and base != 2.0 and base != 10.0:
         return divide(log(x), log(base))
@@ -85,7 +86,7 @@ def log(x: float, base: float | None = None) -> float:
     return math.log(x) if base is None else math.log2(x) if base == 2.0 else math.log10(x)
 
 
-@library.function
+@library.intrinsic(Intrinsic.FLOAT_FUNCTION, math.sin)
 def sin(x: float) -> float:
     try:
         return math.sin(x)
@@ -93,7 +94,7 @@ def sin(x: float) -> float:
         return INVALID
 
 
-@library.function
+@library.intrinsic(Intrinsic.FLOAT_FUNCTION, math.cos)
 def cos(x: float) -> float:
     try:
         return math.cos(x)
@@ -101,7 +102,7 @@ def cos(x: float) -> float:
         return INVALID
 
 
-@library.function
+@library.intrinsic(Intrinsic.FLOAT_FUNCTION, math.tan)
 def tan(x: float) -> float:
     try:
         return math.tan(x)
@@ -109,12 +110,12 @@ def tan(x: float) -> float:
         return INVALID
 
 
-@library.function
+@library.intrinsic(Intrinsic.FLOAT_FUNCTION, math.asin)
 def asin(x: float) -> float:
     return math.nan if abs(x) > 1.0 else math.asin(x)
 
 
-@library.function
+@library.intrinsic(Intrinsic.FLOAT_FUNCTION, math.acos)
 def acos(x: float) -> float:
     return math.nan if abs(x) > 1.0 else math.acos(x)
 
@@ -149,14 +150,14 @@ def ult(m: int, n: int) -> bool:
     return m & UNSIGNED_MASK < n & UNSIGNED_MASK
 
 
-@library.function
+@library.intrinsic(Intrinsic.MAXIMUM)
 def max_(state: State, x: Value, y: Value = ABSENT, *rest: Value) -> Results | Resumable:
     if type(x) in _NUMBERS and type(y) in _NUMBERS and not rest:
         return y if x < y else x
     return x if y is ABSENT else _extreme(state, (x, y, *rest), greatest=True)
 
 
-@library.function
+@library.intrinsic(Intrinsic.MINIMUM)
 def min_(state: State, x: Value, y: Value = ABSENT, *rest: Value) -> Results | Resumable:
     if type(x) in _NUMBERS and type(y) in _NUMBERS and not rest:
         return y if y < x else x

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 from time import process_time, struct_time, time
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import Library, check_integer
-from moonlet.runtime.operators import to_integer
+from moonlet.runtime.calls.arguments import check_integer
+from moonlet.runtime.calls.coercions import to_integer
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, Exit, LibraryError, Turn
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, boolean, is_true
 from moonlet.stdlib.dates import format_date, format_part, join_time, split_time
-from moonlet.stdlib.fields import get_field, set_field
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, process_results, to_system
+from moonlet.stdlib.requests import get_field, set_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

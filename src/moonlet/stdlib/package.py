@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import Library
-from moonlet.runtime.operators import to_string
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import LibraryError
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
-from moonlet.runtime.state import is_function
-from moonlet.runtime.table import Table
-from moonlet.runtime.values import TRUE, Closure, Native, Results, Value, first, is_true, spread
+from moonlet.runtime.tables.access import raw_get, raw_set
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import TRUE, Closure, Native, Results, Value, first, is_function, is_true, spread
 from moonlet.stdlib import base
-from moonlet.stdlib.fields import get_field, set_field
 from moonlet.stdlib.io.system import c_string, environment_variable, to_system
 from moonlet.stdlib.loading import loadfile
+from moonlet.stdlib.requests import get_field, set_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _find_loader(state: State, name: str) -> Resumable:
         raise LibraryError("'package.searchers' must be a table")
     complaints = []
     position = 1
-    while (searcher := searchers.raw_get(position)) is not None:
+    while (searcher := raw_get(searchers, position)) is not None:
         found, origin = (*spread((yield searcher, name)), None, None)[:2]
         if is_function(found):
             return found, origin
@@ -180,10 +180,10 @@ def _open(state: State, searchers: list[Native], fields: dict[str, Value]) -> Ta
             **fields,
         }
     )
-    state.registry.raw_set("_PRELOAD", preload)
+    raw_set(state.registry, "_PRELOAD", preload)
     # `require` goes on using this table after a script has dropped it, so the collector must see it.
-    state.registry.raw_set("_PACKAGE", package)
-    state.globals.raw_set("require", _globals.functions["require"])
+    raw_set(state.registry, "_PACKAGE", package)
+    raw_set(state.globals, "require", _globals.functions["require"])
     return package
 
 

@@ -7,7 +7,7 @@ What is charged must be the same with and without a pause.
 
 from __future__ import annotations
 
-from moonlet.runtime.calls import Resumable
+from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import Turn
 
 TYPE_CHECKING = False

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import Library
-from moonlet.runtime.operators import to_string
-from moonlet.runtime.requests import INDEX, plain_text
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.runtime.signals import LibraryError
-from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Value, first
 from moonlet.stdlib import base
+from moonlet.stdlib.requests import INDEX
+from moonlet.stdlib.text import plain_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.tables.table import Table
 
 library = Library(base.library.name)
 
@@ -66,5 +68,5 @@ def _write(state: State, text: str, ends_line: bool) -> None:
 
 
 def open_library(state: State) -> Table:
-    state.globals.raw_set("print", library.functions["print"])
+    raw_set(state.globals, "print", library.functions["print"])
     return state.globals

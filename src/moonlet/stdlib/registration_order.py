@@ -6,7 +6,8 @@ declare their functions in whatever order reads best, so their tables are filled
 
 from __future__ import annotations
 
-from moonlet.runtime.node_table import NodeTable
+from moonlet.runtime.tables.access import raw_get, raw_set
+from moonlet.runtime.tables.node_table import NodeTable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ _FILE_METATABLE = (2, "__name __index close flush lines read seek setvbuf write 
 
 def refill_libraries(state: State) -> None:
     for name, (capacity, order) in _LIBRARIES.items():
-        _refill(state.loaded.raw_get(name), capacity, order)
-    _refill(state.registry.raw_get("FILE*"), *_FILE_METATABLE)
+        _refill(raw_get(state.loaded, name), capacity, order)
+    _refill(raw_get(state.registry, "FILE*"), *_FILE_METATABLE)
     _refill(state.loaded, 0, f"_G {_MODULES}")
 
 
@@ -57,4 +58,4 @@ def _refill(table: Value, capacity: int, order: str) -> None:
         table.hash.reset(capacity)
         for key, value in entries.items():
             if value is not None:
-                table.raw_set(key, value)
+                raw_set(table, key, value)

@@ -13,17 +13,17 @@ from bisect import bisect_right
 from itertools import compress, pairwise
 from operator import eq, ne
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.requests import INDEX, LESS, STORE
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.runtime.signals import Call, LibraryError, Turn, Unwind
-from moonlet.runtime.sizes import BYTES_PER_STEP
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, first, is_true
+from moonlet.stdlib.requests import INDEX, LESS, STORE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
 
 _LOPSIDED = 128
 _COMPARISONS_PER_STEP = 4
@@ -41,13 +41,13 @@ def _invalid_order() -> LibraryError:
     return LibraryError("invalid order function for sorting")
 
 
-def quicksort(level: Level, items: list[Value] | _DeferredElements, size: int, comparator: Value) -> Resumable:
+def quicksort(depth: Depth, items: list[Value] | _DeferredElements, size: int, comparator: Value) -> Resumable:
     """One long function, because a nested generator would be resumed through this one at every comparison.
 
     The partition's loops call the comparator themselves, at half the cost, and yield only what unwinds from it.
     """
     less = LESS if comparator is None else comparator
-    state, entries, inner = level.state, less.entries, level.inner.inner
+    state, entries, inner = depth.state, less.entries, depth.inner.inner
     meter, ticks = state.meter, state.meter.ticks
     may_call = inner.room and type(items) is list
     pending = [(1, size, False)]
@@ -177,9 +177,9 @@ class _DeferredElements:
         self.accesses.clear()
 
 
-def sort_by_indexing(level: Level, table: Value, size: int, comparator: Value) -> Resumable:
+def sort_by_indexing(depth: Depth, table: Value, size: int, comparator: Value) -> Resumable:
     elements = _DeferredElements()
-    comparisons = quicksort(level, elements, size, comparator)
+    comparisons = quicksort(depth, elements, size, comparator)
     verdict = None
     while True:
         try:
@@ -202,13 +202,13 @@ def sort_naturally(state: State, array: list[Value], size: int) -> bool:
     return True
 
 
-def sort_in_runs(level: Level, array: list[Value], size: int) -> Resumable:
+def sort_in_runs(depth: Depth, array: list[Value], size: int) -> Resumable:
     """`sort_naturally`, or else `quicksort`, for an array so long that the work must be able to pause."""
-    level.state.charge(size // _COMPARISONS_PER_STEP)
-    values = yield from _merge_sorted(level.state, array[1 : size + 1])
+    depth.state.charge(size // _COMPARISONS_PER_STEP)
+    values = yield from _merge_sorted(depth.state, array[1 : size + 1])
     # Another call may have taken elements out during a pause.
     if values is None or len(array) <= size:
-        return (yield from quicksort(level, array, size, None))
+        return (yield from quicksort(depth, array, size, None))
     array[1 : size + 1] = values
     return ()
 
@@ -253,7 +253,7 @@ def _sort_run(state: State, run: list[Value], size: int) -> set[type]:
     kinds = set(map(type, run))
     if kinds != {str} and (not kinds <= {int, float} or (float in kinds and any(map(ne, run, run)))):
         return set()
-    if state.counts_steps:
+    if state.meter.is_counting:
         if str in kinds and max(map(len, run)) > _LONGEST_STRING:
             return set()
         text = sum(map(len, run)) if str in kinds else 0

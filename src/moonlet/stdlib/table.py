@@ -6,24 +6,28 @@ generator that reads and writes one element at a time, in lua5.3's order.
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import repeat
 from operator import is_
 
 from moonlet.numeric.arithmetic import MAX_INTEGER, wrap
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.frames import MAX_HEIGHT
-from moonlet.runtime.natives import ABSENT, Library, check_function, check_integer, check_string, wrong_type
-from moonlet.runtime.operators import to_string
-from moonlet.runtime.requests import INDEX, STORE, integer_length
+from moonlet.runtime.calls.arguments import ABSENT, check_function, check_integer, check_string, wrong_type
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.operators import raw_store
 from moonlet.runtime.signals import ArgumentError, LibraryError, Turn
-from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
-from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
-from moonlet.runtime.values import Results, Value, first, is_true, type_name
+from moonlet.runtime.stack.frames import MAX_HEIGHT
+from moonlet.runtime.tables.access import raw_clear, raw_get, raw_length, raw_set, raw_set_list
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Intrinsic, Results, Value, first, is_true, type_name
 from moonlet.stdlib.buffer import Buffer, charge_string
+from moonlet.stdlib.requests import INDEX, STORE, integer_length
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
 
 library = Library("table")
 
@@ -66,10 +70,7 @@ def _copy_elements(state: State, source: Value, keys: range, target: Value, offs
             keys = keys[_BLOCK:]
             state.charge(len(block))
             for key in block:
-                value = source.raw_get(key)
-                if state.counts_allocation and value is not None and target.raw_get(key + offset) is None:
-                    state.allocate(SLOT_SIZE)
-                target.raw_set(key + offset, value)
+                raw_store(state, target, key + offset, raw_get(source, key))
             if state.meter.wants_turn:
                 yield Turn()
     else:
@@ -77,19 +78,15 @@ def _copy_elements(state: State, source: Value, keys: range, target: Value, offs
             yield STORE, target, key + offset, first((yield INDEX, source, key))
 
 
-@library.function
+@library.intrinsic(Intrinsic.INSERT)
 def insert(
     state: State, t: Value = ABSENT, second: Value = ABSENT, third: Value = ABSENT, surplus: Value = ABSENT
 ) -> Results | Resumable:
     if type(t) is Table and second is not ABSENT and (t.meta is None or (_is_raw(t, _WRITE) and _is_raw(t, _LENGTH))):
         if third is ABSENT:
-            if state.counts_allocation:
+            if state.memory.is_counting:
                 state.allocate(SLOT_SIZE)
-            array = t.array
-            if array[-1] is None or t.hash or second is None or not len(array) % APPEND_CHECK_INTERVAL:
-                t.raw_set(t.raw_length() + 1, second)
-            else:
-                array.append(second)
+            raw_set(t, raw_length(t) + 1, second)
             return ()
         if type(second) is int and surplus is ABSENT and _insert_in_array(state, t, second, third):
             return ()
@@ -97,11 +94,11 @@ def insert(
 
 
 def _insert_in_array(state: State, t: Table, position: int, value: Value) -> bool:
-    size = t.raw_length()
+    size = raw_length(t)
     array = t.array
     if position == size + 1:
         state.allocate(SLOT_SIZE)
-        t.raw_set(position, value)
+        raw_set(t, position, value)
     elif position <= size == len(array) - 1 and size + 2 not in t.hash and _is_direct(state, t, position, size):
         state.charge((size - position) // _SLOTS_PER_STEP, SLOT_SIZE)
         array.insert(position, value)
@@ -128,23 +125,23 @@ def _insert(state: State, t: Value, arguments: list[Value]) -> Resumable:
 def remove(state: State, t: Value = ABSENT, position: Value = None) -> Results | Resumable:
     if type(t) is Table and (t.meta is None or _is_raw(t, _LENGTH)):
         array = t.array
-        size = len(array) - 1 if array[-1] is not None else t.raw_length()
+        size = len(array) - 1 if array[-1] is not None else raw_length(t)
         if size:
             if position is None:
                 value = array[size]
-                t.raw_clear(size)
+                raw_clear(t, size)
                 return value
             if type(position) is int and position <= size == len(array) - 1 and _is_direct(state, t, position, size):
-                if state.counts_steps:
+                if state.meter.is_counting:
                     state.charge((size - position) // _SLOTS_PER_STEP)
                 value = array.pop(position)
                 array.append(value)
-                t.raw_clear(size)
+                raw_clear(t, size)
                 return value
         elif t.meta is None and (position is None or (type(position) is int and position == 1)):
             key = position or 0
-            value = t.raw_get(key)
-            t.raw_set(key, None)
+            value = raw_get(t, key)
+            raw_set(t, key, None)
             return value
     return _remove(state, t, position)
 
@@ -184,7 +181,7 @@ def move(
         and source.array[high] is not None
     ):
         state.charge(count // _SLOTS_PER_STEP, SLOT_SIZE * max(to + count - len(target.array), 0))
-        target.raw_set_list(to, source.array[low : high + 1])
+        raw_set_list(target, to, source.array[low : high + 1])
         return target
     return _move(state, source, low, high, to, target)
 
@@ -210,9 +207,9 @@ def concat(
 ) -> Results | Resumable:
     if isinstance(t, Table) and (t.meta is None or _is_raw(t, _LENGTH)):
         between = "" if separator is None else separator
-        low, high = 1 if i is None else i, t.raw_length() if j is None else j
+        low, high = 1 if i is None else i, raw_length(t) if j is None else j
         if type(between) is str and type(low) is int and type(high) is int and low > 0 and 0 <= high < len(t.array):
-            if high - low > _LONGEST_JOIN and state.counts_steps:
+            if high - low > _LONGEST_JOIN and state.meter.is_counting:
                 return _concat(state, t, separator, i, j)
             pieces = t.array[low : high + 1]
             if len(pieces) < _SLOTS_PER_STEP:
@@ -221,7 +218,7 @@ def concat(
                     if type(piece) is not str:
                         pieces[index] = to_string(piece)
             try:
-                if state.counts_steps or state.counts_allocation:
+                if state.meter.is_counting or state.memory.is_counting:
                     length = sum(map(len, pieces)) + len(between) * (high - low if pieces else 0)
                     state.charge(len(pieces) // _SLOTS_PER_STEP + length // BYTES_PER_STEP, STRING_SIZE + length)
                 return between.join(pieces)
@@ -260,7 +257,7 @@ def _concat(state: State, t: Value, separator: Value, i: Value, j: Value) -> Res
 
 def _pieces_of(state: State, t: Table, low: int, high: int) -> list[str]:
     keys = range(low, high + 1)
-    values = t.array[low : high + 1] if low > 0 and high < len(t.array) else list(map(t.raw_get, keys))
+    values = t.array[low : high + 1] if low > 0 and high < len(t.array) else list(map(partial(raw_get, t), keys))
     kinds = set(map(type, values))
     if kinds == {str}:
         state.charge(len(values) // _SLOTS_PER_STEP)
@@ -281,7 +278,7 @@ def pack(state: State, *values: Value) -> Table:
     if len(values) >= _SLOTS_PER_STEP:
         state.charge(len(values) // _SLOTS_PER_STEP)
     table = state.new_list(values, 1)
-    table.raw_set("n", len(values))
+    raw_set(table, "n", len(values))
     return table
 
 
@@ -290,7 +287,7 @@ def unpack(state: State, t: Value = None, i: int = 1, j: int | None = None) -> R
     if type(t) is Table and t.meta is None:
         array = t.array
         if j is None:
-            j = len(array) - 1 if array[-1] is not None else t.raw_length()
+            j = len(array) - 1 if array[-1] is not None else raw_length(t)
         if i > 0 and 0 <= j < len(array):
             if j - i >= _SLOTS_PER_STEP:
                 _pay_for_results(state, j - i + 1)
@@ -311,7 +308,7 @@ def _unpack(state: State, t: Value, low: int, high: int | None) -> Resumable:
         for start in range(low, high + 1, _BLOCK):
             block = range(start, min(start + _BLOCK, high + 1))
             state.charge(len(block))
-            values += map(t.raw_get, block)
+            values += map(partial(raw_get, t), block)
             if state.meter.wants_turn:
                 yield Turn()
     else:
@@ -327,23 +324,23 @@ def _pay_for_results(state: State, count: int) -> None:
 
 
 @library.function
-def sort(level: Level, t: Value = ABSENT, comparator: Value = None) -> Results | Resumable:
+def sort(depth: Depth, t: Value = ABSENT, comparator: Value = None) -> Results | Resumable:
     if _is_raw(t, _LENGTH):
-        return _sort_elements(level, t, t.raw_length(), comparator)
-    return _measure_and_sort(level, t, comparator)
+        return _sort_elements(depth, t, raw_length(t), comparator)
+    return _measure_and_sort(depth, t, comparator)
 
 
-def _measure_and_sort(level: Level, t: Value, comparator: Value) -> Resumable:
-    _check_table_like(level.state, t, 1, _READ, _WRITE, _LENGTH)
+def _measure_and_sort(depth: Depth, t: Value, comparator: Value) -> Resumable:
+    _check_table_like(depth.state, t, 1, _READ, _WRITE, _LENGTH)
     size = yield from integer_length(t)
-    yield from _sort_elements(level, t, size, comparator)
+    yield from _sort_elements(depth, t, size, comparator)
     return ()
 
 
-def _sort_elements(level: Level, t: Value, size: int, comparator: Value) -> Results | Resumable:
+def _sort_elements(depth: Depth, t: Value, size: int, comparator: Value) -> Results | Resumable:
     from moonlet.stdlib import sorting
 
-    state = level.state
+    state = depth.state
     if size < 2:
         return ()
     if size > _LONGEST_SORT:
@@ -351,9 +348,9 @@ def _sort_elements(level: Level, t: Value, size: int, comparator: Value) -> Resu
     if comparator is not None:
         check_function(comparator, 2)
     if not _is_direct(state, t, 1, size):
-        return sorting.sort_by_indexing(level, t, size, comparator)
-    if comparator is None and size > sorting.RUN_LENGTH and state.counts_steps:
-        return sorting.sort_in_runs(level, t.array, size)
+        return sorting.sort_by_indexing(depth, t, size, comparator)
+    if comparator is None and size > sorting.RUN_LENGTH and state.meter.is_counting:
+        return sorting.sort_in_runs(depth, t.array, size)
     if comparator is None and sorting.sort_naturally(state, t.array, size):
         return ()
-    return sorting.quicksort(level, t.array, size, comparator)
+    return sorting.quicksort(depth, t.array, size, comparator)

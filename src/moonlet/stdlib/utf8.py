@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.frames import MAX_HEIGHT
-from moonlet.runtime.natives import Library, check_integer
-from moonlet.runtime.operators import to_integer
+from moonlet.runtime.calls.arguments import check_integer
+from moonlet.runtime.calls.coercions import to_integer
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, NUMBER_SIZE, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError
-from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, NUMBER_SIZE, STRING_SIZE
+from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Native, Results, Value
 from moonlet.stdlib.pausing import Paused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.tables.table import Table
 
 library = Library("utf8")
 
@@ -51,7 +52,7 @@ def _decode(s: str, start: int, stop: int) -> tuple[str, int]:
 def char(state: State, *codes: Value) -> str:
     characters = []
     for position, value in enumerate(codes, 1):
-        if state.counts_steps:
+        if state.meter.is_counting:
             state.charge(1)
         code = value if type(value) is int else check_integer(value, position)
         if not 0 <= code <= _MAX_CODE_POINT:
@@ -140,7 +141,7 @@ def next_code(state: State, s: str, previous: Value = None) -> Results:
         position = 0
     else:
         while s[position : position + 1] in _CONTINUATIONS:
-            if state.counts_steps:
+            if state.meter.is_counting:
                 state.charge(1)
             position += 1
     if position >= len(s):

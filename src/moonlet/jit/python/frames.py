@@ -10,11 +10,13 @@ from bisect import bisect_right
 
 from moonlet.interpreter.decode import prepare
 from moonlet.jit import operations as ops
-from moonlet.jit.ir import Node, Snapshot, unguarded
-from moonlet.runtime.frames import Frame, LuaFrame, NativeFrame, Protected
-from moonlet.runtime.stack import locals_of
-from moonlet.runtime.table import Table
-from moonlet.runtime.values import Miss, Value
+from moonlet.jit.ir import Graph, Node, Snapshot, unguarded
+from moonlet.runtime.signals import GuardFailed
+from moonlet.runtime.stack.frames import LuaFrame, NativeFrame, Protected
+from moonlet.runtime.stack.readers import locals_of
+from moonlet.runtime.tables.access import raw_set_list
+from moonlet.runtime.tables.table import new_table
+from moonlet.runtime.values import Frame, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,11 +46,12 @@ class _Plan:
 
 
 class FrameMap:
-    def __init__(self, code: CodeType, sites: list[Statement | None], names: dict[Node, str], is_loop: bool) -> None:
+    def __init__(self, code: CodeType, sites: list[Statement | None], names: dict[Node, str], graph: Graph) -> None:
         self._code = code
         self._sites = sites
         self._names = names
-        self._is_loop = is_loop
+        self._is_loop = graph.is_loop
+        self._subject = names[graph.function]
         self._starts: list[int] = []
         self._lines: list[int] = []
         self._plans: dict[Snapshot, _Plan] = {}
@@ -76,7 +79,7 @@ class FrameMap:
         site = self.site_at(traceback.tb_lasti)
         if site is None or site.snapshot is None:
             return None
-        has_begun = site.node.waiting is not None and traceback.tb_next is not None and type(failure) is not Miss
+        has_begun = site.node.waiting is not None and traceback.tb_next is not None and type(failure) is not GuardFailed
         return None if has_begun else site
 
     def read(self, python_frame: FrameType, offset: int) -> Frame | None:
@@ -107,7 +110,7 @@ class FrameMap:
         caller = None if snapshot.parent is None else self.rebuild(snapshot.parent, variables, is_linked)
         is_own_record = self._is_loop and snapshot.parent is None
         if is_own_record:
-            frame: LuaFrame = variables["function"]
+            frame: LuaFrame = variables[self._subject]
             frame.close_upvalues()
             frame.registers[:] = [None] * len(frame.registers)
             frame.pc = snapshot.pc
@@ -147,9 +150,9 @@ class FrameMap:
         if node.operation is ops.UNMADE_TABLE:
             array_size, hash_size, names = node.detail
             values = [self._value(operand, variables) for operand in node.operands]
-            table = Table.presized(array_size, hash_size)
+            table = new_table(array_size, hash_size)
             table.hash.update(zip(names, values, strict=False))
-            table.raw_set_list(1, values[len(names) :])
+            raw_set_list(table, 1, values[len(names) :])
             return table
         name = self._names.get(node)
         if name is None:

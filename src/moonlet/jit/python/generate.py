@@ -17,7 +17,7 @@ from moonlet.jit.python.frames import FrameMap
 from moonlet.jit.python.statements import Layout
 from moonlet.jit.python.structure import Structure
 from moonlet.jit.types import INTEGER
-from moonlet.runtime.stack import READER, TAIL_CALL_TEST
+from moonlet.runtime.stack.readers import READER, TAIL_CALL_TEST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _MAX_PARSED_TEMPLATES = 2000
 
 
 class Generated:
-    """`namespace` still lacks the state and its parts, `hand_over` and `resume`, which the function uses."""
+    """`namespace` still lacks the state and its parts, `deoptimise` and `resume`, which the function uses."""
 
     def __init__(self, graph: Graph) -> None:
         writer = _Writer(graph)
@@ -48,7 +48,7 @@ class Generated:
         code = module.co_consts[0] if hasattr(module.co_consts[0], "co_names") else module.co_consts[1]
         code = code.replace(co_names=tuple(writer.attributes.get(name, name) for name in code.co_names))
         self.objects = writer.objects
-        self.frame_map = FrameMap(code, [None, *[site for _, _, site in lines]], writer.layout.names, graph.is_loop)
+        self.frame_map = FrameMap(code, [None, *[site for _, _, site in lines]], writer.layout.names, graph)
         self.namespace: dict[str, Any] = {**support.NAMES, **writer.objects, READER: self.frame_map.read}
         if not graph.is_loop:
             self.namespace[TAIL_CALL_TEST] = self.frame_map.is_tail_calling
@@ -82,12 +82,15 @@ class _Writer:
         body = [(depth + 2, text, site) for depth, text, site in Structure(graph, self).lines()]
         ending = [
             (1, "except Exception as failure:"),
-            (2, "x = hand_over(failure)"),
+            (2, "x = deoptimise(failure)"),
             (2, "if x is None: raise"),
-            (1, "return x" if graph.is_loop else "return resume(x, level)"),
+            (1, "return x" if graph.is_loop else "return resume(x, depth)"),
             *[(1, "yield")] * graph.is_yielding,
         ]
-        heading = [(0, f"def compiled({', '.join(['function', 'level', *parameters])}):", None), (1, "try:", None)]
+        heading = [
+            (0, f"def compiled({', '.join([self.layout.names[graph.function], 'depth', *parameters])}):", None),
+            (1, "try:", None),
+        ]
         return [*heading, *body, *[(depth, text, None) for depth, text in ending]]
 
     def body(self, block: Block) -> list[Item]:

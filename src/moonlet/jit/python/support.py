@@ -10,18 +10,19 @@ from moonlet.interpreter.instructions import charge_for_values, loop_bounds, set
 from moonlet.numeric import arithmetic
 from moonlet.numeric.numerals import format_number
 from moonlet.runtime import operators
-from moonlet.runtime.calls import call_handler, run_resumable
-from moonlet.runtime.long_work import LONG_PASS
-from moonlet.runtime.protected import try_to_catch
-from moonlet.runtime.signals import Retry, ScriptError
-from moonlet.runtime.table import NO_ARRAY, Table
+from moonlet.runtime.calls.calling import call_handler
+from moonlet.runtime.calls.protected import try_to_catch
+from moonlet.runtime.calls.resumable import run_resumable
+from moonlet.runtime.limits.long_work import LONG_PASS
+from moonlet.runtime.signals import GuardFailed, Retry, ScriptError
+from moonlet.runtime.tables.access import raw_clear, raw_get, raw_length, raw_next, raw_set
+from moonlet.runtime.tables.table import NO_ARRAY, Table
 from moonlet.runtime.values import (
     FALSE,
     MANY,
     TRUE,
     TYPE_NAMES,
     Closure,
-    Miss,
     Native,
     Results,
     Upvalue,
@@ -34,8 +35,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from moonlet.runtime.frames import LuaFrame
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.stack.frames import LuaFrame
+    from moonlet.runtime.state import Depth, State
 
 _STEPS_BEFORE_SKIPPING = 16
 
@@ -44,19 +45,19 @@ def apply_rule(rule: Callable[[Value, Value], Value], a: Value, b: Value) -> Val
     try:
         return rule(a, b)
     except ZeroDivisionError:
-        raise Miss from None
+        raise GuardFailed from None
 
 
 def to_integer(value: Value) -> int:
     integer = arithmetic.exact_integer(value) if type(value) is float else None
     if integer is None:
-        raise Miss
+        raise GuardFailed
     return integer
 
 
 def to_text(value: Value) -> str:
     if type(value) is not int and type(value) is not float:
-        raise Miss
+        raise GuardFailed
     return format_number(value)
 
 
@@ -78,16 +79,16 @@ def padded(results: Results, count: int) -> tuple[Value, ...]:
     return values[:count] + (None,) * (count - len(values))
 
 
-def call_anything(level: Level, function: Value, *arguments: Value) -> Results:
+def call_anything(depth: Depth, function: Value, *arguments: Value) -> Results:
     if type(function) is not Closure and type(function) is not Native:
-        function, arguments = call_handler(level.state, function, is_operand=True), (function, *arguments)
-    return function.entries[min(len(arguments), MANY)](function, level.inner, *arguments)
+        function, arguments = call_handler(depth.state, function, is_operand=True), (function, *arguments)
+    return function.entries[min(len(arguments), MANY)](function, depth.inner, *arguments)
 
 
 def entries_after(state: State, table: Value, key: Value) -> Iterable[tuple[Value, Value]]:
     """A traversal that may have begun already. Nil values are for the loop to skip."""
     if type(table) is not Table:
-        raise Miss
+        raise GuardFailed
     if len(table.array) + len(table.hash) > LONG_PASS:
         state.meter.end_batch()  # Skipping takes no steps.
     if key is None:
@@ -105,15 +106,15 @@ def _rest_of_traversal(table: Table, key: Value) -> Iterator[Iterable[tuple[Valu
     # Finding a key's place in the dict is a scan, which pays only if the loop goes on for a while.
     for _ in range(_STEPS_BEFORE_SKIPPING + len(table.hash) // _STEPS_BEFORE_SKIPPING):
         if table.hash.get(key) is None and key not in table.hash:
-            raise Miss
-        entry = table.raw_next(key)
+            raise GuardFailed
+        entry = raw_next(table, key)
         if entry is None:
             return
         yield (entry,)
         key = entry[0]
     place = next((place for place, each in enumerate(table.hash) if each is key), None)
     if place is None:
-        raise Miss
+        raise GuardFailed
     yield islice(table.hash.items(), place + 1, None)
 
 
@@ -130,10 +131,10 @@ def finish_batch(state: State, refund: int) -> None:
     if state.meter.finish_batch():
         state.meter.refund(refund)
         raise Retry
-    if state.credit < 0:
+    if state.memory.credit < 0:
         # The interpreter has the collector's safe points. Handing over gives back all steps but this one.
         state.meter.refund(min(refund, 1))
-        raise Miss
+        raise GuardFailed
 
 
 NAMES: dict[str, object] = {
@@ -146,7 +147,7 @@ NAMES: dict[str, object] = {
     "Boolean": type(TRUE),
     "Table": Table,
     "Upvalue": Upvalue,
-    "Miss": Miss,
+    "GuardFailed": GuardFailed,
     "Caught": Caught,
     "ScriptError": ScriptError,
     **{
@@ -164,6 +165,7 @@ NAMES: dict[str, object] = {
                 arithmetic.shift_right,
             ),
             *(operators.index, operators.store, operators.arithmetic, operators.length, operators.concatenate),
+            *(raw_get, raw_set, raw_clear, raw_length),
             *(operators.equal, operators.less, operators.less_equal, operators.inherited),
         )
     },

@@ -18,10 +18,11 @@ from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.ir import Node
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK
-from moonlet.runtime.long_work import LONG_PASS
-from moonlet.runtime.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE
-from moonlet.runtime.table import APPEND_CHECK_INTERVAL, Table
-from moonlet.runtime.values import MANY, TYPE_NAMES, YIELDING
+from moonlet.runtime.limits.long_work import LONG_PASS
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import MANY, TYPE_NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,18 +113,18 @@ def _filled_table(fields: str, array: str) -> str:
 
 
 def _inherit(node: Node) -> str:
-    depth = node.detail[1]
-    if depth is None:
+    hops = node.detail[1]
+    if hops is None:
         return "$r = $0\nif $r is None and #1.meta is not None: $r = inherited(#1, $k)"
     lines, owner = ["$r = $0"], "#1"
-    for level in range(depth):
-        indent = " " * level
+    for hop in range(hops):
+        indent = " " * hop
         lines += [
             f"{indent}if $r is None and {owner}.meta is not None:",
             f"{indent} x = {owner}.meta.__index; $r = x.hash.get($k)",
         ]
         owner = "x"
-    return "\n".join([*lines, f"{' ' * depth}assert $r is not None or x.meta is None"])
+    return "\n".join([*lines, f"{' ' * hops}assert $r is not None or x.meta is None"])
 
 
 def _set_integer(node: Node) -> str:
@@ -140,7 +141,7 @@ def _set_integer(node: Node) -> str:
     if node.detail & PAST_ARRAY:
         # A dict that reaches a power of two in size must go the slow way, to see if an array would be better.
         cases.append(f"if (#1 > len(x) or #1 < 1){is_value} and (y := len(#0.hash)) & y + 1: #0.hash[#1] = #2")
-    return "x = #0.array\n" + "\nel".join(cases) + "\nelse: #0.raw_set(#1, #2)"
+    return "x = #0.array\n" + "\nel".join(cases) + "\nelse: raw_set(#0, #1, #2)"
 
 
 def _entry(node: Node) -> str:
@@ -151,18 +152,18 @@ def _entry(node: Node) -> str:
 
 
 def _call(node: Node) -> str:
-    return f"{_entry(node)}(#0, level, {_operands(node, 1, '#' if node.detail else '$')})"
+    return f"{_entry(node)}(#0, depth, {_operands(node, 1, '#' if node.detail else '$')})"
 
 
-def _call_yielding(node: Node, level: str = "level") -> str:
-    arguments = f"(#0, {level}, {_operands(node, 1, '#')})"
-    return f"x = #0.entries[{YIELDING}]; $r = {_entry(node)}{arguments} if x is None else (yield from x{arguments})"
+def _call_yielding(node: Node, depth: str = "depth") -> str:
+    arguments = f"(#0, {depth}, {_operands(node, 1, '#')})"
+    return f"x = #0.routine.generator_entry; $r = {_entry(node)}{arguments} if x is None else (yield from x{arguments})"
 
 
 def _call_protected(node: Node) -> str:
-    call = f"$r = {_entry(node)}(#0, level.inner, {_operands(node, 1, '#')})"
+    call = f"$r = {_entry(node)}(#0, depth.inner, {_operands(node, 1, '#')})"
     if node.operation is ops.CALL_PROTECTED_YIELDING:
-        call = _call_yielding(node, "level.inner")
+        call = _call_yielding(node, "depth.inner")
     return f"try: {call}\nexcept ScriptError as error:\n $r = caught(state, error)\n if $r is None: raise"
 
 
@@ -182,16 +183,16 @@ def _call_host(node: Node) -> str:
     arguments = ", ".join(_host_argument(node, index) for index in range(1, len(node.operands)))
     finish = "$r = first(x.finish($r))" if node.detail[1] else "$r = x.finish($r)"
     lines = [
-        "x = #0.payload; y = x.target; state.level = level.inner",
+        "x = #0.payload; y = x.target; stack.entry = depth.inner",
         "try:",
         f" $r = y({arguments})",
         f" if meter.budget.is_alert: {finish}",
         " elif $r is None or (y := type($r)) is int and $r.bit_length() < 64 or y is float: pass",
         " elif y is bool: $r = TRUE if $r else FALSE",
-        f" elif y is str and len($r) < {BYTES_PER_STEP} and $r.isascii(): state.credit -= {SHORT_STRING_SIZE}",
+        f" elif y is str and len($r) < {BYTES_PER_STEP} and $r.isascii(): memory.credit -= {SHORT_STRING_SIZE}",
         f" else: {finish}",
         "except Exception as error: raise x.failure(error) from None",
-        "finally: state.level = no_room",
+        "finally: stack.entry = no_room",
     ]
     return "\n".join(lines)
 
@@ -199,8 +200,8 @@ def _call_host(node: Node) -> str:
 def _index(node: Node) -> str:
     key = node.operands[1]
     if key.is_constant() and key.types == types.STRING:
-        return "$r = #0.hash.get(#1) if type(#0) is Table else None\nif $r is None: $r = index(level.inner, #0, #1)"
-    return "index(level.inner, $0, $1)"
+        return "$r = #0.hash.get(#1) if type(#0) is Table else None\nif $r is None: $r = index(depth.inner, #0, #1)"
+    return "index(depth.inner, $0, $1)"
 
 
 def _range(node: Node) -> str:
@@ -295,10 +296,10 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.GET_KEY: "$0.hash[$1]",
     ops.FIND_KEY: "$0.hash.get($1)",
     ops.SET_KEY: "$0.hash[$1] = $2",
-    ops.RAW_GET: "$0.raw_get($1)",
-    ops.RAW_SET: "$0.raw_set($1, $2)",
-    ops.RAW_CLEAR: "$0.raw_clear($1)",
-    ops.TABLE_LENGTH: "$r = len(#0.array) - 1\nif #0.array[$r] is None and $r > 0: $r = #0.raw_length()",
+    ops.RAW_GET: "raw_get($0, $1)",
+    ops.RAW_SET: "raw_set($0, $1, $2)",
+    ops.RAW_CLEAR: "raw_clear($0, $1)",
+    ops.TABLE_LENGTH: "$r = len(#0.array) - 1\nif #0.array[$r] is None and $r > 0: $r = raw_length(#0)",
     ops.UPVALUE_OF: lambda node: f"$0.upvalues[{node.detail}]",
     ops.NEW_UPVALUE: "$r = Upvalue(); $r.value = $0; $r.registers = None",
     ops.GET_UPVALUE: "$0.value",
@@ -310,7 +311,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ),
     ops.CACHED_CLOSURE: lambda node: f"$o.instantiate(({_operands(node)}))",
     ops.CALL: _call,
-    ops.CALL_ANYTHING: lambda node: f"call_anything(level, {_operands(node)})",
+    ops.CALL_ANYTHING: lambda node: f"call_anything(depth, {_operands(node)})",
     ops.CALL_YIELDING: _call_yielding,
     ops.CALL_PROTECTED: _call_protected,
     ops.CALL_PROTECTED_YIELDING: _call_protected,
@@ -318,7 +319,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.OUTCOME: "(#0.value if type(#0) is Caught else #0)",
     ops.CALL_BODY: lambda node: f"$o({_operands(node)})",
     ops.CALL_RESUMABLE: lambda node: (
-        f"$r = $o({_operands(node)})\nif type($r) is GeneratorType: $r = run_resumable(level.inner, $r)"
+        f"$r = $o({_operands(node)})\nif type($r) is GeneratorType: $r = run_resumable(depth.inner, $r)"
     ),
     ops.CALL_HOST: _call_host,
     ops.YIELD: "(yield $0)",
@@ -332,28 +333,28 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.NTH: "$0[$1 - 1]",
     ops.COUNT: "len($0)",
     ops.INDEX: _index,
-    ops.INDEX_IF_NIL: "$r = $0\nif $r is None and #1.meta is not None: $r = index(level.inner, #1, #2)",
-    ops.STORE: "store(level.inner, $0, $1, $2)",
-    ops.ARITHMETIC: lambda node: f"arithmetic(level.inner, {node.detail}, $0, $1)",
-    ops.COMPARE: lambda node: f"{_COMPARISONS[node.detail]}(level.inner, $0, $1)",
-    ops.LENGTH: "length(level.inner, $0)",
-    ops.CONCATENATE: lambda node: f"concatenate(level.inner, [{_operands(node)}])",
+    ops.INDEX_IF_NIL: "$r = $0\nif $r is None and #1.meta is not None: $r = index(depth.inner, #1, #2)",
+    ops.STORE: "store(depth.inner, $0, $1, $2)",
+    ops.ARITHMETIC: lambda node: f"arithmetic(depth.inner, {node.detail}, $0, $1)",
+    ops.COMPARE: lambda node: f"{_COMPARISONS[node.detail]}(depth.inner, $0, $1)",
+    ops.LENGTH: "length(depth.inner, $0)",
+    ops.CONCATENATE: lambda node: f"concatenate(depth.inner, [{_operands(node)}])",
     ops.MAKE_TABLE: lambda node: f"state.new_table{node.detail}",
     ops.SET_LIST: lambda node: f"set_list(state, $0, {node.detail}, $1)",
     ops.LOOP_BOUNDS: "loop_bounds($0, $1, $2)",
     ops.STEP: lambda node: f"if next(ticks): finish_batch(state, {node.detail})",
-    ops.ALLOCATE: lambda node: f"state.credit -= {node.detail}; " * bool(node.detail) + "assert state.credit >= 0",
+    ops.ALLOCATE: lambda node: f"memory.credit -= {node.detail}; " * bool(node.detail) + "assert memory.credit >= 0",
     ops.ALLOCATE_TEXT: lambda node: (
-        f"state.allocate({STRING_SIZE}{''.join(f' + len(#{index})' for index in range(len(node.operands)))})"
+        f"memory.allocate({STRING_SIZE}{''.join(f' + len(#{index})' for index in range(len(node.operands)))})"
     ),
-    ops.ALLOCATE_ITEMS: f"state.allocate({SLOT_SIZE} * len($0))",
+    ops.ALLOCATE_ITEMS: f"memory.allocate({SLOT_SIZE} * len($0))",
     ops.CHARGE_VALUES: "charge_for_values(state, $0)",
-    ops.DESCEND: "level = level.deeper",
+    ops.DESCEND: "depth = depth.deeper",
     ops.FRAME_FUNCTION: "$0.function",
     ops.FRAME_REGISTER: lambda node: f"$0.registers[{node.detail}]",
     ops.FRAME_UPVALUE: lambda node: f"frame_upvalue($0, {node.detail})",
     ops.FRAME_VARARGS: "$0.varargs",
-    ops.INNER_LEVEL: "level.inner",
+    ops.INNER_DEPTH: "depth.inner",
     ops.STEP_BACK: "wrap($1 - $2)",
     ops.RANGE: _range,
     ops.ENTRIES: _entries,
@@ -361,5 +362,5 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.ITERATE_RANGE: "#0",
     ops.ITERATE_ENTRIES: "#0",
     ops.RETURN: "return $0",
-    ops.HAND_OVER: "raise Miss",
+    ops.DEOPTIMISE: "raise GuardFailed",
 }

@@ -15,16 +15,16 @@ from moonlet.jit import operations as ops
 from moonlet.jit.flow import flow_of, registers_in
 from moonlet.jit.inference import infer, is_redundant
 from moonlet.jit.ir import Block, Graph, Node, Refusal, Snapshot, constant
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.table import new_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
     from typing import Any
 
     from moonlet.jit.operations import Operation
-    from moonlet.runtime.routine import Routine
-    from moonlet.runtime.state import State
+    from moonlet.jit.tiering import Jit
+    from moonlet.runtime.values import Routine
 
 # What to do with code that has never run: leave it to the interpreter, guess its commonest case, or hold every case.
 LEAVE, GUESS, GENERALISE = "leave", "guess", "generalise"
@@ -35,12 +35,13 @@ _MAX_NODES = 4000
 class Unit:
     """What the frames of one compilation share."""
 
-    def __init__(self, state: State, graph: Graph, cold_code: str, failures: Iterator[bool] | None) -> None:
-        self.state = state
+    def __init__(self, jit: Jit, graph: Graph, cold_code: str) -> None:
+        self.state = state = jit.state
+        self.upvalues_are_stable = jit.upvalues_are_stable
         self.graph = graph
         self.cold_code = cold_code
-        self.failures = failures
-        self.has_plain_tables = state.make_table == Table.presized
+        self.failures = jit.forced_failures
+        self.has_plain_tables = state.make_table is new_table
         self.node_count = 0
         self.call_count = 0  # Of nodes that run library code.
         self.inlined_size = 0
@@ -157,13 +158,13 @@ class Builder:
 
     def step(self) -> None:
         """Count a call or an iteration, which is redone if the frame goes back to the checkpoint."""
-        if self.state.counts_steps:
+        if self.state.meter.is_counting:
             later = self.checkpoint().after_step()
             self.emit(ops.STEP, detail=later.refund)
             self.path.checkpoint = later
 
     def allocate(self, size: int) -> None:
-        if self.state.counts_allocation:
+        if self.state.memory.is_counting:
             self.emit(ops.ALLOCATE, detail=size)
 
     def checkpoint(self, may_fail: bool = True) -> Snapshot:

@@ -12,10 +12,8 @@ from moonlet.jit.translate.intrinsics import call_native, likely_type
 from moonlet.jit.translate.metamethods import handler_of, noted_handler
 from moonlet.jit.translate.results import results_of
 from moonlet.jit.types import ANY
-from moonlet.runtime.natives import Builtin
-from moonlet.runtime.routine import Routine
-from moonlet.runtime.sizes import BYTES_PER_STEP
-from moonlet.runtime.values import MANY, Closure, Native
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
+from moonlet.runtime.values import MANY, Builtin, Closure, Native, Routine
 
 
 def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, wanted: int) -> Node | None:

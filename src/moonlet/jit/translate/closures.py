@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from moonlet.interpreter.instructions import initial_patience
+from moonlet.interpreter.instructions import hotness_threshold
 from moonlet.jit import operations as ops
 from moonlet.jit.flow import upvalue_origin
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
-from moonlet.runtime.sizes import FUNCTION_SIZE, UPVALUE_SIZE
+from moonlet.runtime.limits.sizes import FUNCTION_SIZE, UPVALUE_SIZE
 
 
 def upvalue(b: Builder, index: int) -> Node:
     """The upvalue itself. It is a constant if the closure is, or if all closures of the routine share it."""
-    if b.state.upvalues_are_stable:
+    if b.unit.upvalues_are_stable:
         if b.function.is_constant():
             return b.constant(b.function.detail.upvalues[index])
         if b.routine.last_closure is not None and upvalue_origin(b.routine, index)[1]:
@@ -22,13 +22,13 @@ def upvalue(b: Builder, index: int) -> Node:
 
 def get_upvalue(b: Builder, index: int) -> Node:
     variable = upvalue(b, index)
-    if not (b.state.upvalues_are_stable and upvalue_origin(b.routine, index)[0]):
+    if not (b.unit.upvalues_are_stable and upvalue_origin(b.routine, index)[0]):
         return b.emit(ops.GET_UPVALUE, variable)
     return b.constant(variable.detail.value) if variable.is_constant() else b.emit(ops.GET_FIXED_UPVALUE, variable)
 
 
 def make_closure(b: Builder, register: int, index: int) -> None:
-    routine = b.routine.child(index, initial_patience(b.state))
+    routine = b.routine.child(index, hotness_threshold(b.state))
     origins = routine.prototype.upvalues
     b.allocate(FUNCTION_SIZE + UPVALUE_SIZE * len(origins))
     captured = b.flow.captured_by(b.pc)

@@ -15,7 +15,7 @@ from moonlet.jit.translate.calls import call
 from moonlet.jit.translate.merging import merge
 from moonlet.jit.translate.results import adjusted, read_list, results_of
 from moonlet.jit.types import ANY, INTERNAL, TUPLE
-from moonlet.runtime.operators import ARITHMETIC, BITWISE
+from moonlet.runtime.tables.metatables import EVENTS
 from moonlet.runtime.values import FALSE, TRUE
 
 # These need no feedback, so a short run of them is translated even if it has never run.
@@ -94,14 +94,14 @@ class Walk:
         b.pc = pc
         if self._leaves_region(pc):
             b.path.checkpoint = None
-            b.terminate(ops.HAND_OVER, detail=True)
+            b.terminate(ops.DEOPTIMISE, detail=True)
             return
         b.capture(b.flow.captured[pc])
         if pc not in self.headers:
             self.pending.setdefault(pc, []).append(b.path)
             return
         header, carried, calls_before = self.headers[pc]
-        if b.state.counts_allocation and not b.state.counts_steps and b.unit.call_count > calls_before:
+        if b.state.memory.is_counting and not b.state.meter.is_counting and b.unit.call_count > calls_before:
             # Library functions allocate without looking, so a loop looks for them. So does each batch of steps.
             b.path.checkpoint = None
             b.allocate(0)
@@ -144,7 +144,7 @@ class Walk:
         while True:
             pc = b.pc
             if not has_run(b.routine, pc) and self._is_cold(pc):
-                b.terminate(ops.HAND_OVER, detail=False)
+                b.terminate(ops.DEOPTIMISE, detail=False)
                 return
             if not self._translate(*op.decode(b.code[pc])):
                 return
@@ -234,7 +234,7 @@ class Walk:
     def _arithmetic(self, opcode: int, a: int, left: Node, right: Node) -> bool:
         b = self.b
         if not b.seen() & feedback.NUMBERS and metamethods.is_inlined(b):
-            value = metamethods.call_handler(b, (ARITHMETIC.get(opcode) or BITWISE[opcode])[0], [left, right])
+            value = metamethods.call_handler(b, EVENTS[opcode], [left, right])
         else:
             value = expressions.arithmetic(b, opcode, left, right)
         if value is not None:

@@ -14,7 +14,7 @@ from moonlet.jit.translate.results import results_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.frames import LuaFrame
+    from moonlet.runtime.stack.frames import LuaFrame
     from moonlet.runtime.values import Closure
 
 _MAX_INSTRUCTIONS = 50_000

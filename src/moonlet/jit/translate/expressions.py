@@ -48,7 +48,7 @@ def arithmetic(b: Builder, opcode: int, x: Node, y: Node) -> Node:
     x, y = b.guard(x, NUMBER), b.guard(y, NUMBER)
     if opcode in (op.MOD, op.DIV):
         return b.emit(ops.NUMBER_MODULO if opcode == op.MOD else ops.NUMBER_DIVIDE, x, y)
-    return b.emit(ops.NUMBER_RULE, x, y, detail=ARITHMETIC[opcode][1])
+    return b.emit(ops.NUMBER_RULE, x, y, detail=ARITHMETIC[opcode])
 
 
 def checked(b: Builder, seen: int, exact: Node) -> Node:
@@ -91,7 +91,7 @@ def _bitwise(b: Builder, opcode: int, seen: int, x: Node, y: Node) -> Node:
         return checked(b, seen, b.emit(ops.SHIFT_LEFT, x, b.emit(ops.BOUNDED, y, detail=(0, 63))))
     x, y = b.guard(x, INTEGER), b.guard(y, INTEGER)
     if seen & IRREGULAR:
-        return b.emit(ops.NUMBER_RULE, x, y, detail=BITWISE[opcode][1])
+        return b.emit(ops.NUMBER_RULE, x, y, detail=BITWISE[opcode])
     return b.emit(ops.SHIFT_RIGHT, x, y)
 
 
@@ -168,7 +168,7 @@ def concatenation(b: Builder, operands: list[Node]) -> Node:
         elif is_integer or any(was_integer):
             operand = b.guard(operand, INTEGER if is_integer else STRING)
         pieces.append(operand)
-    if b.state.counts_allocation or b.state.counts_steps:
+    if b.state.memory.is_counting or b.state.meter.is_counting:
         b.emit(ops.ALLOCATE_TEXT, *[b.guard(piece, STRING) for piece in pieces if not piece.is_a(INTEGER)])
     kinds = tuple(piece.types if piece.types in (STRING, INTEGER) else ANY for piece in pieces)
     return b.emit(ops.JOIN, *pieces, detail=kinds)

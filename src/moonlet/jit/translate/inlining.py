@@ -12,7 +12,7 @@ from moonlet.jit.ir import Block, Node
 from moonlet.jit.translate.builder import Builder, Path
 from moonlet.jit.translate.merging import merge_results
 from moonlet.jit.translate.results import adjusted, results_of
-from moonlet.runtime.routine import Routine
+from moonlet.runtime.values import Routine
 
 # In instructions that have run: one callee, a recursive one, one in a cycle of tail calls, and all of a unit's.
 _MAX_INLINED_SIZE, _MAX_RECURSIVE_SIZE, _MAX_LOOPING_SIZE, _INLINING_BUDGET = 48, 32, 120, 240
@@ -78,7 +78,7 @@ def inline(
     """The results, or None if control does not come back."""
     function = _known_closure(b, function, routine)
     looping = _frame_to_restart(b, routine)
-    if looping is not None and not b.state.counts_steps:
+    if looping is not None and not b.state.meter.is_counting:
         b.allocate(0)  # As in any loop, for the library functions that allocate without looking.
     b.step()
     count = routine.parameter_count

@@ -6,8 +6,6 @@ site's first call. An intrinsic returns None, before it has emitted anything, if
 
 from __future__ import annotations
 
-import math
-
 from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
 from moonlet.jit import types
@@ -16,11 +14,12 @@ from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.expressions import truth
 from moonlet.jit.translate.results import as_tuple, results_of
 from moonlet.jit.types import ANY, FLOAT, INTEGER, NUMBER, RESULTS, STRING, TABLE
-from moonlet.runtime.messages import position_of
-from moonlet.runtime.natives import Signature
+from moonlet.runtime.calls.natives import Signature
+from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.signals import ScriptError
-from moonlet.runtime.sizes import SLOT_SIZE, STRING_SIZE
-from moonlet.runtime.values import is_true
+from moonlet.runtime.stack.activations import position_of
+from moonlet.runtime.tables.metatables import MODE
+from moonlet.runtime.values import Intrinsic, is_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
 _ARGUMENT_TYPES = {"str": STRING, "int": INTEGER, "float": FLOAT, "Number": NUMBER, "Table": TABLE, "Value": ANY}
 _RETURN_TYPES = _ARGUMENT_TYPES | {"Table": TABLE | types.OBJECT, "Results": RESULTS}
 _ARGUMENT_TYPES["bool"] = ANY
-_FLOAT_FUNCTIONS = {f"math.{name}": getattr(math, name) for name in ("acos", "asin", "cos", "exp", "log", "sin", "tan")}
 _SAMPLED_TYPES = [*(types.OF_CLASS[kind] for kind in feedback.SAMPLED_CLASSES), types.OBJECT]
 
 
@@ -50,7 +48,7 @@ class Site:
     ) -> None:
         self.b = b
         self.function = function
-        self.native = native
+        self.builtin = native.routine
         self.callee = b.constant(native)
         self.arguments = arguments
         self.rest = rest
@@ -82,21 +80,20 @@ def call_native(
     b: Builder, function: Node, native: Native, arguments: list[Node], rest: Node | None, wanted: int
 ) -> Node | None:
     site = Site(b, function, native, arguments, rest, wanted)
-    intrinsic = _INTRINSICS.get(native.routine.name)
+    intrinsic = _INTRINSICS.get(native.routine.intrinsic)
     return (intrinsic and intrinsic(site)) or _call_body(site)
 
 
 def _call_body(site: Site) -> Node | None:
     b, arguments = site.b, site.arguments
-    signature = Signature(site.native.routine.body)
+    signature = Signature(site.builtin.body)
     kinds = [kind for kind, _ in signature.parameters]
     if signature.rest == "Value":
         kinds += ["Value"] * (len(arguments) - len(kinds))
     is_resumable = "Resumable" in signature.returns
     if (
         site.rest is not None
-        # These can look at their own arguments on the stack.
-        or site.native.routine.name.startswith("debug.")
+        or site.builtin.reads_arguments
         or not signature.required_count() <= len(arguments) <= len(kinds)
         or not all(kind in _ARGUMENT_TYPES for kind in kinds[: len(arguments)])
         or not (is_resumable or signature.returns in _RETURN_TYPES)
@@ -104,9 +101,9 @@ def _call_body(site: Site) -> Node | None:
     ):
         return None
     operands = [_as_argument(b, argument, kind) for argument, kind in zip(arguments, kinds, strict=False)]
-    supplied = {"State": b.constant(b.state), "Level": b.emit(ops.INNER_LEVEL), "Native": site.callee}
+    supplied = {"State": b.constant(b.state), "Depth": b.emit(ops.INNER_DEPTH), "Native": site.callee}
     operands[:0] = [supplied[kind] for kind in signature.supplied]
-    detail = site.native.routine.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns]
+    detail = site.builtin.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns]
     return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.callee)
 
 
@@ -156,7 +153,7 @@ def _set_metatable(site: Site) -> Node | None:
     table, metatable = site.arguments
     if not b.is_untouched(table):
         b.check(b.emit(ops.LACKS_HANDLER, table, detail="__metatable"))
-    for event in ("__gc", "__mode"):
+    for event in ("__gc", MODE):
         if not b.is_untouched(metatable) or event in metatable.detail[2]:
             b.check(b.emit(ops.LACKS_FIELD, metatable, detail=event))
     b.emit(ops.SET_METATABLE, table, metatable)
@@ -179,19 +176,19 @@ def _pairs(site: Site) -> Node | None:
     if not site.takes(TABLE):
         return None
     b.check(b.emit(ops.LACKS_HANDLER, site.arguments[0], detail="__pairs"))
-    return results_of([b.constant(site.native.routine.iterator), site.arguments[0], b.nil])
+    return results_of([b.constant(site.builtin.intrinsic_operand), site.arguments[0], b.nil])
 
 
 def _ipairs(site: Site) -> Node | None:
     b = site.b
     if not site.takes(ANY):
         return None
-    return results_of([b.constant(site.native.routine.iterator), site.arguments[0], b.constant(0)])
+    return results_of([b.constant(site.builtin.intrinsic_operand), site.arguments[0], b.constant(0)])
 
 
 def _to_string(site: Site) -> Node | None:
     b = site.b
-    if b.state.counts_allocation or "number" in b.state.type_metatables or not site.takes(INTEGER):
+    if b.state.memory.is_counting or "number" in b.state.type_metatables or not site.takes(INTEGER):
         return None
     return b.emit(ops.JOIN, site.guarded(0), detail=(INTEGER,))
 
@@ -241,7 +238,7 @@ def _yield(site: Site) -> Node | None:
 def _round(site: Site) -> Node | None:
     if not site.takes(NUMBER):
         return None
-    whole = site.b.emit(ops.FLOOR if site.native.routine.name == "math.floor" else ops.CEILING, site.arguments[0])
+    whole = site.b.emit(ops.FLOOR if site.builtin.intrinsic is Intrinsic.FLOOR else ops.CEILING, site.arguments[0])
     return site.b.emit(ops.BOUNDED, whole, detail=(-(2**53), 2**53)) if whole.high > 2**63 else whole
 
 
@@ -258,7 +255,7 @@ def _square_root(site: Site) -> Node | None:
 def _float_function(site: Site) -> Node | None:
     if not site.takes(NUMBER):
         return None
-    function = _FLOAT_FUNCTIONS[site.native.routine.name]
+    function = site.builtin.intrinsic_operand
     return site.b.emit(ops.FLOAT_FUNCTION, site.b.emit(ops.TO_FLOAT, site.arguments[0]), detail=function)
 
 
@@ -268,7 +265,7 @@ def _extreme(site: Site) -> Node | None:
     b, (x, y) = site.b, site.arguments
     # Two strings would compare as well, but the library charges for that.
     x = x if y.is_a(NUMBER) else b.guard(x, NUMBER)
-    is_second = b.emit(ops.LESS, *((x, y) if site.native.routine.name == "math.max" else (y, x)))
+    is_second = b.emit(ops.LESS, *((x, y) if site.builtin.intrinsic is Intrinsic.MAXIMUM else (y, x)))
     return b.emit(ops.SELECT, is_second, y, x)
 
 
@@ -289,7 +286,7 @@ def _substring(site: Site) -> Node | None:
     if len(site.arguments) != 3 or min(site.arguments[1].high, site.arguments[2].high) < 1:
         return None
     is_one_byte = unguarded(site.arguments[1]) is unguarded(site.arguments[2])
-    if b.state.counts_allocation or (b.state.counts_steps and not is_one_byte):
+    if b.state.memory.is_counting or (b.state.meter.is_counting and not is_one_byte):
         return None
     if not site.takes(STRING, INTEGER, INTEGER):
         return None
@@ -310,28 +307,28 @@ def _insert(site: Site) -> Node | None:
     return results_of([])
 
 
-_INTRINSICS: dict[str, Callable[[Site], Node | None]] = {
-    "_G.assert": _assert,
-    "_G.error": _error,
-    "_G.getmetatable": _get_metatable,
-    "_G.ipairs": _ipairs,
-    "_G.pairs": _pairs,
-    "_G.pcall": _protected_call,
-    "_G.rawget": _raw_get,
-    "_G.select": _select,
-    "_G.setmetatable": _set_metatable,
-    "_G.tostring": _to_string,
-    "_G.type": _type,
-    "coroutine.yield": _yield,
-    "math.abs": _absolute,
-    "math.ceil": _round,
-    "math.floor": _round,
-    "math.max": _extreme,
-    "math.min": _extreme,
-    "math.sqrt": _square_root,
-    **dict.fromkeys(_FLOAT_FUNCTIONS, _float_function),
-    "string.byte": _byte,
-    "string.len": _string_length,
-    "string.sub": _substring,
-    "table.insert": _insert,
+_INTRINSICS: dict[Intrinsic | None, Callable[[Site], Node | None]] = {
+    Intrinsic.ABSOLUTE: _absolute,
+    Intrinsic.ASSERT: _assert,
+    Intrinsic.BYTE: _byte,
+    Intrinsic.CEILING: _round,
+    Intrinsic.ERROR: _error,
+    Intrinsic.FLOAT_FUNCTION: _float_function,
+    Intrinsic.FLOOR: _round,
+    Intrinsic.GET_METATABLE: _get_metatable,
+    Intrinsic.INSERT: _insert,
+    Intrinsic.IPAIRS: _ipairs,
+    Intrinsic.MAXIMUM: _extreme,
+    Intrinsic.MINIMUM: _extreme,
+    Intrinsic.PAIRS: _pairs,
+    Intrinsic.PROTECTED_CALL: _protected_call,
+    Intrinsic.RAW_GET: _raw_get,
+    Intrinsic.SELECT: _select,
+    Intrinsic.SET_METATABLE: _set_metatable,
+    Intrinsic.SQUARE_ROOT: _square_root,
+    Intrinsic.STRING_LENGTH: _string_length,
+    Intrinsic.SUBSTRING: _substring,
+    Intrinsic.TO_STRING: _to_string,
+    Intrinsic.TYPE: _type,
+    Intrinsic.YIELD: _yield,
 }

@@ -13,8 +13,7 @@ from moonlet.jit.translate.calls import call
 from moonlet.jit.translate.expressions import checked
 from moonlet.jit.translate.results import results_of
 from moonlet.jit.types import INTEGER, NUMBER
-from moonlet.runtime.natives import Builtin
-from moonlet.runtime.values import Native
+from moonlet.runtime.values import Builtin, Intrinsic, Native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,18 +57,20 @@ def _checked_bounds(b: Builder, direction: int, start: Node, limit: Node, step: 
     return start, limit, step
 
 
-def _iterator_name(b: Builder, function: Node) -> str | None:
-    """The name of the library function that a generic loop calls, if it has always been the same."""
+def _iterator_intrinsic(b: Builder, function: Node) -> Intrinsic | None:
+    """That of the library function that a generic loop calls, if it has always been the same."""
     is_known = function.is_constant() and type(function.detail) is Native
     target = function.detail.routine if is_known else b.routine.targets[b.pc]
     if b.seen() & OTHER or type(target) is not Builtin or not b.unit.has_plain_tables:
         return None
-    return target.name
+    return target.intrinsic
 
 
 def _guard_iterator(b: Builder, function: Node) -> None:
     if not function.is_constant():
-        b.check(b.emit(ops.SAME, function, b.constant(b.routine.targets[b.pc].light_function)))
+        target = b.routine.targets[b.pc]
+        assert type(target) is Builtin
+        b.check(b.emit(ops.SAME, function, b.constant(target.light_function)))
 
 
 def make_iterator(b: Builder, members: set[int]) -> Node | None:
@@ -83,9 +84,9 @@ def make_iterator(b: Builder, members: set[int]) -> Node | None:
             return index.operands[0]
         index, limit, step = _checked_bounds(b, direction, _small_integer(b, index, (-SMALL, SMALL)), limit, step)
         return b.emit(ops.RANGE, b.emit(ops.ADD, index, step), limit, step, detail=direction == ASCENDING)
-    if opcode == op.TFORCALL and _iterator_name(b, b.read(a)) == "_G.next":
+    if opcode == op.TFORCALL and _iterator_intrinsic(b, b.read(a)) is Intrinsic.NEXT:
         _guard_iterator(b, b.read(a))
-        return b.emit(ops.ENTRIES, b.read(a + 1), b.read(a + 2), detail=b.state.counts_steps)
+        return b.emit(ops.ENTRIES, b.read(a + 1), b.read(a + 2), detail=b.state.meter.is_counting)
     return None
 
 
@@ -93,7 +94,7 @@ def _step_and_go(walk: Walk, pc: int) -> None:
     """Count a step that is complete, and so is never redone, at the start of the block at `pc`."""
     b = walk.b
     b.pc, b.path.checkpoint = pc, None
-    if b.state.counts_steps:
+    if b.state.meter.is_counting:
         b.checkpoint(may_fail=False)
         b.emit(ops.STEP, detail=0)
     walk.go_to(pc)
@@ -128,7 +129,7 @@ def continue_generic(walk: Walk, a: int, wanted: int, iterator: Node | None) -> 
         _step_and_go(walk, pc + 2)
         b.pc, b.path = pc, inside
         key, value = (b.emit(ops.ITERATED, iterator, detail=part) for part in range(2))
-    elif _iterator_name(b, function) == "_G.next_index":
+    elif _iterator_intrinsic(b, function) is Intrinsic.NEXT_INDEX:
         _guard_iterator(b, function)
         key = checked(b, feedback.INTEGERS, b.emit(ops.ADD, b.guard(control, INTEGER), b.constant(1)))
         value = b.emit(ops.FIND_INTEGER, subject, key)
@@ -165,7 +166,7 @@ def varargs(b: Builder) -> Node:
     if type(count) is int and count <= _MAX_KNOWN_VARARGS and not b.seen() & OTHER:
         b.check(b.emit(ops.EQUAL_PRIMITIVE, b.emit(ops.COUNT, b.varargs), b.constant(count)))
         return results_of([b.emit(ops.ITEM, b.varargs, detail=index) for index in range(count)])
-    if b.state.counts_steps or b.state.counts_allocation:
+    if b.state.meter.is_counting or b.state.memory.is_counting:
         b.pc += 1
         b.path.values[effects.open_register(b.code, b.pc)], b.path.checkpoint = b.varargs, None
         b.emit(ops.CHARGE_VALUES, b.varargs)

@@ -13,7 +13,7 @@ from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.inlining import inline, is_worth_inlining
 from moonlet.jit.translate.merging import merge_results
 from moonlet.jit.translate.results import adjusted, results_of
-from moonlet.runtime.routine import Routine
+from moonlet.runtime.values import Routine
 
 
 def noted_handler(b: Builder) -> Routine | None:
@@ -33,7 +33,9 @@ def is_inlined(b: Builder) -> bool:
 
 def call_handler(b: Builder, event: str, operands: list[Node]) -> Node | None:
     """The first result of the first operand's handler. None if control does not come back."""
-    results = inline(b, handler_of(b, operands[0], event), b.routine.targets[b.pc], operands, None, 1)
+    routine = noted_handler(b)
+    assert routine is not None
+    results = inline(b, handler_of(b, operands[0], event), routine, operands, None, 1)
     return None if results is None else adjusted(b, results, 1)[0]
 
 

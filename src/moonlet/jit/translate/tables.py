@@ -22,7 +22,8 @@ from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.expressions import check_lacks_handler
 from moonlet.jit.translate.results import as_tuple
-from moonlet.runtime.sizes import SLOT_SIZE, TABLE_SIZE
+from moonlet.runtime.limits.sizes import SLOT_SIZE, TABLE_SIZE
+from moonlet.runtime.tables.metatables import MODE
 
 _KEY_KINDS = IN_ARRAY | PAST_ARRAY | APPEND | NON_NUMBER_KEY
 _POSITIVE = (1, None)
@@ -88,7 +89,7 @@ def get_index(b: Builder, table: Node, key: Node) -> Node:
 
 def set_field(b: Builder, table: Node, key: Node, value: Node) -> None:
     seen, name = _seen(b), key.detail
-    if seen & OTHER or name == "__mode":
+    if seen & OTHER or name == MODE:
         b.emit(ops.STORE, table, key, value)
         return
     if not seen & NIL:
@@ -97,7 +98,7 @@ def set_field(b: Builder, table: Node, key: Node, value: Node) -> None:
         check_lacks_handler(b, table, "__newindex", seen)
         if seen & NO_SLOT:
             b.allocate(SLOT_SIZE)
-        elif b.state.counts_allocation:
+        elif b.state.memory.is_counting:
             b.emit(ops.GET_FIELD, table, detail=name)
     b.emit(ops.ADD_FIELD if seen & NO_SLOT else ops.SET_FIELD, table, value, detail=name)
 
@@ -140,7 +141,7 @@ def _unmade(b: Builder, register: int) -> Node | None:
 
 def add_to_unmade(b: Builder, register: int, name: str, value: Node) -> bool:
     table = _unmade(b, register)
-    if table is None or name in table.detail[2] or name == "__mode":
+    if table is None or name in table.detail[2] or name == MODE:
         return False
     array_size, hash_size, names = table.detail
     if len(names) >= hash_size:
@@ -155,7 +156,7 @@ def set_list(b: Builder, register: int, start: int, values: list[Node], rest: No
     if table is not None and rest is None and start == len(table.operands) - len(table.detail[2]) + 1:
         b.path.values[register] = Node(ops.UNMADE_TABLE, [*table.operands, *values], table.detail)
     elif table is not None and rest is not None and start == 1 and table.detail == (len(values), 0, ()):
-        if b.state.counts_allocation:
+        if b.state.memory.is_counting:
             b.emit(ops.ALLOCATE_ITEMS, rest)
         b.path.values[register] = b.emit(ops.NEW_LIST, *values, rest, detail=True)
     else:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import ABSENT, Library, check_string
-from moonlet.runtime.operators import to_string
+from moonlet.runtime.calls.arguments import ABSENT, check_string
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Userdata, Value
 from moonlet.stdlib.io import methods
 from moonlet.stdlib.io.files import (
@@ -24,7 +26,7 @@ from moonlet.stdlib.io.system import c_string, failure, reason
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.tables.table import Table
 
 library = Library("io")
 
@@ -122,8 +124,8 @@ def flush(state: State) -> Results:
 def open_library(state: State) -> Table:
     files = files_of(state)
     metatable = files.metatable = state.new_record(methods.FIELDS)
-    metatable.raw_set("__index", metatable)
-    state.registry.raw_set("FILE*", metatable)
+    raw_set(metatable, "__index", metatable)
+    raw_set(state.registry, "FILE*", metatable)
     # These are never closed, so the collector is not told of them and may stay idle.
     stdin, stdout, stderr = (Userdata(stream, metatable) for stream in (files.stdin, files.stdout, files.stderr))
     set_default_file(state, "input", stdin)

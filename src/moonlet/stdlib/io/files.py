@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.natives import wrong_type
-from moonlet.runtime.signals import LibraryError, Settle
-from moonlet.runtime.sizes import USERDATA_SIZE
+from moonlet.runtime.calls.arguments import wrong_type
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import USERDATA_SIZE
+from moonlet.runtime.signals import DeoptimiseAll, LibraryError
+from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Userdata, Value
 from moonlet.stdlib.io.streams import BUFFER_SIZE, DescriptorStream, FileStream, Stream
 from moonlet.stdlib.io.system import failure
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     from moonlet.runtime.state import State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.tables.table import Table
 
 # As the annotation of a library function's parameter, it asks for a file that is open.
 OpenFile: TypeAlias = Userdata
@@ -76,7 +77,7 @@ def new_file(state: State, stream: FileStream) -> Resumable:
     files.opened[stream] = None
     file = Userdata(stream)
     if state.set_metatable(file, files.metatable):
-        yield Settle()
+        yield DeoptimiseAll()
     return file
 
 
@@ -102,4 +103,4 @@ def default_file(state: State, direction: str) -> Userdata:
 
 def set_default_file(state: State, direction: str, file: Userdata) -> None:
     files_of(state).defaults[direction] = file
-    state.registry.raw_set(f"_IO_{direction}", file)  # Where the collector sees it.
+    raw_set(state.registry, f"_IO_{direction}", file)  # Where the collector sees it.

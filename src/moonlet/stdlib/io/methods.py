@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from moonlet.runtime.natives import Library, check_string
+from moonlet.runtime.calls.arguments import check_string
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, FUNCTION_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError
-from moonlet.runtime.sizes import BYTES_PER_STEP, FUNCTION_SIZE
 from moonlet.runtime.values import TRUE, Native, Results, Userdata, Value
 from moonlet.stdlib.io.files import OpenFile, check_file, check_open_file, close_file
 from moonlet.stdlib.io.reading import read_formats, read_line
@@ -34,7 +35,7 @@ def write_values(state: State, file: Userdata, values: Sequence[Value], position
             elif type(value) is not str:
                 # Unlike `tostring`, this adds no ".0".
                 value = f"{value:.14g}" if type(value) is float and value == value else check_string(value, position)
-            if state.counts_steps:
+            if state.meter.is_counting:
                 state.charge(1 + len(value) // BYTES_PER_STEP)
             write(value)
             position += 1

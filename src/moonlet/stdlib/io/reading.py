@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from moonlet.numeric.numerals import WHITESPACE, parse_number
-from moonlet.runtime.natives import check_integer, check_string
+from moonlet.runtime.calls.arguments import check_integer, check_string
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.stdlib.io.system import failure
 
 TYPE_CHECKING = False

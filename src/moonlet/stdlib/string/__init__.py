@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 
-from moonlet.runtime.frames import MAX_HEIGHT
-from moonlet.runtime.natives import Function, Library, check_integer
+from moonlet.runtime.calls.arguments import Function, check_integer
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP
 from moonlet.runtime.signals import ArgumentError, LibraryError
-from moonlet.runtime.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP
-from moonlet.runtime.values import Closure, Results, Value
+from moonlet.runtime.stack.frames import MAX_HEIGHT
+from moonlet.runtime.values import Closure, Intrinsic, Results, Value
 from moonlet.stdlib.buffer import charge_string
 from moonlet.stdlib.string.formatting import format_
 from moonlet.stdlib.string.iteration import gmatch
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from moonlet.runtime.state import State
-    from moonlet.runtime.table import Table
+    from moonlet.runtime.tables.table import Table
 
 library = Library("string")
 library.function(find)
@@ -39,21 +40,21 @@ def open_library(state: State) -> Table:
     return functions
 
 
-@library.function
+@library.intrinsic(Intrinsic.STRING_LENGTH)
 def len_(s: str) -> int:
     return len(s)
 
 
-@library.function
+@library.intrinsic(Intrinsic.SUBSTRING)
 def sub(state: State, s: str, i: int, j: int = -1) -> str:
     # Slicing measures the piece fastest, and copies no more than has been paid for once already.
     piece = s[i - 1 if i > 0 else i : j if j >= 0 else j + 1 or None]
-    if state.counts_allocation or len(piece) >= BYTES_PER_STEP:
+    if state.memory.is_counting or len(piece) >= BYTES_PER_STEP:
         charge_string(state, len(piece))
     return piece
 
 
-@library.function
+@library.intrinsic(Intrinsic.BYTE)
 def byte(state: State, s: str, i: int = 1, j: int | None = None) -> Results:
     if j is None:
         if 0 < i <= len(s):
@@ -70,7 +71,7 @@ def byte(state: State, s: str, i: int = 1, j: int | None = None) -> Results:
 
 @library.function
 def char(state: State, *codes: Value) -> str:
-    if state.counts_allocation or len(codes) >= _VALUES_PER_STEP:
+    if state.memory.is_counting or len(codes) >= _VALUES_PER_STEP:
         state.charge(len(codes) // _VALUES_PER_STEP)
         charge_string(state, len(codes))
     try:
@@ -89,14 +90,14 @@ def _checked_character(state: State, value: Value, position: int) -> str:
 
 @library.function
 def lower(state: State, s: str) -> str:
-    if state.counts_allocation or len(s) >= BYTES_PER_STEP:
+    if state.memory.is_counting or len(s) >= BYTES_PER_STEP:
         charge_string(state, len(s))
     return s.lower() if s.isascii() else s.encode("latin-1").lower().decode("latin-1")
 
 
 @library.function
 def upper(state: State, s: str) -> str:
-    if state.counts_allocation or len(s) >= BYTES_PER_STEP:
+    if state.memory.is_counting or len(s) >= BYTES_PER_STEP:
         charge_string(state, len(s))
     return s.upper() if s.isascii() else s.encode("latin-1").upper().decode("latin-1")
 
@@ -114,7 +115,7 @@ def rep(state: State, s: str, n: int, separator: str = "") -> str:
         return ""
     if length > _LONGEST_REPETITION:
         raise LibraryError("resulting string too large")
-    if state.counts_allocation or length >= BYTES_PER_STEP:
+    if state.memory.is_counting or length >= BYTES_PER_STEP:
         charge_string(state, length - len(separator))
     return (s + separator) * (n - 1) + s if separator else s * n
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

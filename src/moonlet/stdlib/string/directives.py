@@ -6,9 +6,9 @@ import math
 import re
 
 from moonlet.numeric.arithmetic import MIN_INTEGER, UNSIGNED_MASK
-from moonlet.runtime.natives import check_float, check_integer
+from moonlet.runtime.calls.arguments import check_float, check_integer
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.runtime.signals import ArgumentError, LibraryError
-from moonlet.runtime.sizes import BYTES_PER_STEP
 from moonlet.runtime.values import Boolean, Value
 from moonlet.stdlib.buffer import Buffer
 from moonlet.stdlib.string.cache import LONGEST_CACHED

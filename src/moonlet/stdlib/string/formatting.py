@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.requests import plain_text, stringify
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, Turn
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.buffer import Buffer
 from moonlet.stdlib.string.cache import parse_and_cache
+from moonlet.stdlib.text import plain_text, stringify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def format_(state: State, text: str, *values: Value) -> Results | Resumable:
         elif type(value) is not float or not directive.is_float or value - value != 0.0:
             break
     else:
-        if state.counts_steps or state.counts_allocation:
+        if state.meter.is_counting or state.memory.is_counting:
             length += parsed.usual_length
             state.charge(len(values) + length // BYTES_PER_STEP, STRING_SIZE + length)
         return text % values

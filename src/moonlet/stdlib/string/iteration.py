@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from types import GeneratorType
 
-from moonlet.runtime.calls import Resumable, run_resumable
-from moonlet.runtime.natives import Builtin
-from moonlet.runtime.sizes import BYTES_PER_STEP, FUNCTION_SIZE
-from moonlet.runtime.stack import native_entry
+from moonlet.runtime.calls.natives import declare
+from moonlet.runtime.calls.resumable import Resumable, run_resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, FUNCTION_SIZE
+from moonlet.runtime.stack.readers import native_entry
 from moonlet.runtime.values import Native, Results, Value
 from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.searching import load_pattern, patterns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.state import Level, State
+    from moonlet.runtime.state import Depth, State
     from moonlet.stdlib.string.patterns import Pattern
     from moonlet.stdlib.string.patterns.matcher import Found
 
@@ -29,7 +29,7 @@ _LAST_END, _BATCH_SIZE = 3, 4
 def gmatch(state: State, s: str, text: str) -> Value:
     if text.startswith("^"):
         text = "%" + text  # Here it stands for itself.
-    if state.counts_steps or state.counts_allocation:
+    if state.meter.is_counting or state.memory.is_counting:
         state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
     else:
         pattern = patterns.get(text) or load_pattern(state, text)
@@ -45,7 +45,7 @@ def _next_from_regex(native: Native) -> Results:
 
 
 @native_entry
-def _iterate_from_regex(native: Native, level: Level, subject: Value, control: Value) -> Results:
+def _iterate_from_regex(native: Native, depth: Depth, subject: Value, control: Value) -> Results:
     return next(native.payload, ())
 
 
@@ -57,7 +57,7 @@ def _next_by_search(state: State, native: Native) -> Results | Resumable:
     if not batch_size:
         return ()
     pattern = patterns.get(text) or load_pattern(state, text)
-    if not (state.counts_steps or state.counts_allocation):
+    if not (state.meter.is_counting or state.memory.is_counting):
         return _advance(native, pattern, pattern.match_after(s, last_end))
     batch, is_done = pattern.paid_batch(state, s, last_end, batch_size)
     payload[_BATCH_SIZE] = 0 if is_done else min(2 * batch_size, len(s) + 1)
@@ -72,11 +72,11 @@ def _next_by_search(state: State, native: Native) -> Results | Resumable:
 
 
 @native_entry
-def _iterate_by_search(native: Native, level: Level, subject: Value, control: Value) -> Results:
+def _iterate_by_search(native: Native, depth: Depth, subject: Value, control: Value) -> Results:
     if ahead := native.payload[0]:
         return ahead.pop()
-    results = _next_by_search(level.state, native)
-    return run_resumable(level, results) if type(results) is GeneratorType else results
+    results = _next_by_search(depth.state, native)
+    return run_resumable(depth, results) if type(results) is GeneratorType else results
 
 
 def _advance(native: Native, pattern: Pattern, found: Found | None) -> Results:
@@ -86,7 +86,7 @@ def _advance(native: Native, pattern: Pattern, found: Found | None) -> Results:
     return pattern.results(found)
 
 
-_NEXT_FROM_REGEX = Builtin("string.next_match", _next_from_regex)
+_NEXT_FROM_REGEX = declare("string.next_match", _next_from_regex)
 _NEXT_FROM_REGEX.entries[2] = _iterate_from_regex
-_NEXT_BY_SEARCH = Builtin("string.next_match", _next_by_search)
+_NEXT_BY_SEARCH = declare("string.next_match", _next_by_search)
 _NEXT_BY_SEARCH.entries[2] = _iterate_by_search

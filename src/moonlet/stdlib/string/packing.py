@@ -7,10 +7,10 @@ import struct
 import sys
 
 from moonlet.numeric.arithmetic import UNSIGNED_MASK, wrap
-from moonlet.runtime.frames import MAX_HEIGHT
-from moonlet.runtime.natives import check_float, check_integer, check_string
+from moonlet.runtime.calls.arguments import check_float, check_integer, check_string
+from moonlet.runtime.limits.sizes import SLOT_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError, OperationError
-from moonlet.runtime.sizes import SLOT_SIZE
+from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.buffer import Buffer, charge_string
 from moonlet.stdlib.string.cache import parse_and_cache
@@ -154,7 +154,7 @@ _layouts: dict[str, _Layout] = {}
 def _fields(state: State, text: str) -> Iterator[Field]:
     layout = _layouts.get(text) or parse_and_cache(state, _layouts, _Layout, text)
     for field in layout.fields:
-        if state.counts_steps:
+        if state.meter.is_counting:
             state.charge(1)
         yield field
     layout.raise_fault()
@@ -226,7 +226,7 @@ def unpack(state: State, text: str, data: str, offset: int) -> Results:
         raise ArgumentError(3, "initial position out of string")
     layout = _layouts.get(text)
     if layout is not None and layout.struct is not None and (end := offset + layout.struct.size) <= len(data):
-        if state.counts_steps or state.counts_allocation:
+        if state.meter.is_counting or state.memory.is_counting:
             state.charge(len(layout.fields), SLOT_SIZE * len(layout.fields))
         return *layout.struct.unpack(data[offset:end].encode("latin-1")), end + 1
     values: list[Value] = []
@@ -239,7 +239,7 @@ def unpack(state: State, text: str, data: str, offset: int) -> Results:
             raise OperationError("stack overflow")
         if kind == PADDING:
             continue
-        if state.counts_allocation:
+        if state.memory.is_counting:
             state.allocate(SLOT_SIZE)
         if kind in (SIGNED, UNSIGNED):
             values.append(_unpack_integer(data[start:offset], order, kind == SIGNED))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.runtime.values import Results
 from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.cache import parse_and_cache
@@ -30,7 +30,7 @@ def find(state: State, s: str, text: str, init: int = 1, plain: bool = False) ->
     if not plain:
         pattern = patterns.get(text) or load_pattern(state, text)
         if pattern.text_to_find is None:
-            if state.counts_steps or state.counts_allocation:
+            if state.meter.is_counting or state.memory.is_counting:
                 found = pattern.paid_search(state, s, start, pattern.capture_count > 0)
                 if isinstance(found, Paused):
                     return found.then(_span_and_captures, pattern).finish()
@@ -42,7 +42,7 @@ def find(state: State, s: str, text: str, init: int = 1, plain: bool = False) ->
             return (start + 1, end, *pattern.captures(found)) if pattern.capture_count else (start + 1, end)
         text = pattern.text_to_find
     index = s.find(text, start)
-    if state.counts_steps:
+    if state.meter.is_counting:
         state.charge(((len(s) if index < 0 else index + len(text)) - start) // BYTES_PER_STEP)
     return None if index < 0 else (index + 1, index + len(text))
 
@@ -56,7 +56,7 @@ def match(state: State, s: str, text: str, init: int = 1) -> Results | Resumable
     if start > len(s):
         return None
     pattern = patterns.get(text) or load_pattern(state, text)
-    if state.counts_steps or state.counts_allocation:
+    if state.meter.is_counting or state.memory.is_counting:
         found = pattern.paid_search(state, s, start)
         if isinstance(found, Paused):
             return found.then(_match_results, pattern).finish()

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from itertools import chain, islice
 
-from moonlet.runtime.calls import Resumable
-from moonlet.runtime.operators import to_string
-from moonlet.runtime.requests import INDEX
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError, Turn
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
-from moonlet.runtime.table import Table
+from moonlet.runtime.tables.access import raw_get
+from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, type_name
 from moonlet.stdlib.buffer import Buffer, charge_string
+from moonlet.stdlib.requests import INDEX
 from moonlet.stdlib.string.cache import LONGEST_CACHED, parse_and_cache
 from moonlet.stdlib.string.searching import load_pattern, patterns
 
@@ -84,7 +85,7 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
         return s, 0
     if pattern.is_anchored:
         limit = 1
-    is_paid = state.counts_steps or state.counts_allocation
+    is_paid = state.meter.is_counting or state.memory.is_counting
     if type(replacement) is str:
         template = _templates.get(replacement) or parse_and_cache(state, _templates, _Template, replacement)
         if pattern.literal and template.constant is not None:
@@ -103,12 +104,12 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
 
 
 def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Results:
-    if state.counts_steps:
+    if state.meter.is_counting:
         state.charge(len(s) // BYTES_PER_STEP)
     count = s.count(old)
     if count > limit:
         count = limit
-    if count and (state.counts_steps or state.counts_allocation):
+    if count and (state.meter.is_counting or state.memory.is_counting):
         state.charge(count // _REPLACEMENTS_PER_STEP)
         charge_string(state, len(s) + count * (len(new) - len(old)))
     return s.replace(old, new, count), count
@@ -139,7 +140,7 @@ def _replace(s: str, pattern: Pattern, template: _Template, limit: int) -> tuple
 
 def _replace_paid(state: State, s: str, pattern: Pattern, template: _Template, limit: int) -> Results | Resumable:
     is_small = (len(s) + 1) * (template.length + 1) <= _SMALL_RESULT
-    if is_small and (not state.counts_steps or pattern.prepay(state, len(s))):
+    if is_small and (not state.meter.is_counting or pattern.prepay(state, len(s))):
         result, count = _replace(s, pattern, template, limit)
         state.charge(count * (1 + len(template.parts)) // 2 + len(result) // BYTES_PER_STEP, STRING_SIZE + len(result))
         return result, count
@@ -197,7 +198,7 @@ def _replace_by_lookup(
             count += 1
             if is_table:
                 key = results(found) if has_one_result else pattern.capture(found, 1)
-                value = source.hash.get(key) if type(key) is str else source.raw_get(key)
+                value = source.hash.get(key) if type(key) is str else raw_get(source, key)
                 if value is None and source.meta is not None:
                     value = yield INDEX, source, key
             elif has_one_result:

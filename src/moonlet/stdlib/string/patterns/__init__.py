@@ -11,8 +11,8 @@ from __future__ import annotations
 from functools import partial
 from operator import itemgetter, methodcaller
 
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import LibraryError
-from moonlet.runtime.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.cache import LONGEST_CACHED
@@ -135,7 +135,7 @@ class Pattern:
 
     def paid_search(self, state: State, subject: str, position: int, for_results: bool = True) -> Found | Paused | None:
         """`search` within the state's limits. It also pays for the match's results, if those are wanted."""
-        if state.counts_steps:
+        if state.meter.is_counting:
             found = metering.search(self, self._cost or self._find_cost(), subject, position, state.meter)
         else:
             found = (self.shortcut or self.search)(subject, position)
@@ -146,7 +146,7 @@ class Pattern:
         start, end = found.span()
         if end - start >= _SHORT_MATCH:
             return self._pay_for_results(state, found)
-        if state.counts_allocation:
+        if state.memory.is_counting:
             state.allocate((self.capture_count or 1) * (STRING_SIZE + end - start))
         return found
 
@@ -207,7 +207,7 @@ class Pattern:
                 groups = range(1, count + 1) if self.capture_count else (0,)
                 length = sum(found.end(group) - found.start(group) for group in groups)
                 state.charge(length // BYTES_PER_STEP, count * STRING_SIZE + length)
-            elif state.counts_allocation:
+            elif state.memory.is_counting:
                 state.allocate(count * (STRING_SIZE + end - start))
         return found
 

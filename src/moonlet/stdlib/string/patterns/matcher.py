@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.runtime.signals import LibraryError
-from moonlet.runtime.sizes import BYTES_PER_STEP
 from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.patterns.syntax import (
     ANY_NUMBER,
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     import re
     from typing import TypeAlias
 
-    from moonlet.runtime.meter import Meter
+    from moonlet.runtime.limits.meter import Meter
 
     Payer: TypeAlias = "Meter | _Free"
     # A repeat's index, the position and depth it was met at, and where it ends now.

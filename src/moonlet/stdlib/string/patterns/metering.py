@@ -13,7 +13,7 @@ from __future__ import annotations
 from itertools import islice
 from math import comb
 
-from moonlet.runtime.sizes import BYTES_PER_STEP
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.patterns.analysis import worst_case
 from moonlet.stdlib.string.patterns.translation import translate
@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
 
-    from moonlet.runtime.meter import Meter
+    from moonlet.runtime.limits.meter import Meter
     from moonlet.stdlib.string.patterns import Pattern
     from moonlet.stdlib.string.patterns.matcher import Found
 

@@ -1,0 +1,1 @@
+"""Calling Lua from Python code that can be unwound, and Python from Lua."""

@@ -1,0 +1,183 @@
+"""One mark phase: what is reachable, and how big it is. Marking changes nothing."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from moonlet.runtime.gc.leftovers import Leftovers
+from moonlet.runtime.gc.marks import Marks
+from moonlet.runtime.gc.roots import roots_of
+from moonlet.runtime.gc.weak import WeakEntries
+from moonlet.runtime.limits import sizes
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.registers import registers_in_use
+from moonlet.runtime.stack.suspendable import Suspendable, chain_frames
+from moonlet.runtime.stack.walking import live_frames, live_variables
+from moonlet.runtime.tables.access import raw_items
+from moonlet.runtime.tables.metatables import MODE, weakness
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Closure, Frame, Native, Routine, Thread, Upvalue, Userdata, Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from moonlet.bytecode.prototype import Prototype
+    from moonlet.runtime.gc.roots import Heap
+
+_WORK_BETWEEN_CLOCK_CHECKS = 4096
+_CONTAINERS = (tuple, list, deque)
+
+
+class Marker:
+    def __init__(self, heap: Heap) -> None:
+        self._heap = heap
+        self.size = 0
+        # Objects and table entries. Routines are left out, because the tiers make them at different times.
+        self.work = 0
+        self.marks = Marks()
+        self.weak = WeakEntries(self.marks)
+        self.leftovers = Leftovers()
+        self._clock_due = _WORK_BETWEEN_CLOCK_CHECKS
+        self._gray: list[object] = []
+        # By the id of a `__mode`, which may be long and shared by many tables.
+        self._weaknesses: dict[int, tuple[bool, bool]] = {}
+
+    def mark_heap(self, more_roots: Iterable[object]) -> None:
+        heap = self._heap
+        self._shade_frames(live_frames(heap))
+        self.mark([*roots_of(heap), *more_roots])
+        if heap.strings is not None:
+            # Scripts cannot observe this, and a memory limit needs it even while the collector is stopped.
+            heap.strings.sweep(value for value in self.marks.by_id.values() if type(value) is str)
+            self.size += heap.strings.size_in_bytes()
+
+    def mark(self, values: Iterable[object]) -> None:
+        self._shade(values)
+        gray = self._gray
+        while gray:
+            item = gray.pop()
+            if self.weak.waiting and id(item) in self.weak.waiting:
+                self._shade(self.weak.waiting.pop(id(item)))
+            if isinstance(item, Table):
+                self._visit_table(item)
+            else:
+                self._visit(item)
+            self.work += type(item) is not Routine
+            if self.work > self._clock_due:
+                self._clock_due = self.work + _WORK_BETWEEN_CLOCK_CHECKS
+                self._heap.meter.check_clock()
+
+    def keep_open_upvalues(self, coroutines: Iterable[Thread]) -> None:
+        """As in lua5.3, what a dead coroutine's open upvalues hold outlives it by one collection."""
+        for thread in coroutines:
+            for frame in chain_frames(thread.top_frame):
+                if type(frame) is LuaFrame and frame.open_upvalues:
+                    self.mark(frame.open_upvalues.values())
+
+    def mark_retained(self, values: Iterable[object]) -> None:
+        """Go on to `values`, and to the garbage that Python cannot free until a collection lets go of it."""
+        self.mark([*values, *live_variables(self._heap)])
+        while held := [*self.leftovers.held(), *self.weak.take_dead_parts()]:
+            self.leftovers = Leftovers()
+            self.mark(held)
+
+    def _shade(self, values: Iterable[object]) -> None:
+        marked, gray = self.marks.by_id, self._gray
+        size = 0
+        for value in values:
+            if value is None:
+                continue
+            kind = type(value)
+            if kind is int or kind is float:
+                size += sizes.NUMBER_SIZE
+            elif id(value) not in marked:
+                marked[id(value)] = value
+                if type(value) is str:
+                    size += sizes.STRING_SIZE + len(value)
+                elif kind is not Native or not value.is_light():  # type: ignore[attr-defined]
+                    gray.append(value)
+        self.size += size
+
+    def _visit_table(self, table: Table) -> None:
+        entries = table.hash
+        self.size += sizes.TABLE_SIZE + sizes.ARRAY_SLOT_SIZE * len(table.array) + sizes.HASH_SLOT_SIZE * len(entries)
+        self.work += len(table.array)
+        if table.meta is not None:
+            self._shade((table.meta,))
+            mode = table.meta.hash.get(MODE)
+            if mode is not None and any(weak := self._weakness(mode)):
+                self.work += 2 * sum(1 for _ in raw_items(table))
+                self._shade(self.weak.strong_parts(table, *weak))
+                return
+        if len(table.array) > 1:
+            self._shade(table.array)
+        if entries:
+            # A cleared key is not alive, but a string still takes up room until it is swept out.
+            contents = [part for entry in entries.items() if entry[1] is not None for part in entry]
+            self._shade(contents)
+            self.work += len(contents)
+            if len(contents) < 2 * len(entries):
+                self.weak.with_doubtful_keys.append(table)
+                self.size += sum(len(key) for key, value in entries.items() if value is None and type(key) is str)
+
+    def _weakness(self, mode: Value) -> tuple[bool, bool]:
+        if id(mode) not in self._weaknesses:
+            self._weaknesses[id(mode)] = weakness(mode)
+        return self._weaknesses[id(mode)]
+
+    def _visit(self, item: object) -> None:
+        if type(item) is Closure:
+            self.size += sizes.FUNCTION_SIZE + 8 * len(item.upvalues)
+            self._shade((item.routine, *item.upvalues))
+        elif type(item) is Upvalue:
+            self.size += sizes.UPVALUE_SIZE
+            self._shade((item.value,))
+            if item.registers is not None:
+                self.leftovers.open_upvalues.append(item)
+        elif type(item) is Routine:
+            self.leftovers.routines.append(item)
+            self._shade((item.parent, *item.children))
+            self._count_prototype(item.prototype)
+        elif type(item) is Native:
+            self.size += sizes.FUNCTION_SIZE
+            self._shade(item.upvalues or ())
+            if type(item.payload) is list:
+                self._shade((item.payload,))
+        elif type(item) is Userdata:
+            self.size += sizes.USERDATA_SIZE
+            self._shade((item.metatable, item.user_value))
+        elif type(item) is Thread:
+            self.size += sizes.THREAD_SIZE
+            self._shade((item.hook and item.hook.function,))
+            self._shade_frames(chain_frames(item.top_frame))
+            if isinstance(item.top_frame, Suspendable):
+                self.leftovers.compiled_coroutines.append(item)
+        elif isinstance(item, _CONTAINERS):
+            self.size += sizes.ARRAY_SLOT_SIZE * len(item)
+            self._shade(item)
+
+    def _count_prototype(self, root: Prototype) -> None:
+        pending = [root]
+        while pending:
+            prototype = pending.pop()
+            if id(prototype) not in self.marks.by_id:
+                self.marks.by_id[id(prototype)] = prototype
+                self.size += sizes.PROTOTYPE_SIZE + sizes.INSTRUCTION_SIZE * len(prototype.code)
+                self.work += 1 + len(prototype.constants)
+                self._shade((prototype.source, *prototype.constants))
+                pending += prototype.children
+
+    def _shade_frames(self, frames: Iterable[Frame]) -> None:
+        above: Frame | None = None
+        for number, frame in enumerate(frames, 1):
+            if type(frame) is LuaFrame:
+                in_use = registers_in_use(frame, above)
+                self.leftovers.frames.append((frame, in_use))
+                self.size += sizes.FRAME_SIZE + sizes.ARRAY_SLOT_SIZE * len(frame.registers)
+                self._shade((frame.function, frame.varargs, *frame.registers[:in_use]))
+            else:
+                self._shade(frame.roots())
+            above = frame
+            if not number % _WORK_BETWEEN_CLOCK_CHECKS:
+                self._heap.meter.check_clock()

@@ -1,0 +1,62 @@
+"""The entries that do not keep their key or value alive: those of weak tables, and cleared keys."""
+
+from __future__ import annotations
+
+from moonlet.runtime.gc.marks import Marks, is_collectable
+from moonlet.runtime.tables.access import forget_keys, raw_items, raw_set
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.tables.table import Table
+    from moonlet.runtime.values import Value
+
+
+class WeakEntries:
+    """Those that one mark phase has met."""
+
+    def __init__(self, marks: Marks) -> None:
+        self._marks = marks
+        self._with_weak_values: list[Table] = []
+        self.with_doubtful_keys: list[Table] = []
+        # By the id of an unmarked key, the values that weak-keyed tables hold under it.
+        self.waiting: dict[int, list[Value]] = {}
+
+    def strong_parts(self, table: Table, weak_keys: bool, weak_values: bool) -> list[Value]:
+        """Note a weak table, and return those of its keys and values that it keeps alive."""
+        self.with_doubtful_keys.append(table)
+        if weak_values:
+            self._with_weak_values.append(table)
+        strong = []
+        for key, value in raw_items(table):
+            is_key_doubtful = weak_keys and self._marks.is_dead(key)
+            if not is_key_doubtful:
+                strong.append(key)
+            if weak_values and is_collectable(value):
+                continue
+            if is_key_doubtful:
+                self.waiting.setdefault(id(key), []).append(value)
+            else:
+                strong.append(value)
+        return strong
+
+    def take_dead_parts(self) -> list[Value]:
+        """The dead keys and values that are still in the tables met since this was last called."""
+        tables, self.with_doubtful_keys = self.with_doubtful_keys, []
+        parts = (part for table in tables for group in (table.array, *table.hash.items()) for part in group)
+        return list(filter(self._marks.is_dead, parts))
+
+    def clear_dead_values(self) -> None:
+        while self._with_weak_values:
+            table = self._with_weak_values.pop()
+            for key in [key for key, value in raw_items(table) if self._marks.is_dead(value)]:
+                raw_set(table, key, None)
+
+    def clear_dead_keys(self) -> None:
+        for table in self.with_doubtful_keys:
+            dead = [key for key, value in table.hash.items() if self._is_dead_key(key, value)]
+            if dead:
+                forget_keys(table, dead)
+
+    def _is_dead_key(self, key: Value, value: Value) -> bool:
+        # A traversal holds the very object that is the key, so it cannot be at an unmarked string.
+        return self._marks.is_dead(key) or (value is None and type(key) is str and id(key) not in self._marks.by_id)

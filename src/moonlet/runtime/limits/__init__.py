@@ -1,0 +1,1 @@
+"""Paying for steps, time and memory."""

@@ -1,0 +1,44 @@
+"""The account from which a state pays for what it allocates."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from moonlet.runtime.limits.meter import Meter
+
+_LARGE = 1 << 16
+
+
+class Memory:
+    """`credit` is the bytes that may be allocated before the collector next looks. Fast paths take from it directly.
+
+    `on_overdraft(size)` is the collector's: it ends the call if the live data and `size` more pass the limit.
+    """
+
+    __slots__ = ("_meter", "credit", "is_counting", "on_overdraft")
+    on_overdraft: Callable[[int], None]
+
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
+        self.credit = 0
+        # Whether compiled code and the library pay for small objects. They start when something needs the count.
+        self.is_counting = False
+
+    def allocate(self, size: int) -> None:
+        """Pay for `size` bytes before taking them. This may end the call, but never runs Lua code."""
+        self.credit -= size
+        if self.credit < 0:
+            self.on_overdraft(size)
+        if size > _LARGE:
+            self._meter.expect_strings_of(size)
+
+    def charge(self, steps: int, size: int = 0) -> None:
+        """Pay for library work before doing it: `steps`, and `size` bytes of new data."""
+        if steps:
+            self._meter.charge(steps)
+        self.credit -= size
+        if self.credit < 0 or size > _LARGE:
+            self.credit += size
+            self.allocate(size)

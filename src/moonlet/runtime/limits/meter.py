@@ -1,0 +1,130 @@
+"""Counts steps, and ends a call that is out of steps or time, or was cancelled.
+
+A step is taken by `if next(meter.ticks): meter.step()`. `ticks` runs along a tuple of falses that ends in
+one true, so that nearly every step costs one call into C, and the clock is read once per batch.
+"""
+
+from __future__ import annotations
+
+from time import monotonic
+
+from moonlet.runtime.signals import Cancelled, LimitReached, Retry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MAX_BATCH = 256
+_TICKS = (False,) * _MAX_BATCH + (True,)
+_NEVER = float("inf")
+
+# One step can compare or hash a whole string. Batches shrink so that one batch reads about this much.
+_BYTES_PER_BATCH = 1 << 24
+
+
+class Budget:
+    """What one call from the host may still use. A call that awaits takes its budget along.
+
+    While it `is_alert`, each of the host's callbacks is followed by a check.
+    """
+
+    __slots__ = ("cancelled", "deadline", "is_alert", "max_steps", "steps", "turn_due")
+
+    def __init__(self, max_steps: float = _NEVER, deadline: float = _NEVER) -> None:
+        self.max_steps = max_steps
+        self.deadline = deadline  # By `time.monotonic`, as is `turn_due`.
+        self.turn_due = _NEVER  # When an event loop should next have a turn.
+        self.steps = 0
+        self.cancelled = self.is_alert = False
+
+
+class Meter:
+    __slots__ = ("_batch", "_granted", "budget", "is_counting", "ticks", "wants_turn")
+
+    def __init__(self) -> None:
+        self.ticks: Any = iter(_TICKS)
+        self.budget = Budget()
+        # Whether compiled code and the library take steps. They do not where nothing reads the count.
+        self.is_counting = False
+        self.wants_turn = False
+        self._batch = self._granted = _MAX_BATCH
+
+    def switch_to(self, budget: Budget) -> Budget:
+        """Charge `budget` from now on. Returns the previous one, with its count of steps up to date."""
+        previous = self.budget
+        previous.steps += self._granted + 1 - self.ticks.__length_hint__()
+        self.budget = budget
+        self.wants_turn = False
+        self._grant()
+        return previous
+
+    def restart(self) -> None:
+        """Use the current budget for another call, and take the step of that call."""
+        budget = self.budget
+        budget.steps = 1
+        if budget.max_steps > _MAX_BATCH:
+            self._granted = batch = self._batch
+            self.ticks.__setstate__(_MAX_BATCH - batch)
+        else:
+            self._grant()
+
+    def step(self, is_reported: bool = False) -> None:
+        """Finish a batch for an instruction, which runs again after any turn of the event loop.
+
+        One that `is_reported` to a hook must not run again, so the turn waits for the next instruction.
+        """
+        if self.finish_batch() and not is_reported:
+            self.refund(1)
+            raise Retry
+
+    def finish_batch(self) -> bool:
+        """Count the batch and the step that ended it. True if the stack should unwind for an event loop."""
+        self._count(0)
+        return self.wants_turn
+
+    def charge(self, steps: int) -> None:
+        """Pay for library work, before doing it."""
+        left = self.ticks.__length_hint__() - 1 - steps
+        if left >= 0:
+            self.ticks.__setstate__(_MAX_BATCH - left)
+        else:
+            self._count(steps)
+
+    def refund(self, steps: int) -> None:
+        """Give back the steps of instructions that will run again."""
+        self.budget.steps -= steps
+
+    def check_clock(self) -> None:
+        """For long work that is already paid for, or that no step stands for."""
+        self._count(0)
+
+    def end_batch(self) -> None:
+        """Make the next step the last of its batch."""
+        self.budget.steps += self._granted + 1 - self.ticks.__length_hint__()
+        self._granted = 0
+        self.ticks.__setstate__(_MAX_BATCH)
+
+    def expect_strings_of(self, size: int) -> None:
+        self._batch = min(self._batch, _BYTES_PER_BATCH // size)
+        self._count(0)
+
+    def _count(self, extra_steps: int) -> None:
+        budget = self.budget
+        budget.steps += self._granted + 1 - self.ticks.__length_hint__() + extra_steps
+        self._grant()
+        if budget.steps > budget.max_steps:
+            raise LimitReached("steps")
+        if budget.cancelled:
+            raise Cancelled
+        now = monotonic()
+        if now > budget.deadline:
+            raise LimitReached("seconds")
+        self.wants_turn = now > budget.turn_due
+        if self.wants_turn:
+            # Only a step can unwind, and library work could keep one from ever ending a batch.
+            self.end_batch()
+
+    def _grant(self) -> None:
+        left = self.budget.max_steps - self.budget.steps
+        self._granted = self._batch if left >= self._batch else max(int(left), 0)
+        self.ticks.__setstate__(_MAX_BATCH - self._granted)

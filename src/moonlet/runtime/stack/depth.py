@@ -1,0 +1,69 @@
+"""How much of Python's stack a call may still use."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Protocol
+
+    from moonlet.runtime.limits.memory import Memory
+    from moonlet.runtime.limits.meter import Meter
+    from moonlet.runtime.tables.table import Table
+    from moonlet.runtime.values import Value
+
+    class StateView(Protocol):
+        """What the rooms above state.py need of a state."""
+
+        meter: Meter
+        memory: Memory
+        allocate: Callable[[int], None]
+        loaded: Table
+
+        @property
+        def stack(self) -> PythonStack: ...
+
+        def metafield(self, value: Value, name: str) -> Value: ...
+
+        def notice_weak_mode(self) -> bool: ...
+
+
+# Python frames that one call from the host may stack up before it unwinds them into records. With the
+# library's and the JIT's own frames this fits in what a host that is 800 frames deep has left.
+DEFAULT_ROOM = 100
+_FRAMES_PER_NATIVE_CALL = 4
+
+
+class Depth:
+    """A position on the Python stack, passed down through every call. `room` is how many frames may follow.
+
+    A compiled function takes `depth.deeper`. The deepest lacks that attribute, so the step down is its own
+    overflow check. Other code tests `room` and passes on `inner`, which allows for its helpers.
+    """
+
+    __slots__ = ("deeper", "inner", "room", "state")
+    deeper: Depth
+    inner: Depth
+    room: int
+    state: StateView
+
+
+class PythonStack:
+    """One state's share of it. `depths` is indexed by room."""
+
+    __slots__ = ("barriers", "depths", "entry", "no_room")
+
+    def __init__(self, state: StateView, room: int) -> None:
+        depths = [Depth() for _ in range(room + 1)]
+        for index, depth in enumerate(depths):
+            depth.state = state
+            depth.room = index
+            depth.inner = depths[index - _FRAMES_PER_NATIVE_CALL if index > _FRAMES_PER_NATIVE_CALL else 0]
+            if index:
+                depth.deeper = depths[index - 1]
+        self.depths: Sequence[Depth] = depths
+        self.no_room = depths[0]
+        # Where a call from Python starts. Whoever calls out to the host sets it for that time.
+        self.entry = depths[-1]
+        # Calls from Python that are under way, one inside another.
+        self.barriers = 0

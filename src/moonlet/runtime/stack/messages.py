@@ -1,0 +1,67 @@
+"""Finishing an error's message with what the stack knows: positions, and the names of variables and functions."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from moonlet.bytecode.prototype import short_source
+from moonlet.runtime.limits.sizes import STRING_SIZE
+from moonlet.runtime.signals import ArgumentError, LibraryError, OperandError, OperationError, ScriptError
+from moonlet.runtime.stack.activations import INSTRUCTIONS_PER_STEP, Activation, activations, global_name, is_visible
+from moonlet.runtime.stack.frames import LuaFrame
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from moonlet.runtime.stack.depth import StateView
+    from moonlet.runtime.values import Frame
+
+
+def complete(state: StateView, error: ScriptError, frames: Iterable[Frame]) -> bool:
+    """Finish an error's message from the stack at which it was raised.
+
+    Returns False, and changes nothing, if it asks for a level that is not among `frames`.
+    """
+    if error.is_complete:
+        return True
+    if isinstance(error, ArgumentError):
+        levels = list(islice(activations(frames), 2))
+        position = levels[1].position() if len(levels) > 1 else ""
+        error.value = position + _bad_argument(state, error, levels[0] if levels else None)
+    elif isinstance(error, LibraryError):
+        frame = next(islice(filter(is_visible, frames), error.level, None), None)
+        if frame is None:
+            return False
+        if type(frame) is LuaFrame:
+            state.allocate(STRING_SIZE + len(error.value))
+            error.value = Activation(frame, None).position() + error.value
+    elif isinstance(error, OperationError):
+        error.value = _failed_operation(state, error, next(filter(is_visible, frames), None))
+    error.is_complete = True
+    return True
+
+
+def _failed_operation(state: StateView, error: OperationError, frame: Frame | None) -> str:
+    message: str = error.value
+    after = error.after if isinstance(error, OperandError) else ""
+    if type(frame) is not LuaFrame:
+        return message + after
+    prototype = frame.function.routine.prototype
+    if isinstance(error, OperandError):
+        from moonlet.runtime.stack.naming import operand_name
+
+        state.meter.charge(frame.pc // INSTRUCTIONS_PER_STEP)
+        if name := operand_name(prototype, frame.pc, error.operand):
+            message += f" ({name[0]} '{name[1]}')"
+    return f"{short_source(prototype.source)}:{prototype.line_at(frame.pc)}: {message}{after}"
+
+
+def _bad_argument(state: StateView, error: ArgumentError, callee: Activation | None) -> str:
+    if callee is None:
+        return f"bad argument #{error.position} ({error.value})"
+    kind, name = callee.name(state) or ("", global_name(state, callee.frame.function) or "?")
+    position = error.position - (kind == "method")
+    if not position:
+        return f"calling '{name}' on bad self ({error.value})"
+    return f"bad argument #{position} to '{name}' ({error.value})"

@@ -1,0 +1,99 @@
+"""Names for error messages, recovered from bytecode: what was in this register, and what called it what?"""
+
+from __future__ import annotations
+
+from moonlet.bytecode import effects
+from moonlet.bytecode import opcodes as op
+from moonlet.runtime.tables.metatables import EVENTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.prototype import Prototype
+
+    # A kind such as "global" or "method", and the name.
+    Name = tuple[str, str]
+
+
+def callee_name(prototype: Prototype, pc: int) -> Name | None:
+    """How the instruction at `pc` refers to the function that it called."""
+    opcode, a, _, _ = op.decode(prototype.code[pc])
+    if opcode in (op.CALL, op.TAILCALL):
+        return _register_name(prototype, pc, a)
+    if opcode == op.TFORCALL:
+        return "for iterator", "for iterator"
+    return ("metamethod", EVENTS[opcode]) if opcode in EVENTS else None
+
+
+def operand_name(prototype: Prototype, pc: int, operand: int) -> Name | None:
+    opcode, a, b, c = op.decode(prototype.code[pc])
+    match opcode:
+        case op.GETTABUP | op.SETTABUP:
+            return "upvalue", _upvalue_name(prototype, b if opcode == op.GETTABUP else a)
+        case op.SETTABLE | op.CALL | op.TAILCALL:
+            register = a
+        case op.TFORCALL:
+            register = a + 3
+        case op.CONCAT:
+            register = b + operand
+        case _:
+            register = c if operand else b
+    return None if register & op.CONSTANT_BIT else _register_name(prototype, pc, register)
+
+
+def _upvalue_name(prototype: Prototype, index: int) -> str:
+    return prototype.upvalues[index].name or "?"
+
+
+def _local_name(prototype: Prototype, pc: int, register: int) -> str | None:
+    names = prototype.locals_at(pc)
+    return names[register] if register < len(names) else None
+
+
+def _last_writer(code: list[int], pc: int, register: int) -> int | None:
+    """The instruction before `pc` that set `register`, unless a jump may have passed over it."""
+    for writer in range(pc - 1, -1, -1):
+        opcode, a, _, _ = op.decode(code[writer])
+        if opcode in (op.CALL, op.TAILCALL, op.TFORCALL):
+            # A call destroys every register above its own.
+            if register >= (a + 2 if opcode == op.TFORCALL else a):
+                break
+        elif effects.written(code[writer]) >> register & 1:
+            break
+    else:
+        return None
+    for earlier in range(writer):
+        if code[earlier] & 63 == op.JMP and writer < effects.jump_target(code, earlier) <= pc:
+            return None
+    return writer
+
+
+def _register_name(prototype: Prototype, pc: int, register: int, is_key: bool = False) -> Name | None:
+    code = prototype.code
+    while (local := _local_name(prototype, pc, register)) is None:
+        writer = _last_writer(code, pc, register)
+        if writer is None:
+            return None
+        opcode, a, b, c = op.decode(code[writer])
+        if opcode == op.MOVE and b < a:
+            pc, register = writer, b
+        elif opcode in (op.LOADK, op.LOADKX):
+            constant = prototype.constants[op.bx(code[writer]) if opcode == op.LOADK else op.ax(code[writer + 1])]
+            return ("constant", constant) if type(constant) is str else None
+        elif is_key:
+            return None
+        elif opcode in (op.GETTABUP, op.GETTABLE):
+            table = _local_name(prototype, writer, b) if opcode == op.GETTABLE else _upvalue_name(prototype, b)
+            return "global" if table == "_ENV" else "field", _key_name(prototype, writer, c)
+        elif opcode == op.SELF:
+            return "method", _key_name(prototype, writer, c)
+        else:
+            return ("upvalue", _upvalue_name(prototype, b)) if opcode == op.GETUPVAL else None
+    return "local", local
+
+
+def _key_name(prototype: Prototype, pc: int, operand: int) -> str:
+    if operand & op.CONSTANT_BIT:
+        constant = prototype.constants[operand - op.CONSTANT_BIT]
+        return constant if type(constant) is str else "?"
+    name = _register_name(prototype, pc, operand, is_key=True)
+    return name[1] if name is not None and name[0] == "constant" else "?"

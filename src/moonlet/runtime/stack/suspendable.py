@@ -1,0 +1,61 @@
+"""The one record that is not plain data: compiled frames that wait in a Python generator."""
+
+from __future__ import annotations
+
+from types import GeneratorType
+
+from moonlet.runtime.stack.readers import READER
+from moonlet.runtime.values import Entry, Frame, Results, Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
+
+    from moonlet.runtime.stack.depth import Depth
+
+# Generators leave this much of their room unused, so that they can be resumed from a little deeper.
+_SPARE_ROOM = 12
+
+
+class Suspendable(Frame):
+    """Compiled frames that stay in a generator across yields. `room` is the Python stack they count on."""
+
+    __slots__ = ("generator", "room")
+
+    def __init__(self, entry: Entry, subject: object, depth: Depth, *arguments: Value) -> None:
+        self.caller = None
+        self.room = max(depth.room - _SPARE_ROOM, 0)
+        self.generator: GeneratorType[Results, Results, Results] = entry(
+            subject, depth.state.stack.depths[self.room], *arguments
+        )
+
+    def python_frames(self) -> Iterator[FrameType]:
+        """Outermost first, while it is suspended."""
+        generator: object = self.generator
+        while type(generator) is GeneratorType and not generator.gi_running and generator.gi_frame:
+            yield generator.gi_frame
+            generator = generator.gi_yieldfrom
+
+    def chains(self) -> list[Frame]:
+        chains = (
+            python_frame.f_globals[READER](python_frame, python_frame.f_lasti) for python_frame in self.python_frames()
+        )
+        return [chain for chain in chains if chain is not None]
+
+    def finish(self, results: Results) -> tuple[Frame | None, Results]:
+        """The record to go on with when the generator has returned `results`, and what to give it.
+
+        That is `Retry` if the record is not waiting for results.
+        """
+        return self.caller, results
+
+
+def chain_frames(frame: Frame | None) -> Iterator[Frame]:
+    while frame is not None:
+        if isinstance(frame, Suspendable):
+            for chain in reversed(frame.chains()):
+                yield from chain_frames(chain)
+        else:
+            yield frame
+        frame = frame.caller

@@ -1,0 +1,1 @@
+"""Tables, in two layouts. `access` has the operations on both."""

@@ -1,0 +1,90 @@
+"""How the array of a default table grows and shrinks, and takes keys from the dict or gives them back."""
+
+from __future__ import annotations
+
+from moonlet.runtime.limits.long_work import note_pass
+from moonlet.runtime.tables.table import NO_ARRAY, Table, best_array_size, notes_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.values import Value
+
+# An append at a multiple of this takes the slow path, which notices an array that has gone sparse.
+APPEND_CHECK_INTERVAL = 256
+_SMALL_ARRAY = 64
+
+
+def growable_array(table: Table) -> list[Value]:
+    if table.array is NO_ARRAY:
+        table.array = [None]
+    return table.array
+
+
+def insert_index(table: Table, key: int, value: Value) -> None:
+    """Add a positive integer key that lies past the array."""
+    if key == len(table.array):
+        array = growable_array(table)
+        array.append(value)
+        if key + 1 in table.hash:
+            absorb_following_keys(table)
+        if not key % APPEND_CHECK_INTERVAL and not key & key - 1 and array[key >> 1] is array[key >> 2] is None:
+            _rebalance(table)  # A queue leaves its array empty behind it.
+        return
+    size = len(table.hash)
+    table.hash[key] = value
+    if len(table.hash) > size and not size & size + 1 and _can_afford_rebalance(table):
+        _rebalance(table)
+
+
+def absorb_following_keys(table: Table) -> None:
+    array, entries = table.array, table.hash
+    while (value := entries.pop(len(array), None)) is not None:
+        array.append(value)
+    if table.side_notes is not None:
+        table.side_notes.successors = None
+
+
+def _can_afford_rebalance(table: Table) -> bool:
+    """Whether enough has been inserted to pay for a pass over the array."""
+    size = len(table.array)
+    if size < _SMALL_ARRAY or len(table.hash) * 16 > size:
+        return True
+    notes = notes_of(table)
+    if size < 2 * notes.counted_size:
+        return False
+    notes.counted_size = size
+    return True
+
+
+def _rebalance(table: Table) -> None:
+    entries = table.hash
+    note_pass(len(table.array) + len(entries))
+    indexes = [key for key, value in entries.items() if type(key) is int and key > 0 and value is not None]
+    in_array = [key for key, value in enumerate(table.array) if value is not None]
+    size, _ = best_array_size(in_array + indexes)
+    if size == len(table.array) - 1:
+        return
+    array = growable_array(table)
+    for key in in_array:
+        if key > size:
+            entries[key] = array[key]
+    del array[size + 1 :]
+    array += [None] * (size + 1 - len(array))
+    for key in [key for key in entries if type(key) is int and 0 < key <= size]:
+        array[key] = entries.pop(key)
+    absorb_following_keys(table)
+
+
+def trim_array(table: Table, border: int) -> None:
+    """Cut the array at `border` if only nils follow, so that the next `#` and append are quick."""
+    array, notes = table.array, notes_of(table)
+    if border < notes.beyond_border < len(array) and array[notes.beyond_border] is not None:
+        return
+    last = len(array) - 1
+    while last > border and array[last] is None:
+        last -= 1
+    note_pass(len(array) - last)
+    if last == border:
+        del array[border + 1 :]
+    else:
+        notes.beyond_border = last

@@ -1,0 +1,116 @@
+"""The dict of a default table: clearing keys, sweeping them out, and traversals that outlive both."""
+
+from __future__ import annotations
+
+from itertools import islice, pairwise
+
+from moonlet.runtime.limits.long_work import LONG_PASS, note_pass
+from moonlet.runtime.signals import OperationError
+from moonlet.runtime.tables.table import Notes, Table, notes_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Sequence
+
+    from moonlet.runtime.values import Value
+
+_CLEARED_KEYS_WORTH_SKIPPING = 8
+
+
+def clear_in_hash(table: Table, key: Value) -> None:
+    entries, notes = table.hash, table.side_notes or notes_of(table)
+    if len(entries) != notes.size_at_clear:
+        if notes.cleared > max(len(entries) // 2, _CLEARED_KEYS_WORTH_SKIPPING):
+            _sweep(table, notes)
+        notes.size_at_clear = len(entries)
+    entries[key] = None
+    notes.cleared += 1
+
+
+def _sweep(table: Table, notes: Notes) -> None:
+    """`t.name = nil` does not come this way, so a traversal may already stand at a cleared name."""
+    cleared = [key for key, value in table.hash.items() if value is None]
+    heirs = _heirs(table, set(cleared).__contains__) if str in map(type, cleared) else {}
+    _drop(table, cleared)
+    notes.cleared = 0
+    notes.swept = {hash(key): following for key, following in heirs.items() if type(key) is str}
+
+
+def forget_in_hash(table: Table, keys: Sequence[Value]) -> None:
+    notes = table.side_notes
+    if notes is not None and notes.swept:
+        heirs = _heirs(table, set(keys).__contains__)
+        notes.swept = {name: heirs.get(following, following) for name, following in notes.swept.items()}
+    _drop(table, keys)
+
+
+def _heirs(table: Table, is_going: Callable[[Value], bool]) -> dict[Value, Value]:
+    """For each key that is going, the next one that stays, or None."""
+    heirs: dict[Value, Value] = {}
+    following = None
+    for key in reversed(table.hash):
+        if is_going(key):
+            heirs[key] = following
+        else:
+            following = key
+    return heirs
+
+
+def _drop(table: Table, keys: Collection[Value]) -> None:
+    for key in keys:
+        del table.hash[key]
+    if (notes := table.side_notes) is not None:
+        notes.successors = None
+        notes.size_at_clear -= len(keys)
+
+
+def first_in_hash(table: Table) -> tuple[Value, Value] | None:
+    skipped = 0
+    found = None
+    for entry in table.hash.items():
+        if entry[1] is not None:
+            found = entry
+            break
+        skipped += 1
+    if skipped > _CLEARED_KEYS_WORTH_SKIPPING:
+        # Otherwise emptying a table with `next(t)` would pass over them again and again.
+        notes = notes_of(table)
+        _drop(table, list(islice(table.hash, skipped)))
+        notes.dropped_first = True
+    return found
+
+
+def next_in_hash(table: Table, key: Value) -> tuple[Value, Value] | None:
+    entries, notes = table.hash, table.side_notes
+    if key not in entries and notes is not None and notes.swept and hash(key) in notes.swept:
+        key = notes.swept[hash(key)]
+        if key not in entries:
+            return None if key is None else first_in_hash(table)
+        if entries[key] is not None:
+            return key, entries[key]
+    elif key not in entries:
+        # The key may have gone with the end of the array, or with the front of the dict.
+        if notes is not None and (notes.dropped_first or (type(key) is int and key > 0)):
+            return first_in_hash(table)
+        raise OperationError("invalid key to 'next'")
+    notes = notes or notes_of(table)
+    successors = notes.successors or {}
+    skipped = 0
+    while True:
+        following = successors.get(key)
+        if following is not None:
+            value = entries[following]
+            if value is not None:
+                return following, value
+            key = following
+            skipped += 1
+            if skipped > LONG_PASS:
+                note_pass(skipped)
+                skipped = 0
+        elif len(successors) >= len(entries) - 1:
+            return None
+        else:
+            # Doubling keeps a traversal that stops early from paying for the whole table.
+            keys = list(islice(entries, 2 * len(successors) + 32))
+            note_pass(len(keys))
+            successors = notes.successors = dict(pairwise(keys))

@@ -1,0 +1,49 @@
+"""The names that mean something in a metatable, and the few that can be read without running anything."""
+
+from __future__ import annotations
+
+from moonlet.bytecode import opcodes
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Userdata, Value, type_name
+
+MODE = "__mode"
+
+# By opcode, the metamethod that an instruction may call.
+EVENTS = {
+    opcodes.ADD: "__add",
+    opcodes.SUB: "__sub",
+    opcodes.MUL: "__mul",
+    opcodes.MOD: "__mod",
+    opcodes.POW: "__pow",
+    opcodes.DIV: "__div",
+    opcodes.IDIV: "__idiv",
+    opcodes.UNM: "__unm",
+    opcodes.BAND: "__band",
+    opcodes.BOR: "__bor",
+    opcodes.BXOR: "__bxor",
+    opcodes.SHL: "__shl",
+    opcodes.SHR: "__shr",
+    opcodes.BNOT: "__bnot",
+    opcodes.LEN: "__len",
+    opcodes.CONCAT: "__concat",
+    opcodes.EQ: "__eq",
+    opcodes.LT: "__lt",
+    opcodes.LE: "__le",
+    **dict.fromkeys((opcodes.SELF, opcodes.GETTABUP, opcodes.GETTABLE), "__index"),
+    **dict.fromkeys((opcodes.SETTABUP, opcodes.SETTABLE), "__newindex"),
+}
+
+
+def described_type(value: Value) -> str:
+    """The type as error messages give it: a metatable's `__name`, if there is one."""
+    metatable = value.meta if isinstance(value, Table) else value.metatable if type(value) is Userdata else None
+    name = None if metatable is None else metatable.hash.get("__name")
+    return name if type(name) is str else type_name(value)
+
+
+def weakness(mode: Value) -> tuple[bool, bool]:
+    """Whether a `__mode` makes keys weak, and whether it makes values weak. lua5.3 reads it up to a zero byte."""
+    if type(mode) is not str:
+        return False, False
+    letters = mode.partition("\0")[0]
+    return "k" in letters, "v" in letters

@@ -1,0 +1,36 @@
+"""What the tables of a state with a hash seed share: the seed, the string table, and the rule for main positions."""
+
+from __future__ import annotations
+
+from moonlet.runtime.tables.hashing import WORD_MASK, hash_float, hash_serial_number
+from moonlet.runtime.tables.node_table import NodeTable
+from moonlet.runtime.tables.string_table import StringTable
+from moonlet.runtime.values import TRUE, Boolean, LightUserdata, Value
+
+
+class NodeLayout:
+    def __init__(self, seed: int) -> None:
+        if type(seed) is not int or not 0 <= seed <= WORD_MASK:
+            raise ValueError(f"hash_seed must be an integer from 0 to {WORD_MASK}, not {seed!r}")
+        self.strings = StringTable(seed)
+        self._tables_numbered = 0
+
+    def make_table(self, array_size: int, hash_size: int) -> NodeTable:
+        return NodeTable(self, array_size, hash_size)
+
+    def main_position(self, key: Value, node_count: int) -> int:
+        if type(key) is str:
+            return self.strings.hash_of(key) % node_count
+        if type(key) is int:
+            return key % node_count
+        if type(key) is Boolean:
+            return (key is TRUE) % node_count
+        # The low bits of these hashes are often alike, so the divisor is made odd.
+        return (hash_float(key) if type(key) is float else self._hash_identity(key)) % ((node_count - 1) | 1)
+
+    def _hash_identity(self, key: Value) -> int:
+        if isinstance(key, NodeTable):
+            if not key.serial_number:
+                key.serial_number = self._tables_numbered = self._tables_numbered + 1
+            return hash_serial_number(key.serial_number, self.strings.seed)
+        return (key.address if type(key) is LightUserdata else id(key)) & WORD_MASK

@@ -1,0 +1,149 @@
+"""Tables: a list for the keys 1..n, and a dict for the rest.
+
+What any code may rely on, in this layout and in any `OtherLayout`:
+
+- `array[i]` is the slot of key `i`, to read or write, for `0 < i < len(array)`. `array[0]` is always None,
+  which saves a subtraction on each access.
+- `hash.get(key)` reads any other key.
+
+In this layout, which fast paths select with `type(t) is Table`:
+
+- `hash` is also the object's `__dict__`, so compiled code reads `t.x` as a Python attribute, at less than
+  half the cost of a subscript. A key would hide a method of the same name, so `Table` has none that is called
+  by name: its operations are the functions in access.py. Slots are safe, because Python looks at them first.
+- A cleared key stays in `hash` with the value None, so that a traversal can go on from it. Such keys are
+  swept out, in amortised constant time, after an insertion has ended all traversals.
+- No key from 1 to `len(array)` is in `hash`, even cleared. So `#t` needs no lookup, and an append never pads.
+"""
+
+from __future__ import annotations
+
+from moonlet.numeric.arithmetic import exact_integer
+from moonlet.runtime.limits.long_work import note_pass
+from moonlet.runtime.signals import GuardFailed, OperationError
+from moonlet.runtime.values import TYPE_NAMES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any
+
+    from moonlet.runtime.values import Value
+
+# The array part of a table that was made with fields only. It is replaced before the first append.
+NO_ARRAY: Any = (None,)
+
+
+class Notes:
+    """Bookkeeping that most tables never need."""
+
+    __slots__ = ("beyond_border", "cleared", "counted_size", "dropped_first", "size_at_clear", "successors", "swept")
+
+    def __init__(self) -> None:
+        self.cleared = 0  # Keys cleared since the last sweep.
+        self.size_at_clear = 0  # If `len(hash)` differs from this, a key has been inserted since.
+        self.dropped_first = False  # Cleared keys were dropped from the front, perhaps under a traversal.
+        self.successors: dict[Value, Value] | None = None  # For a prefix of `hash`, the key after each key.
+        self.swept: dict[int, Value] | None = None  # By the hash of each name just swept out, the key after it.
+        self.beyond_border = 0  # A slot last seen filled past the border: the array cannot be trimmed.
+        self.counted_size = 0  # The array's size when its nils were last counted.
+
+
+class Table:
+    """Made by `State.new_table`. There is no `__init__`, so that compiled code can fill the slots inline."""
+
+    __slots__ = ("__dict__", "array", "hash", "meta", "side_notes")
+    array: list[Value]
+    hash: dict[Value, Value]
+    meta: Table | None
+    side_notes: Notes | None
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        """Identity, unless `__eq` must decide. This makes Python's `==` a safe fast path for Lua's.
+
+        Other code must compare tables with `is` or `raw_equal`. Using them as keys is safe.
+        """
+        if self is other:
+            return True
+        if isinstance(other, Table) and (
+            (self.meta is not None and "__eq" in self.meta.hash)
+            or (other.meta is not None and "__eq" in other.meta.hash)
+        ):
+            raise GuardFailed
+        return False
+
+
+TYPE_NAMES[Table] = "table"
+
+
+class OtherLayout(Table):
+    """A table that keeps its keys some other way, and so may have methods. access.py says what each does."""
+
+    __slots__ = ()
+
+    def set(self, key: Value, value: Value) -> None:
+        raise NotImplementedError
+
+    def set_list(self, start: int, values: Sequence[Value]) -> None:
+        raise NotImplementedError
+
+    def length(self) -> int:
+        raise NotImplementedError
+
+    def next(self, key: Value) -> tuple[Value, Value] | None:
+        raise NotImplementedError
+
+    def forget_keys(self, keys: Sequence[Value]) -> None:
+        raise NotImplementedError
+
+
+def new_table(array_size: int = 0, hash_size: int = 0) -> Table:
+    table = Table()
+    table.array = NO_ARRAY if hash_size and not array_size else [None] * (array_size + 1)
+    table.hash = table.__dict__ = {}
+    table.meta = table.side_notes = None
+    return table
+
+
+def notes_of(table: Table) -> Notes:
+    if table.side_notes is None:
+        table.side_notes = Notes()
+    return table.side_notes
+
+
+def first_filled(slots: Sequence[Value], start: int) -> int:
+    """The first index from `start` on whose slot is not nil, or else one that is past the end."""
+    index, size = start, len(slots)
+    while index < size and slots[index] is None:
+        index += 1
+    note_pass(index - start)
+    return index
+
+
+def normal_key(key: Value) -> Value:
+    """The key under which a table stores `key`."""
+    if type(key) is float:
+        if key != key:
+            raise OperationError("table index is NaN")
+        integer = exact_integer(key)
+        return key if integer is None else integer
+    if key is None:
+        raise OperationError("table index is nil")
+    return key
+
+
+def best_array_size(keys: Iterable[Value]) -> tuple[int, int]:
+    """The largest power of two n for which more than half of 1..n are keys, and how many are."""
+    counts = [0] * 64
+    for key in keys:
+        if type(key) is int and key > 0:
+            counts[(key - 1).bit_length()] += 1
+    best = 0, 0
+    present = 0
+    for exponent in range(sum(counts).bit_length() + 1):
+        present += counts[exponent]
+        if 2 * present > 1 << exponent:
+            best = 1 << exponent, present
+    return best

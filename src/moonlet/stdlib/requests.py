@@ -1,0 +1,63 @@
+"""Lua's operators for resumable natives, which may not call a metamethod themselves.
+
+value = yield INDEX, table, key
+size = yield from integer_length(value)
+"""
+
+from __future__ import annotations
+
+from moonlet.runtime import operators
+from moonlet.runtime.calls.coercions import to_integer
+from moonlet.runtime.calls.natives import hidden_native
+from moonlet.runtime.limits.sizes import SLOT_SIZE
+from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.tables.access import raw_set
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.calls.resumable import Resumable
+    from moonlet.runtime.state import Depth, State
+    from moonlet.runtime.tables.table import Table
+    from moonlet.runtime.values import Value
+
+
+def _index(depth: Depth, target: Value, key: Value) -> Value:
+    return operators.index(depth, target, key)
+
+
+def _store(depth: Depth, target: Value, key: Value, value: Value) -> Value:
+    operators.store(depth, target, key, value)
+
+
+def _length(depth: Depth, value: Value) -> Value:
+    return operators.length(depth, value)
+
+
+def _less(depth: Depth, a: Value, b: Value) -> bool:
+    return operators.less(depth, a, b)
+
+
+INDEX = hidden_native(_index)
+STORE = hidden_native(_store)
+LENGTH = hidden_native(_length)
+# Its result is a Lua value: test it with `is_true`.
+LESS = hidden_native(_less)
+
+
+def integer_length(value: Value) -> Resumable:
+    size = to_integer((yield LENGTH, value))
+    if size is None:
+        raise LibraryError("object length is not an integer")
+    return size
+
+
+def get_field(table: Table, name: str) -> Resumable:
+    return table.hash.get(name) if table.meta is None else (yield INDEX, table, name)
+
+
+def set_field(state: State, table: Table, name: str, value: Value) -> Resumable:
+    if table.meta is None:
+        state.charge(0, SLOT_SIZE)
+        raw_set(table, name, value)
+    else:
+        yield STORE, table, name, value

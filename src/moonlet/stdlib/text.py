@@ -1,0 +1,40 @@
+"""Any value as text, as `tostring` gives it."""
+
+from __future__ import annotations
+
+from moonlet.numeric.numerals import format_number
+from moonlet.runtime.calls.coercions import to_string
+from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.values import Boolean, LightUserdata, Value, first, type_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.calls.resumable import Resumable
+    from moonlet.runtime.state import State
+
+
+def plain_text(state: State, value: Value) -> str | None:
+    """What `tostring` gives, or None if `__tostring` must be called."""
+    metatable = state.metatable_of(value)
+    if metatable is not None and metatable.hash.get("__tostring") is not None:
+        return None
+    if type(value) is str:
+        return value
+    if type(value) is int or type(value) is float:
+        return format_number(value)
+    if value is None:
+        return "nil"
+    if type(value) is Boolean:
+        return repr(value)
+    name = None if metatable is None else metatable.hash.get("__name")
+    address = value.address if type(value) is LightUserdata else id(value)
+    return f"{name if type(name) is str else type_name(value)}: {address:#x}"
+
+
+def stringify(state: State, value: Value) -> Resumable:
+    text = plain_text(state, value)
+    if text is None:
+        text = to_string(first((yield state.metafield(value, "__tostring"), value)))
+        if text is None:
+            raise LibraryError("'__tostring' must return a string")
+    return text
