@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
 from operator import eq
@@ -23,12 +24,19 @@ Site = tuple[str | None, int]
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _LONGEST_LABEL = 48
 _KEPT_ENDS = 20
+_LONGEST_CODE_POINT = 4
+_MOST_JOINED = 8
+_SKIN_TONES = range(0x1F3FB, 0x1F400)
+_FLAG_LETTERS = range(0x1F1E6, 0x1F200)
 
 
 def printable(text: str) -> str:
     """A Lua string read as UTF-8, with Lua's escapes for whatever a terminal would not simply show."""
-    decoded = text.encode("latin-1").decode(errors="surrogateescape")
-    return "".join(character if character.isprintable() else _escape(character) for character in decoded)
+    return "".join(character if character.isprintable() else _escape(character) for character in _decoded(text))
+
+
+def _decoded(text: str) -> str:
+    return text.encode("latin-1").decode(errors="surrogateescape")
 
 
 def _escape(character: str) -> str:
@@ -39,11 +47,45 @@ def quote(text: str) -> str:
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 
+def _quote_ends(text: str) -> str:
+    head, tail = character_start(text, _KEPT_ENDS), character_start(text, len(text) - _KEPT_ENDS)
+    return f"{quote(text[:head])}...{quote(text[tail:])}" if head < tail else quote(text)
+
+
+def character_start(text: str, index: int) -> int:
+    """Where a Lua string can be cut, at `index` or shortly before, without breaking what reads as one character."""
+    if index >= len(text):
+        return len(text)
+    start, _ = _code_point_at(text, index)
+    for _ in range(_MOST_JOINED):
+        if start == 0 or not _joins_previous(text, start):
+            break
+        start, _ = _code_point_at(text, start - 1)
+    return start
+
+
+def _code_point_at(text: str, index: int) -> tuple[int, int]:
+    """The start and the number of the code point that this byte is part of. An invalid byte stands alone."""
+    for start in range(max(index - _LONGEST_CODE_POINT + 1, 0), index + 1):
+        character = _decoded(text[start : start + _LONGEST_CODE_POINT])[0]
+        if start + len(character.encode(errors="surrogateescape")) > index:
+            break
+    return start, ord(character)
+
+
+def _joins_previous(text: str, start: int) -> bool:
+    """True of an accent, a skin tone, and the second letter of a flag."""
+    _, code = _code_point_at(text, start)
+    if code in _FLAG_LETTERS:
+        letters_before = takewhile(lambda letter: ord(letter) in _FLAG_LETTERS, reversed(_decoded(text[:start])))
+        return sum(1 for _ in letters_before) % 2 == 1
+    return code in _SKIN_TONES or unicodedata.category(chr(code)).startswith("M")
+
+
 def label(value: Value) -> str:
     """No addresses, so that the same run always reads the same."""
     if type(value) is str:
-        is_long = len(value) > _LONGEST_LABEL
-        return f"{quote(value[:_KEPT_ENDS])}...{quote(value[-_KEPT_ENDS:])}" if is_long else quote(value)
+        return _quote_ends(value) if len(value) > _LONGEST_LABEL else quote(value)
     if type(value) is int or type(value) is float:
         return format_number(value)
     if value is None:

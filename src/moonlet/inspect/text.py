@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -23,10 +24,23 @@ _LONGEST_BAR = 40
 def _columns(alignments: str, rows: Sequence[Sequence[object]]) -> Iterator[str]:
     """`alignments` has `<` or `>` for each column."""
     cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        padded = (f"{cell:{side}{width}}" for cell, side, width in zip(row, alignments, widths, strict=True))
+        padded = (_padded(cell, side, width) for cell, side, width in zip(row, alignments, widths, strict=True))
         yield ("  " + "  ".join(padded)).rstrip()
+
+
+def _padded(cell: str, side: str, width: int) -> str:
+    padding = " " * (width - _width(cell))
+    return cell + padding if side == "<" else padding + cell
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns: none for an accent, and two for a Chinese character or an emoji."""
+    if text.isascii():
+        return len(text)
+    spacing = (character for character in text if unicodedata.category(character) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(character) in ("W", "F") else 1 for character in spacing)
 
 
 def table_lines(view: TableView) -> Iterator[str]:
