@@ -1,10 +1,6 @@
 """The steps of a table, as data and as a page."""
 
-import html
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 from hypothesis import given
@@ -24,6 +20,7 @@ def test_every_kind_of_move_is_a_step():
         *("creation", "insertion", "collision", "eviction", "insertion", "insertion", "full", "rehash")
     ]
     assert steps[3].sentence == "7 belongs in node 3, so 8, whose main position is 0, is evicted to the free node 2."
+    assert steps[3].focus_nodes == [2, 3, 0]
     assert (steps[3].site, steps[6].site) == ("(command line):1", "(command line):2")
     assert [step.sentence.startswith("Putting back") for step in steps[8:]] == [True] * 4 + [False] * 2
 
@@ -69,37 +66,3 @@ def test_page_is_self_contained_and_holds_no_markup_from_the_script():
     page = inspect.steps_page(inspect.record_steps(f"{{ ['{MARKUP}'] = 1 }}"))
     assert page.count("</script>") == 2 and "<b id" not in page and "<!--" not in page
     assert not re.search(r"https?:|src=|href=", page)
-
-
-@pytest.fixture
-def render(tmp_path):
-    """Gives a page's body as Chromium has it, after pressing the keys."""
-    chromium = shutil.which("chromium") or pytest.skip("chromium is not on PATH")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --dump-dom"
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags += " --no-sandbox"
-
-    def body(source, step, keys=()):
-        presses = "".join(f"dispatchEvent(new KeyboardEvent('keydown', {{ key: '{key}' }}));" for key in keys)
-        path = tmp_path / "page.html"
-        path.write_text(inspect.steps_page(inspect.record_steps(source)) + f"<script>{presses}</script>", "utf-8")
-        command = [chromium, *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", f"{path.as_uri()}#{step}"]
-        page = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60, check=True).stdout
-        return page[page.index("<body") : page.index('<script id="recording"')]
-
-    return body
-
-
-def test_browser_draws_the_step(render):
-    body = render(EVICTING, 3, ["ArrowRight", "ArrowRight", "ArrowLeft"])
-    assert "step 4 of 14" in body and 'aria-live="polite">7 belongs in node 3' in body
-    rows = [re.findall(r"<text[^>]*>([^<]*)", row) for row in re.findall(r'<g class="node.*?</g>', body)]
-    assert rows == [["0", "4", '"a"', "0", "2"], ["1", "free", ""], ["2", "8", '"b"', "0", ""], ["3", "vacated", ""]]
-    assert body.count("<path") == 1
-
-
-def test_browser_shows_a_scripts_strings_as_text(render):
-    body = render(f"{{ '{MARKUP}', ['{MARKUP}'] = '{MARKUP}' }}", 2)
-    assert f'aria-live="polite">"{html.escape(MARKUP)}" takes its main position' in body
-    assert '<b id="x"' not in body

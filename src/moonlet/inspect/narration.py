@@ -153,7 +153,7 @@ class _Narrator:
                 return (
                     f"{label(newcomer)} belongs in node {vacated}, so {self._nodes[index].key}, whose main position "
                     f"is {home}, is evicted to the free node {index}."
-                ), [index, vacated]
+                ), [index, vacated, home]
             case (events.FULL, newcomer, total, in_array):
                 return (
                     f"No node is free for {label(newcomer)}, so Lua counts the keys, this one included: "
