@@ -10,7 +10,9 @@ GUIDE = ROOT / "docs" / "embedding.md"
 
 def run_example(name, capsys):
     runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
-    return capsys.readouterr().out.splitlines()
+    output, errors = capsys.readouterr()
+    assert errors == ""
+    return output.splitlines()
 
 
 def test_the_guides_examples_run():

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = [DOCS / "internals.md", DOCS / "inspector.md"]
+PAGES = [path for path in sorted(DOCS.glob("*.md")) if "```console" in path.read_text("utf-8")]
 
 
 def with_real_output(page):
@@ -26,11 +26,11 @@ def with_real_output(page):
         def rerun(block):
             command = [sys.executable, "-m", "moonlet.cli.inspect", *shlex.split(block[2])]
             done = subprocess.run(command, cwd=directory, env=environment, capture_output=True, encoding="utf-8")
-            assert not done.stderr
+            assert (done.returncode, done.stderr) == (1 if "To reproduce:" in done.stdout else 0, "")
             return f"{block[1]}{done.stdout}```"
 
         page, count = re.subn(r"(```console\n\$ moonlet-inspect ([^\n]*)\n).*?```", rerun, page, flags=re.DOTALL)
-    assert count
+    assert count == page.count("```console")
     return page
 
 
