@@ -108,7 +108,7 @@ def test_protected_chunks_are_verified(kind):
 def test_without_the_crypto_extra(monkeypatch):
     data = write_chunk(SMALL, KEYS["encrypted"])
     monkeypatch.setitem(sys.modules, "cryptography.hazmat.primitives.ciphers.aead", None)
-    assert "pip install 'moonlet[crypto]'" in refusal(data, KEYS["encrypted"])
+    assert 'pip install ".[crypto]"' in refusal(data, KEYS["encrypted"])
     with pytest.raises(ChunkError, match="'cryptography' package"):
         write_chunk(SMALL, KEYS["encrypted"])
 

@@ -107,7 +107,8 @@ def _cipher(key: bytes, salt: bytes) -> AESGCM:
         from cryptography.hazmat.primitives.hashes import SHA256
         from cryptography.hazmat.primitives.kdf.hkdf import HKDF
     except ImportError:
-        raise ChunkError("encrypted chunks need the 'cryptography' package: pip install 'moonlet[crypto]'") from None
+        advice = 'run pip install ".[crypto]" in a checkout of Moonlet'
+        raise ChunkError(f"encrypted chunks need the 'cryptography' package: {advice}") from None
     return AESGCM(HKDF(SHA256(), length=32, salt=salt, info=_ENCRYPTED + _VERSION).derive(key))
 
 
