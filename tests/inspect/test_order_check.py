@@ -2,7 +2,7 @@
 
 import pytest
 
-from moonlet.inspect import InspectionError, check_order
+from moonlet.inspect import InspectionError, check_order, order
 
 FRUIT = "local t = { apples = 1, pears = 2, plums = 3, figs = 4 }\n"
 
@@ -71,3 +71,10 @@ def test_script_that_does_not_load_is_an_error(check):
         check("= 1")
     with pytest.raises(InspectionError, match=r"cannot open missing\.lua"):
         check_order("missing.lua")
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_an_excerpt_is_cut_between_characters(padding):
+    lines = [("表" * 100 + "x" * padding + middle + "表" * 100).encode() for middle in "ab"]
+    for excerpt in order._excerpts(lines):
+        assert excerpt.startswith("...表") and excerpt.endswith("表...")

@@ -5,7 +5,7 @@ import inspect
 import pytest
 from oracle import MODES, run_lua, run_moonlet
 
-from moonlet.interpreter import driver, loop
+from moonlet.interpreter import loop, records
 
 HOST_DEPTH = 800
 REPORT = 'local ok, problem = {} print(ok, type(problem) == "string" and problem:gsub("^.*: ", "") or problem)'
@@ -45,7 +45,7 @@ print(xpcall(function() local function f() return 1 + f() end f() end, function(
 @pytest.fixture(autouse=True)
 def _shorter_stack(monkeypatch):
     """Filling the real one takes seconds in each mode."""
-    for module in (driver, loop):
+    for module in (records, loop):
         monkeypatch.setattr(module, "MAX_HEIGHT", 20_000)
 
 

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 from moonlet.embed.errors import LuaError
 from moonlet.embed.host import AWAITING, Host
 from moonlet.embed.limits import Allowance
-from moonlet.interpreter.driver import PAUSED, Driver, abandon
-from moonlet.interpreter.engine import python_stack_is_full
+from moonlet.interpreter.driver import Driver
+from moonlet.interpreter.headroom import python_stack_is_full
+from moonlet.interpreter.pauses import Pause, abandon
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.calls.natives import hidden_native
 from moonlet.runtime.gc.roots import with_resumers
@@ -26,10 +27,11 @@ from moonlet.runtime.values import DEAD, RUNNING, Results, Thread, Value
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Iterator, Sequence
 
+    from moonlet.interpreter.driver import Signal
     from moonlet.runtime.state import Depth
 
     # The results or the signal with which a driver goes on, and a method that makes those from its subject.
-    Resumption = tuple[Results, BaseException | None]
+    Resumption = tuple[Results, Signal | None]
     Step = Callable[[Any], Resumption]
 
 # The calls in flight on a state share this much time between two turns of the event loop.
@@ -77,7 +79,7 @@ class AsyncCall:
         finally:
             del host.in_flight[self]
             if self._driver is not None:
-                for thread in with_resumers(self._driver.thread):
+                for thread in with_resumers(self._driver.records.thread):
                     thread.phase = DEAD
             if shared is None:
                 host.latest = self.allowance
@@ -88,7 +90,7 @@ class AsyncCall:
             yield self._pause.args
         yield from with_resumers(self._displaced)
         if self._driver is not None:
-            yield from with_resumers(self._driver.thread)
+            yield from with_resumers(self._driver.records.thread)
 
     def cancel(self) -> None:
         """From any thread."""
@@ -182,21 +184,21 @@ class AsyncCall:
                 signal = subject = None
         finally:
             state.thread, state.stack.entry, self._displaced = self._displaced, depth, None
-        if type(results) is tuple and results and results[0] is PAUSED:
-            self._pause = results[1]
+        if type(results) is Pause:
+            self._pause = results.signal
             return None
         return host.converter.results_to_python(results)
 
     def _prepare(self, driver: Driver, step: Step, subject: Any) -> Resumption:
         """What to give the driver. Whatever goes wrong on the way is given to it too, so that it tidies up."""
         # Conversion may mark, which must find the records.
-        driver.thread.top_frame = driver.top
+        driver.records.put_away()
         try:
             return step(subject)
         except (ScriptError, Abort) as signal:
             return None, signal.with_traceback(None)
         finally:
-            driver.thread.top_frame = None
+            driver.records.thread.top_frame = None
 
     def _begin(self, request: tuple[Callable[[], Value], Sequence[Any]]) -> Resumption:
         host = self._host

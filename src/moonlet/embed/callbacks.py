@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any
 
-from moonlet.interpreter.driver import abandon
+from moonlet.interpreter.pauses import abandon
 from moonlet.runtime.calls.natives import declare
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
 from moonlet.runtime.signals import Await

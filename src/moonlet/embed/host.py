@@ -15,7 +15,8 @@ from moonlet.embed.errors import LuaError
 from moonlet.embed.limits import Allowance, Limits
 from moonlet.embed.reporting import Reporter
 from moonlet.interpreter import engine
-from moonlet.interpreter.driver import Driver, deactivate
+from moonlet.interpreter.driver import Driver
+from moonlet.interpreter.switching import deactivate
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
 from moonlet.runtime.operators import raw_store
 from moonlet.runtime.signals import Abort, Cancelled, LimitReached, ScriptError

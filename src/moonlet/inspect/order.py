@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from moonlet.embed.assembly import new_state
-from moonlet.inspect.labels import common_length, printable
+from moonlet.inspect.labels import character_start, common_length, printable
 from moonlet.inspect.running import InspectionError, Script
 from moonlet.inspect.traversals import Traversals
 from moonlet.runtime.tables.hashing import hash_serial_number
@@ -138,11 +138,12 @@ def _excerpts(lines: Sequence[bytes | None]) -> list[str | None]:
         texts = [text.removesuffix("\n") for text in texts]
     common = common_length(*texts)
     start = common - _SHOWN_BEFORE if common > _SHOWN_BYTES - _SHOWN_BEFORE else 0
-    end = start + _SHOWN_BYTES
-    return [
-        None if line is None else "..." * bool(start) + printable(text[start:end]) + "..." * (len(text) > end)
-        for line, text in zip(lines, texts, strict=True)
-    ]
+    return [None if line is None else _excerpt(text, start) for line, text in zip(lines, texts, strict=True)]
+
+
+def _excerpt(text: str, start: int) -> str:
+    start, end = character_start(text, start), character_start(text, start + _SHOWN_BYTES)
+    return "..." * bool(start) + printable(text[start:end]) + "..." * (len(text) > end)
 
 
 def _changed_sites(one: list[Traversals], other: list[Traversals]) -> list[ChangedSite]:

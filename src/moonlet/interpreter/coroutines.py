@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from moonlet.interpreter.driver import Driver, activate, deactivate
+from moonlet.interpreter.driver import Driver
+from moonlet.interpreter.switching import activate, deactivate
 from moonlet.runtime.signals import ScriptError, Switch
 from moonlet.runtime.stack.frames import MAX_NATIVE_DEPTH, CoroutineBase, NativeFrame
 from moonlet.runtime.stack.readers import recorded_as, runs_thread
-from moonlet.runtime.stack.suspendable import Suspendable
+from moonlet.runtime.stack.suspendable import Suspendable, below_running_generator
 from moonlet.runtime.stack.walking import thread_frames
 from moonlet.runtime.values import DEAD, NORMAL, RUNNING, SUSPENDED, Frame, Results, Thread, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from moonlet.runtime.state import Depth, State
 
 # With less room than this, a coroutine is better off with the resumer's driver.
 _USEFUL_ROOM = 30
 
 
-def _below_generator(top: Frame | None) -> Frame | None:
-    """The coroutine's own records, while its generator runs."""
-    return top.caller if isinstance(top, Suspendable) and top.generator.gi_running else None
+def _own_records(driver: Driver | None, top: Frame | None) -> Frame | None:
+    """Those of the coroutine, while `resume` itself runs its generator."""
+    below = below_running_generator(top)
+    return below if driver is None and below is not top else None
 
 
 def _looks_dead(state: State, thread: Thread, arguments: Results) -> bool:
@@ -44,7 +44,7 @@ def _start_generator(depth: Depth, base: CoroutineBase, arguments: Results) -> S
 
 
 @runs_thread(lambda depth, thread: (depth.state, thread))
-@recorded_as(lambda driver, top: None if driver else _below_generator(top))
+@recorded_as(_own_records)
 def resume(depth: Depth, thread: Thread, arguments: Results) -> Results:
     """Run `thread` until it yields or returns. If it fails, its error is raised here."""
     state = depth.state
@@ -54,7 +54,7 @@ def resume(depth: Depth, thread: Thread, arguments: Results) -> Results:
         raise ScriptError(f"cannot resume {kind} coroutine")
     if resumer.resume_depth >= MAX_NATIVE_DEPTH:
         raise ScriptError("C stack overflow")
-    top: Any = thread.top_frame
+    top = thread.top_frame
     signal = None
     if (
         type(top) is CoroutineBase

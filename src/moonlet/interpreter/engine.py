@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from moonlet.interpreter.driver import Driver, require_python_frames
-from moonlet.interpreter.driver import deoptimise_coroutine as deoptimise_coroutine
+from moonlet.interpreter.driver import Driver
+from moonlet.interpreter.headroom import python_stack_is_full
 from moonlet.interpreter.instructions import hotness_threshold
 from moonlet.interpreter.loop import interpret
+from moonlet.interpreter.records import deoptimise_coroutine as deoptimise_coroutine
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.signals import Foreign, ScriptError
 from moonlet.runtime.stack.frames import HOST, Barrier
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.state import State
 
-# Python frames that the library, the JIT and a host's callback may need beyond the room of a depth.
-_HEADROOM = 70
 _MAX_BARRIER_DEPTH = 190
 
 
@@ -28,15 +27,6 @@ def instantiate(state: State, prototype: Prototype) -> Closure:
     """A loaded chunk's main function. Its first upvalue, if it has one, is the globals."""
     upvalues = tuple(closed_upvalue(None if index else state.globals) for index in range(len(prototype.upvalues)))
     return Routine(prototype, interpret, hotness_threshold(state)).instantiate(upvalues)
-
-
-def python_stack_is_full(room: int = 0) -> bool:
-    """Whether too little of Python's stack is left to run Lua code with `room`."""
-    try:
-        require_python_frames(_HEADROOM + room)
-    except RecursionError:
-        return True
-    return False
 
 
 @runs_thread(lambda state, thread: (state, thread or state.thread))
@@ -72,10 +62,10 @@ def enter(
         except Foreign as foreign:
             if keeps_foreign or reason != HOST:
                 raise
-            signal = foreign.error
-        raise signal
+            error = foreign.error
+        raise error
     finally:
         state.stack.barriers -= 1
         state.stack.entry = depth
         thread.hooks_paused = hooks_were_paused
-        signal = None
+        signal = error = None  # type: ignore[assignment]  # Their tracebacks hold this frame.

@@ -174,8 +174,8 @@ class Marker:
             if type(frame) is LuaFrame:
                 in_use = registers_in_use(frame, above)
                 self.leftovers.frames.append((frame, in_use))
-                self.size += sizes.FRAME_SIZE + sizes.ARRAY_SLOT_SIZE * len(frame.registers)
-                self._shade((frame.function, frame.varargs, *frame.registers[:in_use]))
+                self.size += frame.size()
+                self._shade((frame.function, *frame.varargs, *frame.registers[:in_use]))
             else:
                 self._shade(frame.roots())
             above = frame

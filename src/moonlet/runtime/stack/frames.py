@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, FRAME_SIZE
 from moonlet.runtime.signals import FinalError
 from moonlet.runtime.values import FALSE, TRUE, Frame, Results, Value, first, spread
 
@@ -35,6 +36,9 @@ class LuaFrame(Frame):
         self.pc = pc
         self.is_tail_call = False
         self.open_upvalues: dict[int, Upvalue] | None = None
+
+    def size(self) -> int:
+        return FRAME_SIZE + ARRAY_SLOT_SIZE * (len(self.registers) + len(self.varargs))
 
     def close_upvalues(self, first_register: int = 0) -> None:
         if self.open_upvalues:

@@ -51,6 +51,11 @@ class Suspendable(Frame):
         return self.caller, results
 
 
+def below_running_generator(top: Frame | None) -> Frame | None:
+    """`top`, unless it is a generator whose frames are on the Python stack now."""
+    return top.caller if isinstance(top, Suspendable) and top.generator.gi_running else top
+
+
 def chain_frames(frame: Frame | None) -> Iterator[Frame]:
     while frame is not None:
         if isinstance(frame, Suspendable):

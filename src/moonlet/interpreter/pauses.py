@@ -1,0 +1,24 @@
+"""How a driver stops for the host's event loop."""
+
+from __future__ import annotations
+
+from types import CoroutineType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.signals import Unwind
+
+
+class Pause:
+    """What `Driver.run` returns in place of results. `signal` is what the driver was about to act on."""
+
+    __slots__ = ("signal",)
+
+    def __init__(self, signal: Unwind) -> None:
+        self.signal = signal
+
+
+def abandon(awaitable: object) -> None:
+    """Python warns of a coroutine that is dropped without being awaited or closed."""
+    if isinstance(awaitable, CoroutineType):
+        awaitable.close()
