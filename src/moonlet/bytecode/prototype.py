@@ -5,17 +5,12 @@ Every string here is a Lua string: a `str` whose characters are bytes (Latin-1).
 
 from __future__ import annotations
 
-import sys
-
 Constant = None | bool | int | float | str
 
 MAX_SHORT_STRING = 40
 MAX_UPVALUES = 255
 
 _SHORT_SOURCE_LENGTH = 59
-
-# CPython 3.12 never frees an interned string, so there a script could leak them without bound.
-_CAN_INTERN = sys.version_info[:2] != (3, 12)
 
 
 class UpvalueOrigin:
@@ -78,11 +73,6 @@ class Prototype:
     def locals_at(self, pc: int) -> list[str]:
         """The names of the variables in scope, by register."""
         return [local.name for local in self.locals if local.start_pc <= pc < local.end_pc]
-
-
-def shared_string(constant: str) -> str:
-    """One object for equal short constants in all chunks, because dicts find an identical key fastest."""
-    return sys.intern(constant) if _CAN_INTERN and len(constant) <= MAX_SHORT_STRING else constant
 
 
 def short_source(source: str | None) -> str:

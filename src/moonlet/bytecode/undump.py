@@ -7,7 +7,8 @@ import struct
 from moonlet.bytecode import layout
 from moonlet.bytecode.errors import ChunkError, Inconsistency, binary_chunk_error
 from moonlet.bytecode.metering import BYTES_PER_STEP
-from moonlet.bytecode.prototype import Constant, LocalVariable, Prototype, UpvalueOrigin, shared_string
+from moonlet.bytecode.names import shared_string
+from moonlet.bytecode.prototype import Constant, LocalVariable, Prototype, UpvalueOrigin
 from moonlet.bytecode.verifier import verify
 
 TYPE_CHECKING = False

@@ -8,6 +8,7 @@ emitted, because if it is itself a jump they go straight to its target.
 from __future__ import annotations
 
 from moonlet.bytecode.errors import ChunkError
+from moonlet.bytecode.names import shared_string
 from moonlet.bytecode.opcodes import (
     CONSTANT_BIT,
     EXTRAARG,
@@ -26,7 +27,6 @@ from moonlet.bytecode.opcodes import (
     TESTSET,
     decode,
 )
-from moonlet.bytecode.prototype import shared_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
+from moonlet.bytecode.names import is_field_name
+from moonlet.runtime.limits.meter import SCANS_BETWEEN_SAFEPOINTS
 from moonlet.runtime.values import FALSE, TRUE
 
 TYPE_CHECKING = False
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
 # The dispatch loop tests these as literals, in this order.
 # Negative actions are prefixes, which give way to the real instruction.
 TRACE = -3  # Run hooks.
-UNDECODED = -2  # a: the registers for SYNC.
-SYNC = -1  # Copy the registers a to their open upvalues, then do b.
+UNDECODED = -2  # a: the registers for PREFIXED.
+PREFIXED = -1  # Copy the registers a to their open upvalues, and pass a safepoint if c. Then do b.
 MOVE = 0  # R[a] = R[b]
 GET_FIELD = 1  # R[a] = R[b][c]
 LOAD = 2  # R[a] = b, and go to c
@@ -45,6 +47,9 @@ LENGTH = 20
 NEW_TABLE = 21
 CONCATENATE = 22
 RARE = 23  # Everything else, by the opcode d.
+
+# Code is cut into stretches of this many instructions, with a safepoint on each way forward out of one.
+_STRETCH = 2 * SCANS_BETWEEN_SAFEPOINTS
 
 _UNDECODED: Decoded = (UNDECODED, (), None, None, None)
 
@@ -92,16 +97,28 @@ def decode_in_place(routine: Routine, pc: int) -> None:
     registers = routine.code[pc][1]
     decoded = _decode(routine, pc)
     routine.decoded_count += 1
-    routine.code[pc] = (SYNC, registers, decoded, None, None) if registers else decoded
+    is_safepoint = _leaves_stretch(routine.prototype.code, pc)
+    routine.code[pc] = (PREFIXED, registers, decoded, is_safepoint, None) if registers or is_safepoint else decoded
+
+
+def _leaves_stretch(code: list[int], pc: int) -> bool:
+    """Whether an instruction can go on to a later stretch of its function without taking a step."""
+    opcode, next_stretch = code[pc] & 63, pc - pc % _STRETCH + _STRETCH
+    if opcode in effects.TESTS:
+        return max(pc + 2, effects.jump_target(code, pc + 1)) >= next_stretch
+    if opcode in effects.CALLS or (pc + 2 < next_stretch and opcode != op.JMP and opcode != op.FORPREP):
+        return False
+    return max(effects.successors(code, pc), default=0) >= next_stretch
 
 
 def _operand(field: int) -> int:
     return op.CONSTANT_BIT - 1 - field if field & op.CONSTANT_BIT else field
 
 
-def _field_name(routine: Routine, field: int) -> str | None:
-    constant = routine.constants[_operand(field)] if field & op.CONSTANT_BIT else None
-    return constant if type(constant) is str else None
+def field_name(routine: Routine, field: int) -> str | None:
+    """The operand in an instruction's `field`, if it is a constant that can name a field of a table."""
+    constant: str | None = routine.constants[_operand(field)] if field & op.CONSTANT_BIT else None
+    return constant if is_field_name(constant) else None
 
 
 def _branch_targets(code: list[int], pc: int, jumps_if: int) -> tuple[int, int]:
@@ -123,11 +140,11 @@ def _decode(routine: Routine, pc: int) -> Decoded:
         case op.LOADK:
             return LOAD, a, routine.constant(op.bx(code[pc])), pc + 1, None
         case op.GETTABLE | op.GETTABUP:
-            if (name := _field_name(routine, c)) is None:
+            if (name := field_name(routine, c)) is None:
                 return GET_INDEX, a, b, _operand(c), opcode == op.GETTABUP
             return GET_FIELD if opcode == op.GETTABLE else GET_UPVALUE_FIELD, a, b, name, None
         case op.SETTABLE | op.SETTABUP:
-            if (name := _field_name(routine, b)) is None:
+            if (name := field_name(routine, b)) is None:
                 return SET_INDEX, a, _operand(b), _operand(c), opcode == op.SETTABUP
             return SET_FIELD, a, name, _operand(c), opcode == op.SETTABUP
         case op.CALL | op.TAILCALL:
@@ -137,7 +154,7 @@ def _decode(routine: Routine, pc: int) -> Decoded:
             return RETURN, a, b - 1, None, effects.open_register(code, pc)
         case op.GETUPVAL:
             return GET_UPVALUE, a, b, None, None
-        case op.SELF if (name := _field_name(routine, c)) is not None:
+        case op.SELF if (name := field_name(routine, c)) is not None:
             return GET_METHOD, a, b, name, None
         case op.TEST:
             if_false, if_true = _branch_targets(code, pc, c)

@@ -8,7 +8,7 @@ was asked, and carries on from the top record. It also switches threads, so it n
 from __future__ import annotations
 
 from moonlet.interpreter import hooks
-from moonlet.interpreter.errors import as_signal, passed_on
+from moonlet.interpreter.errors import as_signal, chains_left_by, passed_on
 from moonlet.interpreter.instructions import finish_instruction, new_frame
 from moonlet.interpreter.loop import SLOTS_BETWEEN_CHECKS, execute
 from moonlet.interpreter.pauses import Pause, abandon
@@ -43,7 +43,7 @@ from moonlet.runtime.stack.frames import (
 from moonlet.runtime.stack.messages import complete
 from moonlet.runtime.stack.readers import recorded_as, runs_thread
 from moonlet.runtime.stack.suspendable import Suspendable, below_running_generator, chain_frames
-from moonlet.runtime.stack.walking import thread_frames, unwound_chains
+from moonlet.runtime.stack.walking import thread_frames
 from moonlet.runtime.values import DEAD, MANY, SUSPENDED, Closure, Frame, Results, Thread, Value, spread
 
 TYPE_CHECKING = False
@@ -114,7 +114,7 @@ class Driver:
                 records.top, results = top.finish(caught.value)
                 return None, _GO_ON if results is Retry else results
             records.top = top.caller
-        chains = unwound_chains(caught.__traceback__)
+        chains = chains_left_by(caught)
         if was_executing and chains:
             records.catch_up(chains.pop(0))
         records.push_chains(chains)

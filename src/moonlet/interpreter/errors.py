@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from moonlet.interpreter.headroom import require_python_frames
 from moonlet.runtime.signals import Abort, FinalError, Foreign, OperationError, ScriptError, Unwind
+from moonlet.runtime.stack.walking import unwound_chains
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.values import Frame
 
 _FRAMES_TO_REPORT_AN_ERROR = 20
+
+
+def chains_left_by(caught: BaseException) -> list[Frame]:
+    try:
+        return unwound_chains(caught.__traceback__)
+    except (LookupError, AttributeError, TypeError):
+        if isinstance(caught, (Unwind, ScriptError, Abort)):
+            raise
+        # A signal handler can strike where a frame cannot be read. Its exception matters more than its traceback.
+        return []
 
 
 def as_signal(caught: BaseException) -> Unwind | ScriptError | Abort:

@@ -38,10 +38,12 @@ def before_instruction(depth: Depth, frame: LuaFrame) -> Decoded:
     state, routine, pc = depth.state, frame.function.routine, frame.pc
     if state.thread.hook is None or state.meter.wants_turn:
         raise Retry
+    if next(state.meter.safepoints):
+        state.meter.poll()
     if not decode.has_run(routine, pc):
         decode.decode_in_place(routine, pc)
     decoded: Decoded = routine.code[pc]
-    if decoded[0] == decode.SYNC:
+    if decoded[0] == decode.PREFIXED:
         decoded = decoded[2]
         for register, upvalue in (frame.open_upvalues or {}).items():
             upvalue.value = frame.registers[register]

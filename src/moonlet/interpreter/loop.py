@@ -15,7 +15,7 @@ from moonlet.interpreter.instructions import finish_instruction, new_frame, run_
 from moonlet.numeric.arithmetic import wrap
 from moonlet.runtime import operators
 from moonlet.runtime.calls.calling import call_handler
-from moonlet.runtime.signals import Call, Launch, OperationError
+from moonlet.runtime.signals import Call, Launch, OperationError, Retry
 from moonlet.runtime.stack.frames import MAX_HEIGHT, LuaFrame
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.stack.suspendable import Suspendable
@@ -104,11 +104,13 @@ def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Res
                 elif action == -2:  # UNDECODED
                     decode_in_place(routine, pc)
                     continue
-                else:  # SYNC
+                else:  # PREFIXED
                     if frame.open_upvalues:
                         for x in a:
                             if x in frame.open_upvalues:
                                 frame.open_upvalues[x].value = registers[x]
+                    if c and next(meter.safepoints) and meter.poll():
+                        raise Retry
                     action, a, b, c, d = b
 
             if action < 5:
@@ -207,6 +209,8 @@ def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Res
                     x = registers[a]
                     pc = c if x is b or (b is not None and x == b) else d
                 elif action == 8:  # RETURN
+                    if next(meter.safepoints):
+                        meter.poll()
                     if b == 1:
                         y = registers[a]
                     elif b >= 0:

@@ -44,7 +44,8 @@ def check_graph(graph: Graph) -> None:
 
 
 def _check_node(node: Node, defined: set[Node]) -> None:
-    _require(node.snapshot or not node.operation.fails, node, "fails without a snapshot")
+    _require(isinstance(node.detail, node.operation.detail), node, "wrong kind of detail")
+    _require(node.snapshot or not node.operation.needs_snapshot, node, "fails without a snapshot")
     _require(node.waiting or not node.operation.raises, node, "raises without a snapshot")
     used = [resolved(operand) for operand in node.operands]
     for snapshot in (node.snapshot, node.waiting):

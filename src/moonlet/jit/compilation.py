@@ -12,6 +12,7 @@ from moonlet.jit.checker import check_graph
 from moonlet.jit.ir import Graph, Refusal
 from moonlet.jit.passes import PASSES
 from moonlet.jit.python.generate import Generated, with_parameters
+from moonlet.jit.python.support import names_of_state
 from moonlet.jit.translate.builder import GENERALISE, GUESS, LEAVE, Unit
 from moonlet.jit.translate.entry import translate_function, translate_loop
 from moonlet.runtime.signals import Retry
@@ -73,16 +74,7 @@ class Code:
         doublings = min(owner.versions[pc], _MAX_DOUBLINGS)
         self._failures_left = owner.jit.failures_allowed(unit.node_count) << doublings
         generated = Generated(graph)
-        state = owner.jit.state
-        generated.namespace.update(
-            state=state,
-            meter=state.meter,
-            memory=state.memory,
-            stack=state.stack,
-            ticks=state.meter.ticks,
-            no_room=state.stack.no_room,
-        )
-        generated.namespace.update(deoptimise=self._deoptimise, resume=_resume)
+        generated.namespace.update(names_of_state(owner.jit.state), deoptimise=self._deoptimise, resume=_resume)
         self.function: Entry = generated.function
         self.source = generated.source
         self.constants = [*unit.constant_values(), *generated.objects.values(), *graph.routines]
@@ -92,7 +84,7 @@ class Code:
         return [(each.decoded_count, each.seen[:], each.targets[:], each.closure_count) for each in self._routines]
 
     def _deoptimise(self, failure: Exception) -> LuaFrame | None:
-        """The record to go on with in the interpreter; None if `failure` is not this code's own."""
+        """The record to go on with in the interpreter; None if `failure` is not a failed guard of this code."""
         site = self._frame_map.failed_site(failure)
         if site is None:
             return None
@@ -116,7 +108,7 @@ class Code:
             # The interpreter saw nothing new, so the assumption is one that it keeps no notes on.
             site = self._failures.most_common(1)[0][0]
             for node in (site.node, *site.fused):
-                if node.origin is not None and node.operation.fails:
+                if node.origin is not None and node.operation.needs_snapshot:
                     node.origin[0].seen[node.origin[1]] |= feedback.FAILED
         self.owner.drop(self)
 
@@ -170,7 +162,7 @@ class Compilation:
             cold_code = LEAVE if self.versions[pc] < _PRUNED_VERSIONS else GENERALISE
         else:
             cold_code = GENERALISE if self.versions[pc] else GUESS
-        unit = Unit(jit, Graph(pc is not None, is_yielding), cold_code)
+        unit = Unit(jit, Graph(pc is not None, is_yielding, jit.state.meter.is_counting), cold_code)
         try:
             if isinstance(start, LuaFrame):
                 translate_loop(unit, start)

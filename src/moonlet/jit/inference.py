@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from moonlet.interpreter.feedback import SMALL
 from moonlet.jit import operations as ops
+from moonlet.jit.details import BodyCall, Bounds, HostCall
 from moonlet.jit.ir import Node
 from moonlet.jit.types import ANY, FLOAT, INTEGER, NIL, NUMBER, RESULTS, STRING
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
@@ -78,14 +79,16 @@ def _shift_right(_: Node, a: Node, b: Node) -> Facts:
     return (INTEGER, 0, MAX_INTEGER >> count - 1) if count else (INTEGER, MIN_INTEGER, MAX_INTEGER)
 
 
-def overflow_bounds(exact: Node) -> tuple[int | None, int | None]:
+def overflow_bounds(exact: Node) -> Bounds:
     """The bounds that NO_OVERFLOW has to test. They are tighter than needed, because small ones test faster."""
     low = -SMALL if exact.types & INTEGER and exact.low < MIN_INTEGER else None
     high = SMALL if (exact.types & INTEGER and exact.high > MAX_INTEGER) or exact.types & STRING else None
-    return low, high
+    return Bounds(low, high)
 
 
-def _within(a: Node, low: int | None, high: int | None) -> Facts:
+def _within(node: Node, a: Node) -> Facts:
+    bounds = node.detail_as(Bounds)
+    low, high = bounds.low, bounds.high
     return a.types & NUMBER, a.low if low is None else max(a.low, low), a.high if high is None else min(a.high, high)
 
 
@@ -109,12 +112,12 @@ def _length(*_: Node) -> Facts:
 
 
 _RULES: dict[Operation, Callable[..., Facts]] = {
-    ops.HAS_TYPE: lambda node, a: (a.types & node.detail, a.low, a.high),
+    ops.HAS_TYPE: lambda node, a: (a.types & node.detail_as(int), a.low, a.high),
     ops.NOT_NIL: lambda _, a: (a.types & ~NIL, a.low, a.high),
     ops.FINAL: lambda _, a, table: (a.types, a.low, a.high),
     ops.BELOW: lambda _, a, bound: (a.types & NUMBER, a.low, min(a.high, bound.high - 1)),
-    ops.BOUNDED: lambda node, a: _within(a, *node.detail),
-    ops.NO_OVERFLOW: lambda node, a: _within(a, *node.detail),
+    ops.BOUNDED: _within,
+    ops.NO_OVERFLOW: _within,
     ops.WRAP: _wrap,
     ops.WRAP_OR_FAIL: _wrap,
     ops.ADD: lambda _, a, b: (_number_type(a, b) | a.types & b.types & STRING, a.low + b.low, a.high + b.high),
@@ -138,8 +141,8 @@ _RULES: dict[Operation, Callable[..., Facts]] = {
     ops.TABLE_LENGTH: _length,
     ops.COUNT: _length,
     ops.BYTE_AT: lambda *_: (INTEGER, 0, 255),
-    ops.CALL_HOST: lambda node, *_: (ANY if node.detail[1] else RESULTS, MIN_INTEGER, MAX_INTEGER),
-    ops.CALL_BODY: lambda node, *_: (node.detail[1], MIN_INTEGER, MAX_INTEGER),
+    ops.CALL_HOST: lambda node, *_: (ANY if node.detail_as(HostCall).wants_one else RESULTS, MIN_INTEGER, MAX_INTEGER),
+    ops.CALL_BODY: lambda node, *_: (node.detail_as(BodyCall).returns, MIN_INTEGER, MAX_INTEGER),
 }
 
 
@@ -150,7 +153,7 @@ def is_redundant(node: Node) -> bool:
         return False
     a = node.operands[0]
     if operation is ops.HAS_TYPE:
-        return a.is_a(node.detail)
+        return a.is_a(node.detail_as(int))
     if operation is ops.NOT_NIL or operation is ops.FINAL or operation is ops.INHERIT:
         return not a.types & NIL
     if operation in _CONVERSIONS:
@@ -159,7 +162,7 @@ def is_redundant(node: Node) -> bool:
         return False
     if operation is ops.BOUNDED or operation is ops.NO_OVERFLOW:
         # Whatever takes a bounded number rejects a float itself.
-        return not a.types & INTEGER or _within(a, *node.detail)[1:] == (a.low, a.high)
+        return not a.types & INTEGER or _within(node, a)[1:] == (a.low, a.high)
     return not may_overflow(a)
 
 

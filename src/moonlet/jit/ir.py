@@ -12,12 +12,13 @@ from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import TypeVar
 
     from moonlet.jit.operations import Operation
-    from moonlet.runtime.values import Routine
+    from moonlet.runtime.values import Routine, Value
 
     Origin = tuple[Routine, int]
+    Kind = TypeVar("Kind")
 
 
 class Refusal(Exception):
@@ -40,13 +41,15 @@ class Node:
         "types",
         "user",
         "uses",
+        "value",
         "waiting",
     )
 
-    def __init__(self, operation: Operation, operands: list[Node], detail: Any = None) -> None:
+    def __init__(self, operation: Operation, operands: list[Node], detail: object = None) -> None:
         self.operation = operation
         self.operands = operands
         self.detail = detail
+        self.value: Value = None  # Of a constant.
         self.types = operation.result
         self.low = MIN_INTEGER
         self.high = MAX_INTEGER
@@ -60,6 +63,11 @@ class Node:
         self.user: Node | None = None
         self.is_pinned = False
 
+    def detail_as(self, kind: type[Kind]) -> Kind:
+        """`kind` is the class that the operation declares."""
+        assert isinstance(self.detail, kind)
+        return self.detail
+
     def is_a(self, types: int) -> bool:
         return not self.types & ~types
 
@@ -67,8 +75,9 @@ class Node:
         return self.operation is operations.CONSTANT
 
 
-def constant(value: Any) -> Node:
-    node = Node(operations.CONSTANT, [], value)
+def constant(value: object) -> Node:
+    node = Node(operations.CONSTANT, [])
+    node.value = value
     node.types = OF_CLASS.get(type(value), OBJECT)
     if type(value) is int:
         node.low = node.high = value
@@ -152,15 +161,16 @@ class Block:
 class Graph:
     """`blocks` is in reverse postorder. The entry's parameters are the Python function's, after the depth."""
 
-    __slots__ = ("blocks", "function", "is_loop", "is_vararg", "is_yielding", "loops", "routines")
+    __slots__ = ("blocks", "counts_steps", "function", "is_loop", "is_vararg", "is_yielding", "loops", "routines")
 
-    def __init__(self, is_loop: bool, is_yielding: bool) -> None:
+    def __init__(self, is_loop: bool, is_yielding: bool, counts_steps: bool) -> None:
         self.blocks: list[Block] = []
         self.loops: dict[Block, set[Block]] = {}
         # The closure, or for a loop the frame.
         self.function = Node(operations.PARAMETER, [])
         self.is_loop = is_loop
         self.is_yielding = is_yielding
+        self.counts_steps = counts_steps
         self.is_vararg = False
         # Those whose feedback went into it.
         self.routines: list[Routine] = []

@@ -1,13 +1,17 @@
 """The operations of the IR. `a`, `b`, `c` are operands, and `detail` is fixed at compile time.
 
-An operation that *fails* has no effect and hands the frame over to the interpreter, which redoes the
-work from the operation's snapshot. Many fail by themselves on operands they are not meant for, so they
-need no guard. One that *raises* may end in a Lua error or unwind, and so has a second snapshot, of the
-frame waiting for it.
+An operation that *fails* has no effect, and its frame deoptimises: the interpreter redoes the work from the
+operation's snapshot. Many fail by themselves on operands that they are not meant for, with the exception that
+Python raises, and so need no guard. Each declares those exceptions. Any other is not a failure, and reaches the host.
+
+One that *raises* may end in a Lua error or unwind, and so has a second snapshot, of the frame waiting for it.
 """
 
 from __future__ import annotations
 
+from types import BuiltinFunctionType, FunctionType, NoneType
+
+from moonlet.jit.details import BodyCall, Bounds, HostCall, Inheritance, Pieces, Shape
 from moonlet.jit.types import (
     ANY,
     BOOLEAN,
@@ -24,6 +28,8 @@ from moonlet.jit.types import (
     TABLE,
     TUPLE,
 )
+from moonlet.runtime.signals import GuardFailed
+from moonlet.runtime.values import Builtin, Routine
 
 # Kinds of memory. FIELDS is the dict of any table; an operation with a name as `detail` touches only that key.
 FIELDS, ELEMENTS, METATABLES, UPVALUES, COUNTERS = (1 << bit for bit in range(5))
@@ -32,29 +38,56 @@ EVERYTHING = CONTENTS | METATABLES | UPVALUES | COUNTERS
 
 
 class Operation:
-    """`rejects_nil` lists the operands for which nil makes it fail. A *guard* gives its operand back, refined.
+    """A kind of node.
 
-    An operation that is *fresh* gives a new object each time, so two of them are never merged.
+    - `fails_by` are the exceptions that are its failure, if raised by its own code. `helpers` name the functions
+      that it calls which fail for it, with `GuardFailed`. `rejects_nil` are the operands that make it fail if nil.
+    - If its operands at `scans` are all long strings, it may read the whole of them.
+    - A *guard* gives its operand back, refined. One that is *fresh* is never merged with another. One that *pays*
+      may end the call for a limit.
     """
 
-    __slots__ = ("fails", "is_fresh", "is_guard", "name", "raises", "reads", "rejects_nil", "result", "writes")
+    __slots__ = (
+        "detail",
+        "fails_by",
+        "helpers",
+        "is_fresh",
+        "is_guard",
+        "name",
+        "needs_snapshot",
+        "raises",
+        "reads",
+        "rejects_nil",
+        "result",
+        "scans",
+        "writes",
+    )
 
     def __init__(
         self,
         result: int = NOTHING,
         *,
-        fails: bool | None = None,
+        detail: type | tuple[type, ...] = NoneType,
+        fails_by: tuple[type[Exception], ...] = (),
+        helpers: tuple[str, ...] = (),
         rejects_nil: tuple[int, ...] = (),
+        scans: tuple[int, ...] = (),
         reads: int = 0,
         writes: int = 0,
         raises: bool = False,
         is_guard: bool = False,
         is_fresh: bool = False,
+        pays: bool = False,
     ) -> None:
+        assert fails_by or not rejects_nil
         self.name = ""
         self.result = result
-        self.fails = (is_guard or bool(rejects_nil)) if fails is None else fails
+        self.detail = detail
+        self.fails_by = fails_by
+        self.helpers = helpers
+        self.needs_snapshot = bool(fails_by or helpers or pays)
         self.rejects_nil = rejects_nil
+        self.scans = scans
         self.reads = reads
         self.writes = writes
         self.raises = raises
@@ -62,185 +95,227 @@ class Operation:
         self.is_fresh = is_fresh
 
 
-_A, _AB = (0,), (0, 1)
+_A, _B, _AB = (0,), (1,), (0, 1)
+
+_FALSE = (AssertionError,)
+_WRONG_TYPE = (TypeError,)
+_ZERO = (ZeroDivisionError,)
+_OUT_OF_DOMAIN = (ValueError, OverflowError)
+_NO_TABLE = (AttributeError,)
+_NO_KEY = (AttributeError, KeyError)
+_NO_ITEM = (TypeError, IndexError)
+# A table can have a field with the name of a function's attribute, but no Lua value can be called from Python.
+_NO_FUNCTION = (AttributeError, TypeError, IndexError)
 
 
-def _general(result: int = NOTHING) -> Operation:
+def _general(result: int = NOTHING, detail: type = NoneType, scans: tuple[int, ...] = ()) -> Operation:
     """The operator in full, metamethods and all. It never fails."""
-    return Operation(result, writes=EVERYTHING, raises=True)
+    return Operation(result, detail=detail, scans=scans, writes=EVERYTHING, raises=True)
+
+
+def _call() -> Operation:
+    return Operation(RESULTS, detail=bool, fails_by=_NO_FUNCTION, rejects_nil=_A, writes=EVERYTHING, raises=True)
+
+
+def _on_numbers(result: int, operands: tuple[int, ...], *more_failures: type[Exception]) -> Operation:
+    return Operation(result, fails_by=_WRONG_TYPE + more_failures, rejects_nil=operands)
+
+
+def _on_table(
+    result: int = NOTHING, *, detail: type = NoneType, scans: tuple[int, ...] = (), reads: int = 0, writes: int = 0
+) -> Operation:
+    return Operation(result, detail=detail, fails_by=_NO_TABLE, rejects_nil=_A, scans=scans, reads=reads, writes=writes)
 
 
 # Values that are in no block.
-CONSTANT = Operation()  # detail: the value.
+CONSTANT = Operation()  # The node has its `value`.
 PARAMETER = Operation(ANY)  # Of a block or of the function.
 # The two below are made only if a snapshot is used.
-UNMADE_TABLE = Operation(TABLE)  # As NEW_TABLE.
-UNMADE_RESULTS = Operation(RESULTS)  # As PACK.
+UNMADE_TABLE = Operation(TABLE, detail=Shape)  # As NEW_TABLE.
+UNMADE_RESULTS = Operation(RESULTS, detail=bool)  # As PACK.
 
 # Guards.
-HAS_TYPE = Operation(is_guard=True)  # detail: the types allowed.
-NOT_NIL = Operation(is_guard=True)
-BOUNDED = Operation(is_guard=True, rejects_nil=_A)  # A number within detail, a pair of bounds or Nones.
-NO_OVERFLOW = Operation(is_guard=True)  # BOUNDED, for an exact result: see `overflow_bounds`.
-FINAL = Operation(is_guard=True, reads=METATABLES)  # a, read from table b, is not a nil for `__index` to replace.
-BELOW = Operation(is_guard=True, fails=False)  # a has just been found to be less than the integer b.
-CHECK = Operation(fails=True)  # The condition a is `detail`.
-FAIL_SOMETIMES = Operation(fails=True, is_fresh=True)  # For tests. a: an iterator of conditions.
+HAS_TYPE = Operation(detail=int, fails_by=_FALSE, is_guard=True)  # detail: the types allowed.
+NOT_NIL = Operation(fails_by=_FALSE, is_guard=True)
+BOUNDED = Operation(detail=Bounds, fails_by=_FALSE + _WRONG_TYPE, rejects_nil=_A, is_guard=True)  # Of a number.
+# BOUNDED, for an exact result: see `overflow_bounds`.
+NO_OVERFLOW = Operation(detail=Bounds, fails_by=_FALSE + _WRONG_TYPE, is_guard=True)
+# a, read from table b, is not a nil for `__index` to replace.
+FINAL = Operation(fails_by=_FALSE, reads=METATABLES, is_guard=True)
+BELOW = Operation(is_guard=True)  # a has just been found to be less than the integer b.
+CHECK = Operation(detail=bool, fails_by=_FALSE)  # The condition a is `detail`.
+FAIL_SOMETIMES = Operation(fails_by=_FALSE, is_fresh=True)  # For tests. a: an iterator of conditions.
 
 # Arithmetic. Integer results are exact, so NO_OVERFLOW or WRAP must follow; either also rejects the string
 # that ADD makes of two strings. Neither operand of MULTIPLY or MODULO may be a string.
-ADD = Operation(NUMBER | STRING, rejects_nil=_AB)
-SUBTRACT = Operation(NUMBER, rejects_nil=_AB)
-MULTIPLY = Operation(NUMBER, rejects_nil=_AB)
-NEGATE = Operation(NUMBER, rejects_nil=_A)
-FLOOR_DIVIDE = Operation(INTEGER, fails=True)  # Of integers; fails on zero, as do the next two.
-MODULO = Operation(INTEGER, fails=True)
-DIVIDE = Operation(FLOAT, rejects_nil=_AB)  # One operand is a float.
-POWER = Operation(FLOAT | OBJECT, rejects_nil=_AB)  # a is a float. HAS_TYPE must follow.
-NUMBER_RULE = Operation(NUMBER, fails=True)  # detail: a function of two numbers, from `numeric.arithmetic`.
+ADD = _on_numbers(NUMBER | STRING, _AB)
+SUBTRACT = _on_numbers(NUMBER, _AB)
+MULTIPLY = _on_numbers(NUMBER, _AB)
+NEGATE = _on_numbers(NUMBER, _A)
+FLOOR_DIVIDE = Operation(INTEGER, fails_by=_ZERO)  # Of integers.
+MODULO = Operation(INTEGER, fails_by=_ZERO)  # The same.
+DIVIDE = _on_numbers(FLOAT, _AB, *_ZERO)  # One operand is a float.
+POWER = _on_numbers(FLOAT | OBJECT, _AB, *_ZERO, OverflowError)  # a is a float. HAS_TYPE must follow.
+# detail: a function of two numbers, from `numeric.arithmetic`.
+NUMBER_RULE = Operation(NUMBER, detail=FunctionType, helpers=("apply_rule",))
 NUMBER_DIVIDE = Operation(FLOAT)  # Of any two numbers, zero too.
-NUMBER_MODULO = Operation(NUMBER, fails=True)  # Of any two numbers.
-TO_INTEGER = Operation(INTEGER, fails=True)  # Of a number that has such a value.
-TO_FLOAT = Operation(FLOAT, rejects_nil=_A)
+NUMBER_MODULO = Operation(NUMBER, helpers=("apply_rule",))  # Of any two numbers.
+TO_INTEGER = Operation(INTEGER, helpers=("to_integer",))  # Of a number that has such a value.
+TO_FLOAT = _on_numbers(FLOAT, _A)
 WRAP = Operation(NUMBER)  # Of a number.
-WRAP_OR_FAIL = Operation(NUMBER, fails=True)  # Of a result that may be a string.
-BIT_AND = Operation(INTEGER, rejects_nil=_AB)
-BIT_OR = Operation(INTEGER, rejects_nil=_AB)
-BIT_XOR = Operation(INTEGER, rejects_nil=_AB)
-BIT_NOT = Operation(INTEGER, rejects_nil=_A)
-SHIFT_LEFT = Operation(INTEGER, rejects_nil=_AB)  # b is within 0..63.
-SHIFT_RIGHT = Operation(INTEGER, fails=True)  # Of integers; fails on a negative b. detail: a is not negative.
-FLOOR = Operation(INTEGER, rejects_nil=_A)  # Exact, like ADD. Fails on infinities and NaN.
-CEILING = Operation(INTEGER, rejects_nil=_A)  # The same.
-ABSOLUTE = Operation(NUMBER, rejects_nil=_A)  # Exact.
-SQUARE_ROOT = Operation(FLOAT, rejects_nil=_A)  # Fails on a negative.
-FLOAT_FUNCTION = Operation(FLOAT, fails=True)  # detail: one of Python's `math`, which fails outside its domain.
+WRAP_OR_FAIL = Operation(NUMBER, fails_by=_WRONG_TYPE)  # Of a result that may be a string.
+BIT_AND = _on_numbers(INTEGER, _AB)
+BIT_OR = _on_numbers(INTEGER, _AB)
+BIT_XOR = _on_numbers(INTEGER, _AB)
+BIT_NOT = _on_numbers(INTEGER, _A)
+SHIFT_LEFT = _on_numbers(INTEGER, _AB)  # b is within 0..63.
+# Of integers; fails on a negative b. detail: a is not negative.
+SHIFT_RIGHT = Operation(INTEGER, detail=bool, fails_by=(ValueError,))
+FLOOR = _on_numbers(INTEGER, _A, *_OUT_OF_DOMAIN)  # Exact, like ADD. Fails on infinities and NaN.
+CEILING = _on_numbers(INTEGER, _A, *_OUT_OF_DOMAIN)  # The same.
+ABSOLUTE = _on_numbers(NUMBER, _A)  # Exact.
+SQUARE_ROOT = _on_numbers(FLOAT, _A, ValueError)  # Fails on a negative.
+FLOAT_FUNCTION = Operation(FLOAT, detail=BuiltinFunctionType, fails_by=_OUT_OF_DOMAIN)  # detail: one of `math`.
 COPY = Operation(ANY)
 SELECT = Operation(ANY)  # b if the condition a holds, else c.
 
 # Conditions.
-LESS = Operation(CONDITION, rejects_nil=_AB)  # Of two numbers or two strings.
-LESS_EQUAL = Operation(CONDITION, rejects_nil=_AB)
-EQUAL = Operation(CONDITION, fails=True, reads=FIELDS | METATABLES)  # Fails where `__eq` would decide.
-EQUAL_PRIMITIVE = Operation(CONDITION)  # One operand is a number or a string.
+LESS = Operation(CONDITION, fails_by=_WRONG_TYPE, rejects_nil=_AB, scans=_AB)  # Of two numbers or two strings.
+LESS_EQUAL = Operation(CONDITION, fails_by=_WRONG_TYPE, rejects_nil=_AB, scans=_AB)
+# Fails where `__eq` would decide. detail: the operands have been tables or userdata.
+EQUAL = Operation(CONDITION, detail=bool, helpers=("__eq__",), scans=_AB, reads=FIELDS | METATABLES)
+EQUAL_PRIMITIVE = Operation(CONDITION, scans=_AB)  # One operand is a number or a string.
 SAME = Operation(CONDITION)  # Identity.
 IS_TRUE = Operation(CONDITION)
 IS_NOT_FALSE = Operation(CONDITION)
 IS_NOT_NIL = Operation(CONDITION)
-RUNS = Operation(CONDITION, rejects_nil=_A)  # The function a has the routine or builtin `detail`.
-LOOP_CONTINUES = Operation(CONDITION, fails=True)  # Index a has not passed limit b, in the direction of step c.
-TO_BOOLEAN = Operation(BOOLEAN)  # True if the condition a is `detail`.
+# The function a has the code `detail`.
+RUNS = Operation(CONDITION, detail=(Routine, Builtin), fails_by=(AttributeError,), rejects_nil=_A)
+LOOP_CONTINUES = Operation(CONDITION)  # Index a has not passed limit b, in the direction of step c. All are numbers.
+TO_BOOLEAN = Operation(BOOLEAN, detail=bool)  # True if the condition a is `detail`.
 
 # Strings.
 STRING_LENGTH = Operation(INTEGER)
-TO_TEXT = Operation(STRING, fails=True)  # Of a string or a number.
-JOIN = Operation(STRING, fails=True)  # Of strings and known integers; fails on others. detail: their types.
-BYTE_AT = Operation(INTEGER, rejects_nil=_AB)  # Of string a, at b, which is positive. Fails past the end.
-SUBSTRING = Operation(STRING, rejects_nil=_A)  # Of string a, from b, which is positive, to c, which is not negative.
+TO_TEXT = Operation(STRING, helpers=("to_text",))  # Of a string or a number.
+JOIN = Operation(STRING, detail=Pieces, fails_by=_WRONG_TYPE)  # Of strings and known integers; fails on others.
+BYTE_AT = Operation(INTEGER, fails_by=_NO_ITEM, rejects_nil=_AB)  # Of string a, at b, which is positive.
+# Of string a, from b, which is positive, to c, which is not negative.
+SUBSTRING = Operation(STRING, fails_by=_WRONG_TYPE, rejects_nil=_A)
 TYPE_NAME = Operation(STRING)
 
 # Tables. Each fails unless a is a table in the default layout.
-NEW_TABLE = Operation(TABLE, is_fresh=True)  # detail: array size, hash size, names. Operands: fields, then items.
-NEW_LIST = Operation(TABLE, is_fresh=True)  # Of the operands, the last of which is a tuple of further items.
-METATABLE = Operation(TABLE | NIL, rejects_nil=_A, reads=METATABLES)
+NEW_TABLE = Operation(TABLE, detail=Shape, is_fresh=True)  # The operands are its fields, then its items.
+NEW_LIST = Operation(TABLE, detail=bool, is_fresh=True)  # Of the operands, the last of which is a tuple of more.
+METATABLE = _on_table(TABLE | NIL, reads=METATABLES)
 SET_METATABLE = Operation(writes=METATABLES)
-LACKS_HANDLER = Operation(CONDITION, rejects_nil=_A, reads=FIELDS | METATABLES)  # For the event `detail`.
-IS_PLAIN_LIST = Operation(CONDITION, rejects_nil=_A, reads=FIELDS | METATABLES)  # No `__len`, no `__newindex`.
-ENDS_LIST = Operation(CONDITION, rejects_nil=_A, reads=CONTENTS | METATABLES)  # No `__index` supplies key b.
-LACKS_FIELD = Operation(CONDITION, rejects_nil=_A, reads=FIELDS)  # Not even as a cleared key.
-GET_FIELD = Operation(ANY, rejects_nil=_A, reads=FIELDS)  # Fails if LACKS_FIELD.
-GET_TABLE_FIELD = Operation(ANY, fails=True, reads=FIELDS)  # The same, of a known table.
-FIND_FIELD = Operation(ANY, rejects_nil=_A, reads=FIELDS)
-# a, or if that is nil, what table b inherits through `__index` tables. detail: name, and depth or None.
-INHERIT = Operation(ANY, fails=True, reads=FIELDS | METATABLES)
-SET_FIELD = Operation(writes=FIELDS)  # a is known to be a table.
-ADD_FIELD = Operation(writes=FIELDS)  # The same, where the key is likely to be new.
-GET_ELEMENT = Operation(ANY, rejects_nil=_AB, reads=ELEMENTS)  # b is positive. Fails unless it is in the array.
-SET_ELEMENT = Operation(rejects_nil=_AB, writes=ELEMENTS)
-FIND_INTEGER = Operation(ANY, rejects_nil=_AB, reads=CONTENTS)  # Fails on most keys that are not integers.
+LACKS_HANDLER = _on_table(CONDITION, detail=str, reads=FIELDS | METATABLES)  # For the event `detail`.
+IS_PLAIN_LIST = _on_table(CONDITION, reads=FIELDS | METATABLES)  # No `__len`, no `__newindex`.
+# No `__index` supplies key b.
+ENDS_LIST = Operation(
+    CONDITION, fails_by=_NO_TABLE, helpers=("inherited",), rejects_nil=_A, reads=CONTENTS | METATABLES
+)
+LACKS_FIELD = _on_table(CONDITION, detail=str, reads=FIELDS)  # Not even as a cleared key.
+GET_FIELD = Operation(ANY, detail=str, fails_by=_NO_KEY, rejects_nil=_A, reads=FIELDS)  # Fails if LACKS_FIELD.
+GET_TABLE_FIELD = Operation(ANY, detail=str, fails_by=_NO_KEY, reads=FIELDS)  # The same, of a known table.
+FIND_FIELD = _on_table(ANY, detail=str, reads=FIELDS)
+# a, or if that is nil, what table b inherits through `__index` tables.
+INHERIT = Operation(
+    ANY, detail=Inheritance, fails_by=_FALSE + _NO_TABLE, helpers=("inherited",), reads=FIELDS | METATABLES
+)
+SET_FIELD = Operation(detail=str, writes=FIELDS)  # a is known to be a table.
+ADD_FIELD = Operation(detail=str, writes=FIELDS)  # The same, where the key is likely to be new.
+# b is positive. These two fail unless it is in the array.
+GET_ELEMENT = Operation(ANY, fails_by=_NO_TABLE + _NO_ITEM, rejects_nil=_AB, reads=ELEMENTS)
+SET_ELEMENT = Operation(fails_by=_NO_TABLE + _NO_ITEM, rejects_nil=_AB, writes=ELEMENTS)
+# Fails on most keys that are not integers.
+FIND_INTEGER = Operation(ANY, fails_by=_NO_TABLE + _WRONG_TYPE, rejects_nil=_AB, reads=CONTENTS)
 # b is an integer. detail: where it has been, as the feedback flags IN_ARRAY, APPEND and PAST_ARRAY.
-SET_INTEGER = Operation(rejects_nil=_A, writes=CONTENTS)
-GET_KEY = Operation(ANY, rejects_nil=_A, reads=CONTENTS)  # Fails unless b is in the dict.
-FIND_KEY = Operation(ANY, rejects_nil=_A, reads=FIELDS)  # b is not a number.
-SET_KEY = Operation(rejects_nil=_A, writes=FIELDS)  # b is neither a number nor nil, and c is not nil.
-RAW_GET = Operation(ANY, reads=CONTENTS)  # This and the next two take a known table.
-RAW_SET = Operation(writes=CONTENTS, raises=True)
-RAW_CLEAR = Operation(writes=CONTENTS, raises=True)
-TABLE_LENGTH = Operation(INTEGER, rejects_nil=_A, reads=ELEMENTS)
+SET_INTEGER = _on_table(detail=int, writes=CONTENTS)
+GET_KEY = Operation(ANY, fails_by=_NO_KEY, rejects_nil=_A, scans=_B, reads=CONTENTS)  # Fails unless b is in the dict.
+FIND_KEY = _on_table(ANY, scans=_B, reads=FIELDS)  # b is not a number.
+SET_KEY = _on_table(scans=_B, writes=FIELDS)  # b is neither a number nor nil, and c is not nil.
+RAW_GET = Operation(ANY, scans=_B, reads=CONTENTS)  # This and the next two take a known table.
+RAW_SET = Operation(scans=_B, writes=CONTENTS, raises=True)
+RAW_CLEAR = Operation(scans=_B, writes=CONTENTS, raises=True)
+TABLE_LENGTH = _on_table(INTEGER, reads=ELEMENTS)
 
 # Functions and upvalues.
-UPVALUE_OF = Operation(INTERNAL)  # Upvalue number `detail` of closure a.
+UPVALUE_OF = Operation(INTERNAL, detail=int)  # Upvalue number `detail` of closure a.
 NEW_UPVALUE = Operation(INTERNAL, is_fresh=True)
 GET_UPVALUE = Operation(ANY, reads=UPVALUES)
 GET_FIXED_UPVALUE = Operation(ANY)
 SET_UPVALUE = Operation(writes=UPVALUES)
 SET_OWN_UPVALUE = Operation(writes=UPVALUES)  # One that compiled code made, and that so cannot be open.
-NEW_CLOSURE = Operation(OBJECT, is_fresh=True)  # Of the routine `detail`, over the operands.
-CACHED_CLOSURE = Operation(OBJECT, is_fresh=True)
+NEW_CLOSURE = Operation(OBJECT, detail=Routine, is_fresh=True)  # Over the operands.
+CACHED_CLOSURE = Operation(OBJECT, detail=Routine, is_fresh=True)
 # Calls a with the other operands. The last is a tuple of further arguments if `detail`.
-CALL = Operation(RESULTS, rejects_nil=_A, writes=EVERYTHING, raises=True)
-CALL_ANYTHING = _general(RESULTS)
-CALL_YIELDING = Operation(RESULTS, rejects_nil=_A, writes=EVERYTHING, raises=True)
+CALL = _call()
+CALL_ANYTHING = _general(RESULTS, bool)
+CALL_YIELDING = _call()
 # CALL or CALL_YIELDING, under a `pcall`. An error gives a *caught* object in place of results.
-CALL_PROTECTED = Operation(RESULTS, rejects_nil=_A, writes=EVERYTHING, raises=True)
-CALL_PROTECTED_YIELDING = Operation(RESULTS, rejects_nil=_A, writes=EVERYTHING, raises=True)
+CALL_PROTECTED = _call()
+CALL_PROTECTED_YIELDING = _call()
 SUCCEEDED = Operation(CONDITION)
 OUTCOME = Operation(RESULTS)  # The results of such a call, or its error value.
-CALL_BODY = _general(RESULTS)  # detail: a Python function, and the types it returns.
-CALL_RESUMABLE = _general(RESULTS)  # The same for a body that may return a generator.
-# Calls a, whose payload is a `HostFunction`. detail: each argument's likely type, and whether one result is enough.
-CALL_HOST = _general(RESULTS)
+CALL_BODY = _general(RESULTS, BodyCall)
+CALL_RESUMABLE = _general(RESULTS, BodyCall)  # The same for a body that may return a generator.
+CALL_HOST = _general(RESULTS, HostCall)  # Calls a, whose payload is a `HostFunction`.
 YIELD = _general(RESULTS)
 
 # Results.
-PACK = Operation(TUPLE)  # Of the operands. The last is a tuple of further values if `detail`.
+PACK = Operation(TUPLE, detail=bool)  # Of the operands. The last is a tuple of further values if `detail`.
 SPREAD = Operation(TUPLE)
 FIRST = Operation(ANY)
-UNPACK = Operation(TUPLE)  # Exactly `detail` values.
-ITEM = Operation(ANY)  # Number `detail` of tuple a.
-NTH = Operation(ANY, rejects_nil=(1,))  # Of tuple a, counting b, which is positive, from 1. Fails past the end.
+UNPACK = Operation(TUPLE, detail=int)  # Exactly `detail` values.
+ITEM = Operation(ANY, detail=int)  # Number `detail` of tuple a.
+NTH = Operation(ANY, fails_by=_NO_ITEM, rejects_nil=_B)  # Of tuple a, counting b, which is positive, from 1.
 COUNT = Operation(INTEGER)  # Of tuple a.
 
 # The general operators.
-INDEX = _general(ANY)
-INDEX_IF_NIL = _general(ANY)  # a, read from table b under key c; or what `__index` says.
-STORE = _general()
-ARITHMETIC = _general(ANY)  # detail: the opcode.
-COMPARE = _general(CONDITION)  # detail: the opcode.
+INDEX = _general(ANY, scans=_B)
+INDEX_IF_NIL = _general(ANY, scans=(2,))  # a, read from table b under key c; or what `__index` says.
+STORE = _general(scans=_B)
+ARITHMETIC = _general(ANY, int)  # detail: the opcode.
+COMPARE = _general(CONDITION, int, scans=_AB)  # detail: the opcode.
 LENGTH = _general(ANY)
 CONCATENATE = _general(ANY)
-MAKE_TABLE = _general(OBJECT | TABLE)  # In the state's layout. detail: array size, hash size.
-SET_LIST = Operation(writes=CONTENTS, raises=True)  # Tuple b into a, from key `detail`.
+MAKE_TABLE = _general(OBJECT | TABLE, Shape)  # In the state's layout.
+SET_LIST = Operation(detail=int, writes=CONTENTS, raises=True)  # Tuple b into a, from key `detail`.
 LOOP_BOUNDS = Operation(TUPLE, raises=True, writes=COUNTERS)
 
 # Limits.
-STEP = Operation(fails=True, writes=COUNTERS)  # detail: the steps to give back if the frame unwinds here.
-ALLOCATE = Operation(fails=True, is_fresh=True)  # `detail` bytes. Fails when the collector wants to look.
-ALLOCATE_TEXT = Operation(fails=True, is_fresh=True)  # For joining the operands, which are strings.
-ALLOCATE_ITEMS = Operation(fails=True, is_fresh=True)  # For storing tuple a in a table.
-CHARGE_VALUES = Operation(fails=True, is_fresh=True)  # For passing on tuple a.
+# detail: the steps to give back if the frame unwinds here.
+STEP = Operation(detail=int, helpers=("finish_batch",), writes=COUNTERS)
+SAFEPOINT = Operation(writes=COUNTERS)  # A chance to read the clock, which is not a step.
+ALLOCATE = Operation(detail=int, fails_by=_FALSE, is_fresh=True)  # Bytes. Fails when the collector wants to look.
+ALLOCATE_TEXT = Operation(pays=True, is_fresh=True)  # For joining the operands, which are strings.
+ALLOCATE_ITEMS = Operation(pays=True, is_fresh=True)  # For storing tuple a in a table.
+CHARGE_VALUES = Operation(pays=True, is_fresh=True)  # For passing on tuple a.
 
 # Entry, and loops over iterators.
-DESCEND = Operation(fails=True, writes=COUNTERS)  # Takes a depth of the Python stack.
-FRAME_FUNCTION = Operation(OBJECT)  # These four read the record of a frame that enters at a loop.
-FRAME_REGISTER = Operation(ANY, is_fresh=True)
-FRAME_UPVALUE = Operation(INTERNAL, is_fresh=True)
+DESCEND = Operation(fails_by=(AttributeError,), writes=COUNTERS)  # Goes one deeper on the Python stack.
+FRAME_FUNCTION = Operation(OBJECT)  # These four read the record of a frame that is replaced on the stack.
+FRAME_REGISTER = Operation(ANY, detail=int, is_fresh=True)
+FRAME_UPVALUE = Operation(INTERNAL, detail=int, is_fresh=True)
 FRAME_VARARGS = Operation(TUPLE)
 INNER_DEPTH = Operation(INTERNAL, is_fresh=True)  # The depth to give a native's body.
 STEP_BACK = Operation(INTEGER)  # The index before the first of range a, which starts at b and goes by c.
 # Integers from a to b inclusive, by c. Fails unless all are integers. detail: whether c is positive.
-RANGE = Operation(INTERNAL, rejects_nil=_AB, is_fresh=True)
-ENTRIES = Operation(INTERNAL, rejects_nil=_A, is_fresh=True)  # Of table a, after key b. detail: steps are counted.
-ITERATED = Operation(ANY, is_fresh=True)  # Part `detail` of the item that its block got from iterator a.
+RANGE = Operation(INTERNAL, detail=bool, fails_by=_WRONG_TYPE, rejects_nil=_AB, is_fresh=True)
+# Of table a, after key b. detail: steps are counted.
+ENTRIES = Operation(
+    INTERNAL, detail=bool, fails_by=_NO_TABLE, helpers=("entries_after",), rejects_nil=_A, is_fresh=True
+)
+ITERATED = Operation(ANY, detail=int, is_fresh=True)  # Part `detail` of the item that its block got from iterator a.
 
 # Terminators.
 JUMP = Operation()  # The operands go to the target's parameters.
 BRANCH = Operation()  # To the first target if the condition a holds.
 # To the first target with the next item of iterator a; to the second at the end.
 ITERATE_RANGE = Operation()
-ITERATE_ENTRIES = Operation(fails=True)  # Fails if keys have been added.
+ITERATE_ENTRIES = Operation(fails_by=(RuntimeError,), helpers=("rest_of_traversal",))  # Fails if keys have changed.
 RETURN = Operation()
-DEOPTIMISE = Operation(fails=True)  # detail: true if this is a loop's ordinary way out.
+DEOPTIMISE = Operation(detail=bool, fails_by=(GuardFailed,))  # detail: true if this is a loop's ordinary way out.
 
 for _name, _operation in list(globals().items()):
     if type(_operation) is Operation:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from moonlet.jit import operations, types
+from moonlet.jit.details import Detail, Pieces
 from moonlet.jit.ir import Graph, Node, resolved
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 from moonlet.runtime.values import Boolean, Native
@@ -14,7 +15,7 @@ def format_graph(graph: Graph) -> str:
 
     def use(node: Node) -> str:
         node = resolved(node)
-        return _show(node.detail) if node.is_constant() else names.setdefault(node, f"v{len(names)}")
+        return _show(node.value) if node.is_constant() else names.setdefault(node, f"v{len(names)}")
 
     def define(node: Node) -> str:
         is_bounded = node.types & types.INTEGER and (node.low, node.high) != (MIN_INTEGER, MAX_INTEGER)
@@ -27,7 +28,7 @@ def format_graph(graph: Graph) -> str:
             words = [*map(use, node.operands)]
             if node.detail is not None:
                 is_type = node.operation is operations.HAS_TYPE
-                words.append(f"[{types.describe(node.detail) if is_type else _show(node.detail)}]")
+                words.append(f"[{types.describe(node.detail_as(int)) if is_type else _show(node.detail)}]")
             if node is block.nodes[-1] and block.targets:
                 words += ["->", *(labels[target] for target in block.targets)]
             result = f"{define(node)} = " if node.types else ""
@@ -38,6 +39,10 @@ def format_graph(graph: Graph) -> str:
 def _show(value: object) -> str:
     if value is None:
         return "nil"
+    if isinstance(value, Pieces):
+        return ", ".join(map(types.describe, value.types))
+    if isinstance(value, Detail):
+        return ", ".join(f"{name} {_show(getattr(value, name))}" for name in value.__slots__)
     if isinstance(value, tuple):
         return f"({', '.join(map(_show, value))})"
     if isinstance(value, (int, float, str, Boolean)):

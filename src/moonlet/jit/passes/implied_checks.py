@@ -33,7 +33,7 @@ def drop_implied_checks(graph: Graph) -> None:
                 continue
             for index in operation.rejects_nil:
                 not_nil[operands[index]] = node.snapshot
-            if operation is ops.HAS_TYPE and not node.detail & NIL:
+            if operation is ops.HAS_TYPE and not node.detail_as(int) & NIL:
                 not_nil[operands[0]] = node.snapshot
             elif operation is ops.CHECK and node.detail and _is_false_for_nil(operands[0]):
                 not_nil[operands[0].operands[0]] = node.snapshot

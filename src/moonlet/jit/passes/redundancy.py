@@ -6,6 +6,7 @@ What has been computed is carried forward along the graph. A write forgets the r
 from __future__ import annotations
 
 from moonlet.jit import operations as ops
+from moonlet.jit.details import Bounds, Inheritance, Pieces
 from moonlet.jit.inference import infer, is_redundant
 from moonlet.jit.ir import Block, Graph, Node, constant, resolved, unguarded
 from moonlet.jit.types import BOOLEAN, FLOAT, NIL, NUMBER, STRING, TABLE
@@ -13,10 +14,9 @@ from moonlet.runtime.values import TRUE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    # By operation, detail and operands.
-    Known = dict[tuple[Any, ...], Node]
+    # An operation, its detail and its operands.
+    Key = tuple[ops.Operation, object, *tuple[Node, ...]]
+    Known = dict[Key, Node]
 
 _EXACT_IN_A_FLOAT = 2**53
 _ON_NUMBERS = frozenset(
@@ -75,7 +75,7 @@ def _in_all(tables: list[Known]) -> Known:
     return common
 
 
-def _key(operation: ops.Operation, detail: Any, operands: list[Node]) -> tuple[Any, ...]:
+def _key(operation: ops.Operation, detail: object, operands: list[Node]) -> Key:
     return operation, detail, *map(unguarded, operands)
 
 
@@ -95,16 +95,17 @@ def _after_write(reads: Known, write: Node) -> Known:
     written = write.operation.writes
     if written == ops.EVERYTHING:
         return {}
-    name = write.detail if write.operation in _NAMED else None
+    name = write.detail_as(str) if write.operation in _NAMED else None
     return {key: node for key, node in reads.items() if not key[0].reads & written or _is_spared(key, name)}
 
 
-def _is_spared(key: tuple[Any, ...], written_name: str | None) -> bool:
+def _is_spared(key: Key, written_name: str | None) -> bool:
     if written_name is None:
         return False
-    if key[0] is ops.INHERIT:
-        return written_name not in (key[1][0], "__index")
-    return key[0] in _NAMED and key[1] != written_name
+    operation, detail = key[:2]
+    if isinstance(detail, Inheritance):
+        return written_name not in (detail.name, "__index")
+    return operation in _NAMED and detail != written_name
 
 
 def _simplified(node: Node) -> Node | None:
@@ -115,19 +116,19 @@ def _simplified(node: Node) -> Node | None:
     operation, operands = node.operation, node.operands
     if operation in _ON_NUMBERS:
         if operation is ops.EQUAL and any(operand.is_a(NUMBER | STRING) for operand in operands):
-            node.operation, node.snapshot = ops.EQUAL_PRIMITIVE, None
+            node.operation, node.snapshot, node.detail = ops.EQUAL_PRIMITIVE, None, None
         for index, (operand, other) in enumerate((operands, operands[::-1])):
-            is_small_constant = type(operand.detail) is int and abs(operand.detail) <= _EXACT_IN_A_FLOAT
-            if is_small_constant and operand.is_constant() and other.types == FLOAT:
-                operands[index] = constant(float(operand.detail))
+            is_small_constant = type(operand.value) is int and abs(operand.value) <= _EXACT_IN_A_FLOAT
+            if is_small_constant and other.types == FLOAT:
+                operands[index] = constant(float(operand.value))
     elif operation is ops.JOIN:
-        node.detail = tuple(
-            STRING if each.is_a(STRING) else kind for each, kind in zip(operands, node.detail, strict=True)
-        )
+        pieces = zip(operands, node.detail_as(Pieces).types, strict=True)
+        node.detail = Pieces(tuple(STRING if each.is_a(STRING) else kind for each, kind in pieces))
     elif operation is ops.NO_OVERFLOW or operation is ops.BOUNDED:
-        (low, high), value = node.detail, operands[0]
+        bounds, value = node.detail_as(Bounds), operands[0]
+        low, high = bounds.low, bounds.high
         if low is not None and high is not None and (value.low >= low or value.high <= high):
-            node.detail = (None, high) if value.low >= low else (low, None)
+            node.detail = Bounds(None, high) if value.low >= low else Bounds(low, None)
     elif operation is ops.SHIFT_RIGHT:
         node.detail = operands[0].low >= 0
     elif operation is ops.WRAP_OR_FAIL and operands[0].is_a(NUMBER):
@@ -140,8 +141,8 @@ def _simplified(node: Node) -> Node | None:
         node.operation = ops.IS_NOT_FALSE
     elif operation is ops.SAME and operands[0].is_constant():
         if operands[1].is_constant():
-            return constant(operands[0].detail is operands[1].detail)
+            return constant(operands[0].value is operands[1].value)
         operands.reverse()
-    elif operation is ops.CHECK and operands[0].is_constant() and operands[0].detail is node.detail:
+    elif operation is ops.CHECK and operands[0].is_constant() and operands[0].value is node.detail:
         return operands[0]
     return None

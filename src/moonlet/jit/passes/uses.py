@@ -11,7 +11,7 @@ from moonlet.jit.ir import Block, Graph, Node, Snapshot, unguarded
 
 def _must_run(node: Node) -> bool:
     operation = node.operation
-    return operation.fails or bool(operation.writes)
+    return operation.needs_snapshot or bool(operation.writes)
 
 
 def count_uses(graph: Graph) -> None:

@@ -10,6 +10,7 @@ from bisect import bisect_right
 
 from moonlet.interpreter.decode import prepare
 from moonlet.jit import operations as ops
+from moonlet.jit.details import Shape
 from moonlet.jit.ir import Graph, Node, Snapshot, unguarded
 from moonlet.runtime.signals import GuardFailed
 from moonlet.runtime.stack.frames import LuaFrame, NativeFrame, Protected
@@ -73,14 +74,21 @@ class FrameMap:
         return verdict
 
     def failed_site(self, failure: Exception) -> Statement | None:
-        """The site whose assumption failed; None if the exception came out of a call that had begun."""
+        """The site whose guard failed. None if no operation there declares `failure`, which is then the host's."""
         traceback = failure.__traceback__
         assert traceback is not None
         site = self.site_at(traceback.tb_lasti)
-        if site is None or site.snapshot is None:
+        if site is None:
             return None
-        has_begun = site.node.waiting is not None and traceback.tb_next is not None and type(failure) is not GuardFailed
-        return None if has_begun else site
+        # Whatever a signal handler or a callee raises has their frame in its traceback, and so is told apart.
+        callee = traceback.tb_next
+        for node in (site.node, *site.fused):
+            if callee is None:
+                if type(failure) in node.operation.fails_by:
+                    return site
+            elif type(failure) is GuardFailed and callee.tb_frame.f_code.co_name in node.operation.helpers:
+                return site
+        return None
 
     def read(self, python_frame: FrameType, offset: int) -> Frame | None:
         """The frame's reader. A loop's own record is updated, and is not part of the chain."""
@@ -141,18 +149,18 @@ class FrameMap:
 
     def _value(self, node: Node, variables: dict[str, Any]) -> Value:
         if node.operation is ops.CONSTANT:
-            return node.detail
+            return node.value
         if node.operation is ops.UNMADE_RESULTS:
             if not node.operands:
                 return ()
             values = [self._value(operand, variables) for operand in node.operands]
             return (*values[:-1], *values[-1]) if node.detail else tuple(values)
         if node.operation is ops.UNMADE_TABLE:
-            array_size, hash_size, names = node.detail
+            shape = node.detail_as(Shape)
             values = [self._value(operand, variables) for operand in node.operands]
-            table = new_table(array_size, hash_size)
-            table.hash.update(zip(names, values, strict=False))
-            raw_set_list(table, 1, values[len(names) :])
+            table = new_table(shape.array_size, shape.hash_size)
+            table.hash.update(zip(shape.names, values, strict=False))
+            raw_set_list(table, 1, values[len(shape.names) :])
             return table
         name = self._names.get(node)
         if name is None:

@@ -11,6 +11,7 @@ import re
 from types import FunctionType
 
 from moonlet.jit import operations as ops
+from moonlet.jit.details import BodyCall, Inheritance, Shape
 from moonlet.jit.ir import Block, Graph, Node, Refusal
 from moonlet.jit.python import support
 from moonlet.jit.python.frames import FrameMap
@@ -103,7 +104,7 @@ class _Writer:
             if node.operation is ops.RANGE and all(
                 each.is_constant() and each.types == INTEGER for each in node.operands
             ):
-                start, limit, step = (operand.detail for operand in node.operands)
+                start, limit, step = (operand.value for operand in node.operands)
                 text = self._object(range(start, limit + (1 if step > 0 else -1), step or 1))
             name = self.layout.names.get(node)
             if name is not None and "$r" not in self.layout.templates[node]:
@@ -127,7 +128,7 @@ class _Writer:
         parts = ["x", "y"]
         for node in block.targets[0].nodes[:2]:
             if node.operation is ops.ITERATED:
-                parts[node.detail] = self.layout.names[node]
+                parts[node.detail_as(int)] = self.layout.names[node]
         iterator, site = self.ending(block)
         if block.nodes[-1].operation is ops.ITERATE_RANGE:
             return (f"for {parts[0]} in {iterator}:", site), []
@@ -148,7 +149,7 @@ class _Writer:
     def _operand(self, node: Node, needs_name: bool = False) -> str:
         if node.operation is not ops.CONSTANT:
             return self.layout.names.get(node) or self._text(node)
-        value = node.detail
+        value = node.value
         is_literal = value is None or type(value) in (int, bool) or (type(value) is float and math.isfinite(value))
         return f"({value!r})" if is_literal and not needs_name else self._object(value)
 
@@ -160,7 +161,6 @@ class _Writer:
             if len(_parsed_templates) < _MAX_PARSED_TEMPLATES:
                 _parsed_templates[template] = parts
         parts = parts[:]
-        detail = node.detail
         for place in range(1, len(parts), 2):
             token = parts[place][1:]
             if token.isdigit():
@@ -169,9 +169,14 @@ class _Writer:
             elif token == "r":
                 parts[place] = self.layout.names[node]
             elif token == "a":
-                parts[place] = self._attribute(detail)
+                parts[place] = self._attribute(node.detail_as(str))
             elif len(token) > 1:
-                parts[place] = self._object(detail[2][int(token[1:])])
+                parts[place] = self._object(node.detail_as(Shape).names[int(token[1:])])
             else:
-                parts[place] = self._object(detail[0] if type(detail) is tuple else detail)
+                parts[place] = self._object(_subject(node.detail))
         return "".join(parts)
+
+
+def _subject(detail: object) -> object:
+    """What `$k` or `$o` stands for."""
+    return detail.name if isinstance(detail, Inheritance) else detail.body if isinstance(detail, BodyCall) else detail

@@ -190,4 +190,4 @@ class Layout:
 def _sets_result_early(node: Node, template: str) -> bool:
     """Whether operands or snapshots are still needed after the result's variable is first assigned."""
     first_line, _, later_lines = template.partition("\n")
-    return ";" in first_line or "#" in later_lines or node.operation.fails or node.operation.raises
+    return ";" in first_line or "#" in later_lines or node.operation.needs_snapshot or node.operation.raises

@@ -93,10 +93,10 @@ def entries_after(state: State, table: Value, key: Value) -> Iterable[tuple[Valu
         state.meter.end_batch()  # Skipping takes no steps.
     if key is None:
         return chain(enumerate(table.array), table.hash.items())
-    return chain.from_iterable(_rest_of_traversal(table, key))
+    return chain.from_iterable(rest_of_traversal(table, key))
 
 
-def _rest_of_traversal(table: Table, key: Value) -> Iterator[Iterable[tuple[Value, Value]]]:
+def rest_of_traversal(table: Table, key: Value) -> Iterator[Iterable[tuple[Value, Value]]]:
     if type(key) is int and 0 < key < len(table.array):
         elements = iter(table.array)
         elements.__setstate__(key + 1)  # type: ignore[attr-defined]
@@ -132,9 +132,22 @@ def finish_batch(state: State, refund: int) -> None:
         state.meter.refund(refund)
         raise Retry
     if state.memory.credit < 0:
-        # The interpreter has the collector's safe points. Handing over gives back all steps but this one.
+        # The interpreter has the collector's safepoints. Deoptimising gives back all steps but this one.
         state.meter.refund(min(refund, 1))
         raise GuardFailed
+
+
+def names_of_state(state: State) -> dict[str, object]:
+    meter, stack = state.meter, state.stack
+    return {
+        "state": state,
+        "meter": meter,
+        "ticks": meter.ticks,
+        "safepoints": meter.safepoints,
+        "memory": state.memory,
+        "stack": stack,
+        "no_room": stack.no_room,
+    }
 
 
 NAMES: dict[str, object] = {

@@ -13,13 +13,15 @@
 from __future__ import annotations
 
 from moonlet.bytecode import opcodes
+from moonlet.bytecode.names import may_be_in_code
 from moonlet.interpreter.feedback import APPEND, IN_ARRAY, PAST_ARRAY
 from moonlet.jit import operations as ops
 from moonlet.jit import types
+from moonlet.jit.details import Bounds, HostCall, Inheritance, Pieces, Shape
 from moonlet.jit.ir import Node
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK
 from moonlet.runtime.limits.long_work import LONG_PASS
-from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import MANY, TYPE_NAMES
@@ -31,7 +33,6 @@ if TYPE_CHECKING:
 # A field with one of these names cannot be read as an attribute: some value has that attribute already.
 _TAKEN_NAMES = frozenset(name for kind in TYPE_NAMES for name in dir(kind))
 _TAKEN_BY_TABLES = frozenset(dir(Table))
-_LONGEST_ATTRIBUTE = 40
 _CLASS_NAMES = {
     types.BOOLEAN: "Boolean",
     types.INTEGER: "int",
@@ -47,8 +48,9 @@ def template_of(node: Node) -> str:
     return template if isinstance(template, str) else template(node)
 
 
-def _field(name: str, taken: frozenset[str]) -> str:
-    return "$0.$a" if len(name) <= _LONGEST_ATTRIBUTE and name not in taken else "$0.hash[$k]"
+def _field(node: Node, taken: frozenset[str]) -> str:
+    name = node.detail_as(str)
+    return "$0.$a" if name not in taken and may_be_in_code(name) else "$0.hash[$k]"
 
 
 def _operands(node: Node, first: int = 0, mark: str = "$") -> str:
@@ -60,7 +62,7 @@ def _operands(node: Node, first: int = 0, mark: str = "$") -> str:
 
 
 def _has_type(node: Node) -> str:
-    allowed, possible = node.detail, node.operands[0].types
+    allowed, possible = node.detail_as(int), node.operands[0].types
     if allowed & types.OBJECT:
         excluded = possible & ~allowed
         tests = [f"type(#0) is not {name}" for bit, name in _CLASS_NAMES.items() if excluded & bit]
@@ -69,7 +71,8 @@ def _has_type(node: Node) -> str:
 
 
 def _bounded(node: Node) -> str:
-    low, high = node.detail
+    bounds = node.detail_as(Bounds)
+    low, high = bounds.low, bounds.high
     tests = [f"#0 >= {low}"] * (low is not None) + [f"#0 <= {high}"] * (high is not None)
     return "assert " + " and ".join(tests)
 
@@ -89,7 +92,7 @@ def _shift_right(node: Node) -> str:
 
 
 def _join(node: Node) -> str:
-    kinds = node.detail
+    kinds = node.detail_as(Pieces).types
     if types.ANY not in kinds and (len(kinds) != 2 or types.INTEGER in kinds):
         return "f'" + "".join(f"{{#{index}}}" for index in range(len(kinds))) + "'"
     listed = [f"str(${index})" if kind == types.INTEGER else f"${index}" for index, kind in enumerate(kinds)]
@@ -100,12 +103,18 @@ def _join(node: Node) -> str:
 
 
 def _new_table(node: Node) -> str:
-    array_size, hash_size, names = node.detail
+    shape = node.detail_as(Shape)
+    names = shape.names
     fields = ", ".join(f"$k{index}: ${index}" for index in range(len(names)))
     items = [f"${index}" for index in range(len(names), len(node.operands))]
-    items += ["None"] * (array_size - len(items))
-    array = "NO_ARRAY" if hash_size and not items else f"[None, {', '.join(items)}]"
+    items += ["None"] * (shape.array_size - len(items))
+    array = "NO_ARRAY" if shape.hash_size and not items else f"[None, {', '.join(items)}]"
     return _filled_table(fields, array)
+
+
+def _make_table(node: Node) -> str:
+    shape = node.detail_as(Shape)
+    return f"state.new_table({shape.array_size}, {shape.hash_size})"
 
 
 def _filled_table(fields: str, array: str) -> str:
@@ -113,7 +122,7 @@ def _filled_table(fields: str, array: str) -> str:
 
 
 def _inherit(node: Node) -> str:
-    hops = node.detail[1]
+    hops = node.detail_as(Inheritance).hops
     if hops is None:
         return "$r = $0\nif $r is None and #1.meta is not None: $r = inherited(#1, $k)"
     lines, owner = ["$r = $0"], "#1"
@@ -129,23 +138,23 @@ def _inherit(node: Node) -> str:
 
 def _set_integer(node: Node) -> str:
     is_value = " and #2 is not None" if node.operands[2].types & types.NIL else ""
-    cases = []
-    if node.detail & IN_ARRAY:
+    cases, places = [], node.detail_as(int)
+    if places & IN_ARRAY:
         cases.append("if #1 < len(x) and #1 > 0: x[#1] = #2")
-    if node.detail & (IN_ARRAY | APPEND):
+    if places & (IN_ARRAY | APPEND):
         cases.append(
             f"if #1 == len(x){is_value} and #1 & {APPEND_CHECK_INTERVAL - 1}"
             " and (not #0.hash or #1 > 1 and #1 + 1 not in #0.hash): x.append(#2)"
         )
         cases.append(f"if x is NO_ARRAY and #1 == 1{is_value} and 2 not in #0.hash: #0.array = [None, #2]")
-    if node.detail & PAST_ARRAY:
+    if places & PAST_ARRAY:
         # A dict that reaches a power of two in size must go the slow way, to see if an array would be better.
         cases.append(f"if (#1 > len(x) or #1 < 1){is_value} and (y := len(#0.hash)) & y + 1: #0.hash[#1] = #2")
     return "x = #0.array\n" + "\nel".join(cases) + "\nelse: raw_set(#0, #1, #2)"
 
 
 def _entry(node: Node) -> str:
-    fixed = len(node.operands) - 1 - node.detail
+    fixed = len(node.operands) - 1 - node.detail_as(bool)
     if node.detail:
         return f"#0.entries[min(len(#{fixed + 1}) + {fixed}, {MANY})]"
     return f"#0.entries[{min(fixed, MANY)}]"
@@ -168,7 +177,7 @@ def _call_protected(node: Node) -> str:
 
 
 def _host_argument(node: Node, index: int) -> str:
-    name, likely = f"#{index}", node.detail[0][index - 1]
+    name, likely = f"#{index}", node.detail_as(HostCall).likely_types[index - 1]
     if node.operands[index].is_a(types.NUMBER | types.NIL):
         return name
     converted = f"x.converter.to_python({name})"
@@ -181,16 +190,14 @@ def _host_argument(node: Node, index: int) -> str:
 
 def _call_host(node: Node) -> str:
     arguments = ", ".join(_host_argument(node, index) for index in range(1, len(node.operands)))
-    finish = "$r = first(x.finish($r))" if node.detail[1] else "$r = x.finish($r)"
+    is_number = "(y := type($r)) is int and $r.bit_length() < 64 or y is float"
     lines = [
         "x = #0.payload; y = x.target; stack.entry = depth.inner",
         "try:",
         f" $r = y({arguments})",
-        f" if meter.budget.is_alert: {finish}",
-        " elif $r is None or (y := type($r)) is int and $r.bit_length() < 64 or y is float: pass",
-        " elif y is bool: $r = TRUE if $r else FALSE",
-        f" elif y is str and len($r) < {BYTES_PER_STEP} and $r.isascii(): memory.credit -= {SHORT_STRING_SIZE}",
-        f" else: {finish}",
+        f" if meter.budget.is_alert or not ($r is None or {is_number}):",
+        "  $r = x.finish($r)",
+        *["  if type($r) is tuple: $r = first($r)"] * node.detail_as(HostCall).wants_one,
         "except Exception as error: raise x.failure(error) from None",
         "finally: stack.entry = no_room",
     ]
@@ -207,8 +214,8 @@ def _index(node: Node) -> str:
 def _range(node: Node) -> str:
     limit, step = node.operands[1:]
     beyond = 1 if node.detail else -1
-    end = str(limit.detail + beyond) if limit.is_constant() and limit.types == types.INTEGER else f"$1 + {beyond}"
-    return f"range($0, {end})" if step.is_constant() and step.detail == 1 else f"range($0, {end}, $2)"
+    end = str(limit.value + beyond) if limit.is_constant() and limit.types == types.INTEGER else f"$1 + {beyond}"
+    return f"range($0, {end})" if step.is_constant() and step.value == 1 else f"range($0, {end}, $2)"
 
 
 def _entries(node: Node) -> str:
@@ -283,11 +290,11 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.IS_PLAIN_LIST: "(#0.meta is None or '__len' not in #0.meta.hash and '__newindex' not in #0.meta.hash)",
     ops.ENDS_LIST: "(#0.meta is None or inherited(#0, #1) is None)",
     ops.LACKS_FIELD: "($k not in $0.hash)",
-    ops.GET_FIELD: lambda node: _field(node.detail, _TAKEN_NAMES),
-    ops.GET_TABLE_FIELD: lambda node: _field(node.detail, _TAKEN_BY_TABLES),
+    ops.GET_FIELD: lambda node: _field(node, _TAKEN_NAMES),
+    ops.GET_TABLE_FIELD: lambda node: _field(node, _TAKEN_BY_TABLES),
     ops.FIND_FIELD: "$0.hash.get($k)",
     ops.INHERIT: _inherit,
-    ops.SET_FIELD: lambda node: _field(node.detail, _TAKEN_BY_TABLES) + " = $1",
+    ops.SET_FIELD: lambda node: _field(node, _TAKEN_BY_TABLES) + " = $1",
     ops.ADD_FIELD: "$0.hash[$k] = $1",
     ops.GET_ELEMENT: "$0.array[$1]",
     ops.SET_ELEMENT: "$0.array[$1] = $2",
@@ -336,13 +343,14 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.INDEX_IF_NIL: "$r = $0\nif $r is None and #1.meta is not None: $r = index(depth.inner, #1, #2)",
     ops.STORE: "store(depth.inner, $0, $1, $2)",
     ops.ARITHMETIC: lambda node: f"arithmetic(depth.inner, {node.detail}, $0, $1)",
-    ops.COMPARE: lambda node: f"{_COMPARISONS[node.detail]}(depth.inner, $0, $1)",
+    ops.COMPARE: lambda node: f"{_COMPARISONS[node.detail_as(int)]}(depth.inner, $0, $1)",
     ops.LENGTH: "length(depth.inner, $0)",
     ops.CONCATENATE: lambda node: f"concatenate(depth.inner, [{_operands(node)}])",
-    ops.MAKE_TABLE: lambda node: f"state.new_table{node.detail}",
+    ops.MAKE_TABLE: _make_table,
     ops.SET_LIST: lambda node: f"set_list(state, $0, {node.detail}, $1)",
     ops.LOOP_BOUNDS: "loop_bounds($0, $1, $2)",
     ops.STEP: lambda node: f"if next(ticks): finish_batch(state, {node.detail})",
+    ops.SAFEPOINT: "if next(safepoints): meter.poll()",
     ops.ALLOCATE: lambda node: f"memory.credit -= {node.detail}; " * bool(node.detail) + "assert memory.credit >= 0",
     ops.ALLOCATE_TEXT: lambda node: (
         f"memory.allocate({STRING_SIZE}{''.join(f' + len(#{index})' for index in range(len(node.operands)))})"

@@ -20,7 +20,6 @@ from moonlet.runtime.tables.table import new_table
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from moonlet.jit.operations import Operation
     from moonlet.jit.tiering import Jit
@@ -47,7 +46,7 @@ class Unit:
         self.inlined_size = 0
         self._constants: dict[object, Node] = {}
 
-    def constant(self, value: Any) -> Node:
+    def constant(self, value: object) -> Node:
         key = value if type(value) in (int, str) else value.hex() if type(value) is float else id(value)
         node = self._constants.get((type(value), key))
         if node is None:
@@ -55,7 +54,7 @@ class Unit:
         return node
 
     def constant_values(self) -> list[object]:
-        return [node.detail for node in self._constants.values()]
+        return [node.value for node in self._constants.values()]
 
 
 class Path:
@@ -112,14 +111,14 @@ class Builder:
             return flags | feedback.OTHER
         return flags
 
-    def emit(self, operation: Operation, *operands: Node, detail: Any = None, native: Node | None = None) -> Node:
+    def emit(self, operation: Operation, *operands: Node, detail: object = None, native: Node | None = None) -> Node:
         node = Node(operation, list(operands), detail)
         if is_redundant(node):
             return operands[0]
         infer(node)
         path = self.path
         node.origin = self.routine, self.pc
-        if operation.fails:
+        if operation.needs_snapshot:
             node.snapshot = path.checkpoint or self.checkpoint(may_fail=operation is not ops.ITERATE_ENTRIES)
         if operation.raises:
             node.waiting = self.waiting_snapshot()
@@ -135,7 +134,7 @@ class Builder:
         return node
 
     def terminate(
-        self, operation: Operation, *operands: Node, targets: tuple[Block, ...] = (), detail: Any = None
+        self, operation: Operation, *operands: Node, targets: tuple[Block, ...] = (), detail: object = None
     ) -> None:
         self.emit(operation, *operands, detail=detail)
         block = self.path.block
@@ -144,7 +143,7 @@ class Builder:
             target.predecessors.append(block)
 
     def check(self, condition: Node, expected: bool = True) -> None:
-        if not (condition.is_constant() and condition.detail is expected):
+        if not (condition.is_constant() and condition.value is expected):
             self.emit(ops.CHECK, condition, detail=expected)
 
     def guard(self, value: Node, types: int) -> Node:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
+from moonlet.jit.details import HostCall
 from moonlet.jit.flow import flow_of
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
@@ -26,8 +27,8 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
         function, arguments = handler_of(b, function, "__call"), [function, *arguments]
         b.check(b.emit(ops.RUNS, function, detail=noted_handler(b)))
     listed = results_of(arguments, rest).operands
-    is_known = function.is_constant() and type(function.detail) in (Closure, Native)
-    target = function.detail.routine if is_known else b.routine.targets[b.pc]
+    is_known = function.is_constant() and type(function.value) in (Closure, Native)
+    target = function.value.routine if is_known else b.routine.targets[b.pc]
     if seen & feedback.FAILED:
         target = None
     if type(target) is Builtin and target.light_function is not None:
@@ -50,4 +51,4 @@ def _call_host(b: Builder, function: Node, builtin: Builtin, arguments: list[Nod
         b.check(b.emit(ops.RUNS, function, detail=builtin))
     b.step()
     likely = tuple(likely_type(b, argument, index) for index, argument in enumerate(arguments))
-    return b.emit(ops.CALL_HOST, function, *arguments, detail=(likely, wanted in (0, 1)), native=function)
+    return b.emit(ops.CALL_HOST, function, *arguments, detail=HostCall(likely, wanted in (0, 1)), native=function)

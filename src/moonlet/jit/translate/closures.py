@@ -14,7 +14,7 @@ def upvalue(b: Builder, index: int) -> Node:
     """The upvalue itself. It is a constant if the closure is, or if all closures of the routine share it."""
     if b.unit.upvalues_are_stable:
         if b.function.is_constant():
-            return b.constant(b.function.detail.upvalues[index])
+            return b.constant(b.function.value.upvalues[index])
         if b.routine.last_closure is not None and upvalue_origin(b.routine, index)[1]:
             return b.constant(b.routine.last_closure.upvalues[index])
     return b.emit(ops.UPVALUE_OF, b.function, detail=index)
@@ -24,7 +24,7 @@ def get_upvalue(b: Builder, index: int) -> Node:
     variable = upvalue(b, index)
     if not (b.unit.upvalues_are_stable and upvalue_origin(b.routine, index)[0]):
         return b.emit(ops.GET_UPVALUE, variable)
-    return b.constant(variable.detail.value) if variable.is_constant() else b.emit(ops.GET_FIXED_UPVALUE, variable)
+    return b.constant(variable.value.value) if variable.is_constant() else b.emit(ops.GET_FIXED_UPVALUE, variable)
 
 
 def make_closure(b: Builder, register: int, index: int) -> None:

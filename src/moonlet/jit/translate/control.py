@@ -5,7 +5,7 @@ from __future__ import annotations
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
 from moonlet.interpreter import feedback
-from moonlet.interpreter.decode import has_run
+from moonlet.interpreter.decode import field_name, has_run
 from moonlet.jit import operations as ops
 from moonlet.jit.flow import registers_in
 from moonlet.jit.ir import Block, Node, Refusal
@@ -117,7 +117,7 @@ class Walk:
         """Go to `otherwise` unless the condition is as expected. Returns the path on which it is, if any."""
         b = self.b
         if condition.is_constant():
-            goes_on, goes_away = condition.detail is expected, condition.detail is not expected
+            goes_on, goes_away = condition.value is expected, condition.value is not expected
         else:
             goes_on = self._leaves_region(if_so) or not self._is_cold(if_so)
             goes_away = not goes_on or self._leaves_region(otherwise) or not self._is_cold(otherwise)
@@ -242,7 +242,7 @@ class Walk:
         return value is not None
 
     def _is_name(self, field: int) -> bool:
-        return bool(field & op.CONSTANT_BIT) and type(self.b.routine.constant(field - op.CONSTANT_BIT)) is str
+        return field_name(self.b.routine, field) is not None
 
     def _get(self, opcode: int, a: int, x: int, y: int) -> None:
         b = self.b
@@ -261,7 +261,7 @@ class Walk:
     def _set(self, opcode: int, a: int, x: int, y: int) -> bool:
         b = self.b
         key, value = b.operand(x), b.operand(y)
-        if opcode == op.SETTABLE and self._is_name(x) and tables.add_to_unmade(b, a, key.detail, value):
+        if opcode == op.SETTABLE and self._is_name(x) and tables.add_to_unmade(b, a, key.value, value):
             return True
         table = closures.get_upvalue(b, a) if opcode == op.SETTABUP else b.read(a)
         if metamethods.is_inlined(b):

@@ -1,4 +1,4 @@
-"""The two ways into compiled code: at a function's start, and at the header of a running loop."""
+"""The two ways into compiled code: at a function's start, and by on-stack replacement at the header of a loop."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from moonlet.jit.ir import Block, Graph, Node, Refusal
 from moonlet.jit.translate.builder import Builder, Path, Unit
 from moonlet.jit.translate.control import translate_frame
 from moonlet.jit.translate.results import results_of
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, GENERATOR_SIZE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ def translate_function(unit: Unit, function: Closure) -> None:
         b.varargs = Node(ops.PARAMETER, [])
         b.varargs.types = types.TUPLE
         entry.parameters.append(b.varargs)
+    if unit.graph.is_yielding:
+        b.allocate(GENERATOR_SIZE + ARRAY_SLOT_SIZE * b.routine.prototype.register_count)
     descent = b.emit(ops.DESCEND)
     translate_frame(b)
     _finish(unit.graph, entry)

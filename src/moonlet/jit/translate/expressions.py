@@ -6,6 +6,7 @@ from moonlet.bytecode import opcodes as op
 from moonlet.interpreter import feedback
 from moonlet.interpreter.feedback import FLOAT_INTEGER, FLOATS, INTEGER_FLOAT, INTEGERS, IRREGULAR, LARGE, OTHER
 from moonlet.jit import operations as ops
+from moonlet.jit.details import Bounds, Pieces
 from moonlet.jit.inference import overflow_bounds
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
@@ -61,7 +62,7 @@ def checked(b: Builder, seen: int, exact: Node) -> Node:
 
 
 def _to_float(b: Builder, value: Node) -> Node:
-    return b.constant(float(value.detail)) if value.is_constant() else b.emit(ops.TO_FLOAT, value)
+    return b.constant(float(value.value)) if value.is_constant() else b.emit(ops.TO_FLOAT, value)
 
 
 def _as_factors(b: Builder, seen: int, x: Node, y: Node) -> tuple[Node, Node]:
@@ -88,17 +89,17 @@ def _bitwise(b: Builder, opcode: int, seen: int, x: Node, y: Node) -> Node:
     if opcode == op.BNOT:
         return b.emit(ops.BIT_NOT, x)
     if opcode == op.SHL and not seen & IRREGULAR:
-        return checked(b, seen, b.emit(ops.SHIFT_LEFT, x, b.emit(ops.BOUNDED, y, detail=(0, 63))))
+        return checked(b, seen, b.emit(ops.SHIFT_LEFT, x, b.emit(ops.BOUNDED, y, detail=Bounds(0, 63))))
     x, y = b.guard(x, INTEGER), b.guard(y, INTEGER)
     if seen & IRREGULAR:
         return b.emit(ops.NUMBER_RULE, x, y, detail=BITWISE[opcode])
-    return b.emit(ops.SHIFT_RIGHT, x, y)
+    return b.emit(ops.SHIFT_RIGHT, x, y, detail=False)
 
 
 def comparison(b: Builder, opcode: int, x: Node, y: Node) -> Node:
     if opcode == op.EQ:
         if x.is_constant() and y.is_constant() and not (x.types & y.types & ~(NIL | BOOLEAN | NUMBER | STRING)):
-            return b.constant(raw_equal(x.detail, y.detail))
+            return b.constant(raw_equal(x.value, y.value))
         if x.is_a(NIL | BOOLEAN) or y.is_a(NIL | BOOLEAN):
             return b.emit(ops.SAME, x, y) if x.types & y.types else b.constant(False)
         if x.is_a(NUMBER | STRING) or y.is_a(NUMBER | STRING):
@@ -122,17 +123,17 @@ def learn_from(b: Builder, condition: Node) -> None:
 def truth(b: Builder, value: Node) -> tuple[Node, bool]:
     """A condition, and what it is when `value` is true."""
     if value.is_constant():
-        return b.constant(is_true(value.detail)), True
+        return b.constant(is_true(value.value)), True
     if not value.types & (NIL | BOOLEAN):
         return b.constant(True), True
     if value.operation is ops.TO_BOOLEAN:
-        return value.operands[0], value.detail
+        return value.operands[0], value.detail_as(bool)
     return b.emit(ops.IS_TRUE, value), True
 
 
 def to_boolean(b: Builder, condition: Node, true_when: bool) -> Node:
     if condition.is_constant():
-        return b.constant(TRUE if condition.detail is true_when else FALSE)
+        return b.constant(TRUE if condition.value is true_when else FALSE)
     return b.emit(ops.TO_BOOLEAN, condition, detail=true_when)
 
 
@@ -162,7 +163,7 @@ def concatenation(b: Builder, operands: list[Node]) -> Node:
     pieces = []
     for operand, is_integer in zip(operands, was_integer, strict=True):
         if operand.is_constant() and operand.is_a(NUMBER):
-            operand = b.constant(format_number(operand.detail))
+            operand = b.constant(format_number(operand.value))
         elif is_mixed or seen & FLOATS:
             operand = b.emit(ops.TO_TEXT, operand)
         elif is_integer or any(was_integer):
@@ -171,4 +172,4 @@ def concatenation(b: Builder, operands: list[Node]) -> Node:
     if b.state.memory.is_counting or b.state.meter.is_counting:
         b.emit(ops.ALLOCATE_TEXT, *[b.guard(piece, STRING) for piece in pieces if not piece.is_a(INTEGER)])
     kinds = tuple(piece.types if piece.types in (STRING, INTEGER) else ANY for piece in pieces)
-    return b.emit(ops.JOIN, *pieces, detail=kinds)
+    return b.emit(ops.JOIN, *pieces, detail=Pieces(kinds))

@@ -9,6 +9,7 @@ from __future__ import annotations
 from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
 from moonlet.jit import types
+from moonlet.jit.details import BodyCall, Bounds, Pieces, Shape
 from moonlet.jit.ir import Node, unguarded
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.expressions import truth
@@ -103,14 +104,14 @@ def _call_body(site: Site) -> Node | None:
     operands = [_as_argument(b, argument, kind) for argument, kind in zip(arguments, kinds, strict=False)]
     supplied = {"State": b.constant(b.state), "Depth": b.emit(ops.INNER_DEPTH), "Native": site.callee}
     operands[:0] = [supplied[kind] for kind in signature.supplied]
-    detail = site.builtin.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns]
+    detail = BodyCall(site.builtin.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns])
     return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.callee)
 
 
 def _as_argument(b: Builder, value: Node, kind: str) -> Node:
     if kind != "bool":
         return b.guard(value, _ARGUMENT_TYPES[kind])
-    return b.constant(is_true(value.detail)) if value.is_constant() else b.emit(ops.IS_TRUE, value)
+    return b.constant(is_true(value.value)) if value.is_constant() else b.emit(ops.IS_TRUE, value)
 
 
 def _type(site: Site) -> Node | None:
@@ -133,9 +134,9 @@ def _select(site: Site) -> Node | None:
         if site.wanted != 1 or site.likely(0) != INTEGER:
             return None
         site.commit()
-        position = b.emit(ops.BOUNDED, site.arguments[0], detail=(1, None))
+        position = b.emit(ops.BOUNDED, site.arguments[0], detail=Bounds(1, None))
         return b.emit(ops.NTH, as_tuple(b, site.arguments[1:], site.rest), position)
-    selector, values = site.arguments[0].detail, site.arguments[1:]
+    selector, values = site.arguments[0].value, site.arguments[1:]
     if type(selector) is str and selector == "#":
         site.commit()
         count = b.constant(len(values))
@@ -154,7 +155,7 @@ def _set_metatable(site: Site) -> Node | None:
     if not b.is_untouched(table):
         b.check(b.emit(ops.LACKS_HANDLER, table, detail="__metatable"))
     for event in ("__gc", MODE):
-        if not b.is_untouched(metatable) or event in metatable.detail[2]:
+        if not b.is_untouched(metatable) or event in metatable.detail_as(Shape).names:
             b.check(b.emit(ops.LACKS_FIELD, metatable, detail=event))
     b.emit(ops.SET_METATABLE, table, metatable)
     return table
@@ -190,7 +191,7 @@ def _to_string(site: Site) -> Node | None:
     b = site.b
     if b.state.memory.is_counting or "number" in b.state.type_metatables or not site.takes(INTEGER):
         return None
-    return b.emit(ops.JOIN, site.guarded(0), detail=(INTEGER,))
+    return b.emit(ops.JOIN, site.guarded(0), detail=Pieces((INTEGER,)))
 
 
 def _protected_call(site: Site) -> Node | None:
@@ -224,7 +225,7 @@ def _error(site: Site) -> Node | None:
         return None
     position = b.constant(position_of(prototype, b.pc))
     operands = b.constant(b.state), position, site.arguments[0]
-    return b.emit(ops.CALL_BODY, *operands, detail=(_raise_at, ANY), native=site.callee)
+    return b.emit(ops.CALL_BODY, *operands, detail=BodyCall(_raise_at, ANY), native=site.callee)
 
 
 def _yield(site: Site) -> Node | None:
@@ -239,7 +240,7 @@ def _round(site: Site) -> Node | None:
     if not site.takes(NUMBER):
         return None
     whole = site.b.emit(ops.FLOOR if site.builtin.intrinsic is Intrinsic.FLOOR else ops.CEILING, site.arguments[0])
-    return site.b.emit(ops.BOUNDED, whole, detail=(-(2**53), 2**53)) if whole.high > 2**63 else whole
+    return site.b.emit(ops.BOUNDED, whole, detail=Bounds(-(2**53), 2**53)) if whole.high > 2**63 else whole
 
 
 def _absolute(site: Site) -> Node | None:
@@ -277,7 +278,7 @@ def _byte(site: Site) -> Node | None:
     b = site.b
     if b.seen() & feedback.NOT_ONE_RESULT or not (site.takes(STRING) or site.takes(STRING, INTEGER)):
         return None
-    position = b.emit(ops.BOUNDED, site.arguments[1], detail=(1, None)) if site.arguments[1:] else b.constant(1)
+    position = b.emit(ops.BOUNDED, site.arguments[1], detail=Bounds(1, None)) if site.arguments[1:] else b.constant(1)
     return b.emit(ops.BYTE_AT, site.guarded(0), position)
 
 
@@ -290,8 +291,8 @@ def _substring(site: Site) -> Node | None:
         return None
     if not site.takes(STRING, INTEGER, INTEGER):
         return None
-    start = b.emit(ops.BOUNDED, site.arguments[1], detail=(1, None))
-    end = start if is_one_byte else b.emit(ops.BOUNDED, site.arguments[2], detail=(0, None))
+    start = b.emit(ops.BOUNDED, site.arguments[1], detail=Bounds(1, None))
+    end = start if is_one_byte else b.emit(ops.BOUNDED, site.arguments[2], detail=Bounds(0, None))
     return b.emit(ops.SUBSTRING, site.guarded(0), start, end)
 
 

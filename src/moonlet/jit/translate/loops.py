@@ -7,6 +7,7 @@ from moonlet.bytecode import opcodes as op
 from moonlet.interpreter import feedback
 from moonlet.interpreter.feedback import ASCENDING, DESCENDING, OTHER, SMALL
 from moonlet.jit import operations as ops
+from moonlet.jit.details import Bounds
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.calls import call
@@ -28,8 +29,8 @@ def _direction(b: Builder, loop_pc: int) -> int | None:
     return seen or ASCENDING if seen in (0, ASCENDING, DESCENDING) else None
 
 
-def _small_integer(b: Builder, value: Node, bounds: tuple[int | None, int | None]) -> Node:
-    return b.emit(ops.BOUNDED, b.guard(value, INTEGER), detail=bounds)
+def _small_integer(b: Builder, value: Node, low: int, high: int) -> Node:
+    return b.emit(ops.BOUNDED, b.guard(value, INTEGER), detail=Bounds(low, high))
 
 
 def prepare_numeric(b: Builder, a: int) -> None:
@@ -49,18 +50,18 @@ def prepare_numeric(b: Builder, a: int) -> None:
 def _checked_bounds(b: Builder, direction: int, start: Node, limit: Node, step: Node) -> tuple[Node, Node, Node]:
     """With these guards the index cannot overflow on its way past the limit."""
     if direction == ASCENDING:
-        step = _small_integer(b, step, (1, SMALL))
-        limit = limit if limit.high < 2**62 else b.emit(ops.BOUNDED, limit, detail=(None, SMALL))
+        step = _small_integer(b, step, 1, SMALL)
+        limit = limit if limit.high < 2**62 else b.emit(ops.BOUNDED, limit, detail=Bounds(None, SMALL))
     else:
-        step = _small_integer(b, step, (-SMALL, -1))
-        limit = limit if limit.low > -(2**62) else b.emit(ops.BOUNDED, limit, detail=(-SMALL, None))
+        step = _small_integer(b, step, -SMALL, -1)
+        limit = limit if limit.low > -(2**62) else b.emit(ops.BOUNDED, limit, detail=Bounds(-SMALL, None))
     return start, limit, step
 
 
 def _iterator_intrinsic(b: Builder, function: Node) -> Intrinsic | None:
     """That of the library function that a generic loop calls, if it has always been the same."""
-    is_known = function.is_constant() and type(function.detail) is Native
-    target = function.detail.routine if is_known else b.routine.targets[b.pc]
+    is_known = function.is_constant() and type(function.value) is Native
+    target = function.value.routine if is_known else b.routine.targets[b.pc]
     if b.seen() & OTHER or type(target) is not Builtin or not b.unit.has_plain_tables:
         return None
     return target.intrinsic
@@ -82,7 +83,7 @@ def make_iterator(b: Builder, members: set[int]) -> Node | None:
         index, limit, step = (b.read(register) for register in range(a, a + 3))
         if index.operation is ops.STEP_BACK:
             return index.operands[0]
-        index, limit, step = _checked_bounds(b, direction, _small_integer(b, index, (-SMALL, SMALL)), limit, step)
+        index, limit, step = _checked_bounds(b, direction, _small_integer(b, index, -SMALL, SMALL), limit, step)
         return b.emit(ops.RANGE, b.emit(ops.ADD, index, step), limit, step, detail=direction == ASCENDING)
     if opcode == op.TFORCALL and _iterator_intrinsic(b, b.read(a)) is Intrinsic.NEXT:
         _guard_iterator(b, b.read(a))

@@ -5,6 +5,7 @@ Nothing may fail between a metamethod's end and the next instruction, since that
 
 from __future__ import annotations
 
+from moonlet.bytecode.names import is_field_name
 from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
 from moonlet.jit import types
@@ -40,8 +41,8 @@ def call_handler(b: Builder, event: str, operands: list[Node]) -> Node | None:
 
 
 def _raw_value(b: Builder, table: Node, key: Node) -> Node:
-    if key.is_constant() and key.types == types.STRING:
-        return b.emit(ops.FIND_FIELD, table, detail=key.detail)
+    if is_field_name(key.value):
+        return b.emit(ops.FIND_FIELD, table, detail=key.value)
     return b.emit(ops.RAW_GET, b.guard(table, types.TABLE), key)
 
 

@@ -18,6 +18,7 @@ from moonlet.interpreter.feedback import (
 )
 from moonlet.jit import operations as ops
 from moonlet.jit import types
+from moonlet.jit.details import Bounds, Inheritance, Shape
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.expressions import check_lacks_handler
@@ -26,7 +27,7 @@ from moonlet.runtime.limits.sizes import SLOT_SIZE, TABLE_SIZE
 from moonlet.runtime.tables.metatables import MODE
 
 _KEY_KINDS = IN_ARRAY | PAST_ARRAY | APPEND | NON_NUMBER_KEY
-_POSITIVE = (1, None)
+_POSITIVE = Bounds(1, None)
 _MAX_UNMADE_ENTRIES = 50
 
 
@@ -36,7 +37,7 @@ def _seen(b: Builder) -> int:
 
 def get_field(b: Builder, table: Node, key: Node, is_method: bool = False) -> Node:
     """The key is a constant string in the instruction, so the feedback is that of a field."""
-    seen, name = _seen(b), key.detail
+    seen, name = _seen(b), key.value
     depths = seen // feedback.FIRST_DEPTH
     is_plain_chain = not seen & (NOT_INHERITED | ODD_CHAIN) and depths.bit_count() == 1
     if seen & feedback.STRING:
@@ -55,7 +56,9 @@ def get_field(b: Builder, table: Node, key: Node, is_method: bool = False) -> No
         return b.emit(ops.NOT_NIL, value)
     if not seen & METATABLE:
         return b.emit(ops.FINAL, value, table)
-    return b.emit(ops.INHERIT, value, table, detail=(name, None if seen & ODD_CHAIN else depths.bit_length()))
+    return b.emit(
+        ops.INHERIT, value, table, detail=Inheritance(name, None if seen & ODD_CHAIN else depths.bit_length())
+    )
 
 
 def _class_field(b: Builder, metatable: Node, name: str, depth: int) -> Node:
@@ -88,7 +91,7 @@ def get_index(b: Builder, table: Node, key: Node) -> Node:
 
 
 def set_field(b: Builder, table: Node, key: Node, value: Node) -> None:
-    seen, name = _seen(b), key.detail
+    seen, name = _seen(b), key.value
     if seen & OTHER or name == MODE:
         b.emit(ops.STORE, table, key, value)
         return
@@ -129,9 +132,9 @@ def new_table(b: Builder, array_size: int, hash_size: int) -> Node:
     """The table is made when it is first used, with all the entries that it has been given by then."""
     if not b.unit.has_plain_tables or array_size + hash_size > 4 * _MAX_UNMADE_ENTRIES:
         b.allocate(0)
-        return b.emit(ops.MAKE_TABLE, detail=(array_size, hash_size))
+        return b.emit(ops.MAKE_TABLE, detail=Shape(array_size, hash_size))
     b.allocate(TABLE_SIZE + SLOT_SIZE * (array_size + hash_size))
-    return Node(ops.UNMADE_TABLE, [], (array_size, hash_size, ()))
+    return Node(ops.UNMADE_TABLE, [], Shape(array_size, hash_size))
 
 
 def _unmade(b: Builder, register: int) -> Node | None:
@@ -141,21 +144,21 @@ def _unmade(b: Builder, register: int) -> Node | None:
 
 def add_to_unmade(b: Builder, register: int, name: str, value: Node) -> bool:
     table = _unmade(b, register)
-    if table is None or name in table.detail[2] or name == MODE:
+    if table is None or name in (shape := table.detail_as(Shape)).names or name == MODE:
         return False
-    array_size, hash_size, names = table.detail
-    if len(names) >= hash_size:
+    names = shape.names
+    if len(names) >= shape.hash_size:
         b.allocate(SLOT_SIZE)
     operands = [*table.operands[: len(names)], value, *table.operands[len(names) :]]
-    b.path.values[register] = Node(ops.UNMADE_TABLE, operands, (array_size, hash_size, (*names, name)))
+    b.path.values[register] = Node(ops.UNMADE_TABLE, operands, Shape(shape.array_size, shape.hash_size, (*names, name)))
     return True
 
 
 def set_list(b: Builder, register: int, start: int, values: list[Node], rest: Node | None) -> None:
     table = _unmade(b, register)
-    if table is not None and rest is None and start == len(table.operands) - len(table.detail[2]) + 1:
+    if table is not None and rest is None and start == len(table.operands) - len(table.detail_as(Shape).names) + 1:
         b.path.values[register] = Node(ops.UNMADE_TABLE, [*table.operands, *values], table.detail)
-    elif table is not None and rest is not None and start == 1 and table.detail == (len(values), 0, ()):
+    elif table is not None and rest is not None and start == 1 and table.detail == Shape(len(values), 0):
         if b.state.memory.is_counting:
             b.emit(ops.ALLOCATE_ITEMS, rest)
         b.path.values[register] = b.emit(ops.NEW_LIST, *values, rest, detail=True)

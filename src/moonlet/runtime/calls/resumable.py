@@ -49,19 +49,19 @@ class Resuming(Continuation):
 def run_resumable(depth: Depth, generator: Resumable, results: Results = None) -> Results:
     """Make the calls that `generator` asks for, until it returns."""
     meter, inner, send = depth.state.meter, depth.inner, generator.send
-    try:
-        while True:
+    while True:
+        try:
             request = send(results)
-            if type(request) is not tuple:
-                assert isinstance(request, Unwind)
-                raise request
-            function = request[0]
-            if type(function) is not Closure or len(request) != 3 or not depth.room:
-                results = call(inner, *request) if inner.room else call(depth, *request)
-            elif next(meter.ticks) and meter.finish_batch():
-                raise Call(function, request[1:])
-            else:
-                # A comparator, called n log n times.
-                results = function.entries[2](function, inner, request[1], request[2])
-    except StopIteration as finished:
-        return finished.value
+        except StopIteration as finished:
+            return finished.value
+        if type(request) is not tuple:
+            assert isinstance(request, Unwind)
+            raise request
+        function = request[0]
+        if type(function) is not Closure or len(request) != 3 or not depth.room:
+            results = call(inner, *request) if inner.room else call(depth, *request)
+        elif next(meter.ticks) and meter.finish_batch():
+            raise Call(function, request[1:])
+        else:
+            # A comparator, called n log n times.
+            results = function.entries[2](function, inner, request[1], request[2])

@@ -1,7 +1,10 @@
 """Counts steps, and ends a call that is out of steps or time, or was cancelled.
 
 A step is taken by `if next(meter.ticks): meter.step()`. `ticks` runs along a tuple of falses that ends in
-one true, so that nearly every step costs one call into C, and the clock is read once per batch.
+true, so that nearly every step costs one call into C, and the clock is read once per batch.
+
+Code that runs far without a step passes *safepoints*: `if next(meter.safepoints): meter.poll()`. They come in batches
+too, but are not counted, so each tier puts them where it needs them.
 """
 
 from __future__ import annotations
@@ -12,14 +15,32 @@ from moonlet.runtime.signals import Cancelled, LimitReached, Retry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Protocol
+
+    class Countdown(Protocol):
+        """The iterator of a tuple."""
+
+        def __next__(self) -> bool: ...
+
+        def __length_hint__(self) -> int: ...
+
+        def __setstate__(self, position: int, /) -> None: ...
+
 
 _MAX_BATCH = 256
-_TICKS = (False,) * _MAX_BATCH + (True,)
+# An iterator that has run out cannot be rewound, and a signal handler's exception can prevent the rewinding.
+_TRUES = 64
+_TICKS = (False,) * _MAX_BATCH + (True,) * _TRUES
 _NEVER = float("inf")
 
-# One step can compare or hash a whole string. Batches shrink so that one batch reads about this much.
+# A comparison or a lookup can read a whole string. About this many may come between two steps or safepoints.
+SCANS_BETWEEN_SAFEPOINTS = 16
+# Batches shrink so that their length, times that of the longest string so far, is no more than this.
 _BYTES_PER_BATCH = 1 << 24
+
+
+def _countdown() -> Countdown:
+    return iter(_TICKS)  # type: ignore[return-value]
 
 
 class Budget:
@@ -39,10 +60,10 @@ class Budget:
 
 
 class Meter:
-    __slots__ = ("_batch", "_granted", "budget", "is_counting", "ticks", "wants_turn")
+    __slots__ = ("_batch", "_granted", "budget", "is_counting", "safepoints", "ticks", "wants_turn")
 
     def __init__(self) -> None:
-        self.ticks: Any = iter(_TICKS)
+        self.ticks, self.safepoints = _countdown(), _countdown()
         self.budget = Budget()
         # Whether compiled code and the library take steps. They do not where nothing reads the count.
         self.is_counting = False
@@ -52,7 +73,7 @@ class Meter:
     def switch_to(self, budget: Budget) -> Budget:
         """Charge `budget` from now on. Returns the previous one, with its count of steps up to date."""
         previous = self.budget
-        previous.steps += self._granted + 1 - self.ticks.__length_hint__()
+        previous.steps += self._granted + _TRUES - self.ticks.__length_hint__()
         self.budget = budget
         self.wants_turn = False
         self._grant()
@@ -84,7 +105,7 @@ class Meter:
 
     def charge(self, steps: int) -> None:
         """Pay for library work, before doing it."""
-        left = self.ticks.__length_hint__() - 1 - steps
+        left = self.ticks.__length_hint__() - _TRUES - steps
         if left >= 0:
             self.ticks.__setstate__(_MAX_BATCH - left)
         else:
@@ -98,22 +119,35 @@ class Meter:
         """For long work that is already paid for, or that no step stands for."""
         self._count(0)
 
+    def poll(self) -> bool:
+        """Finish a batch of safepoints. True if the stack should unwind for an event loop."""
+        self.safepoints.__setstate__(_MAX_BATCH - self._batch)
+        self._read_clock()
+        return self.wants_turn
+
     def end_batch(self) -> None:
-        """Make the next step the last of its batch."""
-        self.budget.steps += self._granted + 1 - self.ticks.__length_hint__()
+        """Make the next step, and the next safepoint, the last of its batch."""
+        self.safepoints.__setstate__(_MAX_BATCH)
+        self.budget.steps += self._granted + _TRUES - self.ticks.__length_hint__()
         self._granted = 0
         self.ticks.__setstate__(_MAX_BATCH)
 
     def expect_strings_of(self, size: int) -> None:
-        self._batch = min(self._batch, _BYTES_PER_BATCH // size)
+        if _BYTES_PER_BATCH // size < self._batch:
+            self._batch = _BYTES_PER_BATCH // size
+            self.safepoints.__setstate__(_MAX_BATCH)
         self._count(0)
 
     def _count(self, extra_steps: int) -> None:
         budget = self.budget
-        budget.steps += self._granted + 1 - self.ticks.__length_hint__() + extra_steps
+        budget.steps += self._granted + _TRUES - self.ticks.__length_hint__() + extra_steps
         self._grant()
         if budget.steps > budget.max_steps:
             raise LimitReached("steps")
+        self._read_clock()
+
+    def _read_clock(self) -> None:
+        budget = self.budget
         if budget.cancelled:
             raise Cancelled
         now = monotonic()

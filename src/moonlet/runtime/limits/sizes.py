@@ -11,6 +11,7 @@ UPVALUE_SIZE = 72
 USERDATA_SIZE = 128
 THREAD_SIZE = 160
 FRAME_SIZE = 168  # Plus its registers.
+GENERATOR_SIZE = 560  # A compiled frame that can be suspended. Plus its variables.
 PROTOTYPE_SIZE = 1200
 INSTRUCTION_SIZE = 96  # With its line, its decoded form and its feedback.
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from sys import intern
-
+from moonlet.bytecode.names import string_to_run
 from moonlet.runtime.values.booleans import FALSE, TRUE
 from moonlet.runtime.values.natives import MANY, Entry
 
@@ -32,9 +31,6 @@ if TYPE_CHECKING:
         """What the JIT has worked out from a routine's bytecode."""
 
         prototype: Prototype
-
-
-_LONGEST_FIELD_NAME = 40
 
 
 class Closure:
@@ -136,7 +132,4 @@ class Routine:
 def _constant_value(constant: Constant) -> Value:
     if type(constant) is bool:
         return TRUE if constant else FALSE
-    if type(constant) is str and len(constant) <= _LONGEST_FIELD_NAME:
-        # CPython's attribute caches compare keys by identity.
-        return intern(constant)
-    return constant
+    return string_to_run(constant) if type(constant) is str else constant
