@@ -79,12 +79,15 @@ def short_source(source: str | None) -> str:
     """A chunk's name as messages show it."""
     if source is None:
         return "?"
-    source = source.partition("\0")[0]
-    if source.startswith("="):
-        return source[1 : 1 + _SHORT_SOURCE_LENGTH]
     if source.startswith("@"):
-        path = source[1:]
-        return path if len(path) <= _SHORT_SOURCE_LENGTH else "..." + path[3 - _SHORT_SOURCE_LENGTH :]
+        end = source.find("\0") if "\0" in source else len(source)
+        return (
+            source[1:end] if end <= 1 + _SHORT_SOURCE_LENGTH else "..." + source[end + 3 - _SHORT_SOURCE_LENGTH : end]
+        )
+    # The name of a chunk from `load` is often the whole of it.
+    source = source[: 1 + _SHORT_SOURCE_LENGTH].partition("\0")[0]
+    if source.startswith("="):
+        return source[1:]
     room = _SHORT_SOURCE_LENGTH - len('[string "..."]')
     if len(source) < room and "\n" not in source:
         return f'[string "{source}"]'

@@ -6,20 +6,21 @@ import struct
 
 from moonlet.bytecode import layout
 from moonlet.bytecode.errors import ChunkError, Inconsistency, binary_chunk_error
-from moonlet.bytecode.metering import BYTES_PER_STEP
+from moonlet.bytecode.metering import BYTES_PER_STEP, metered
 from moonlet.bytecode.names import shared_string
 from moonlet.bytecode.prototype import Constant, LocalVariable, Prototype, UpvalueOrigin
 from moonlet.bytecode.verifier import verify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from moonlet.bytecode.metering import Charge
 
 MAX_FUNCTION_DEPTH = 255  # Source reaches 200, and luac adds a level each time it combines files.
 
 _STEPS_PER_ITEM = 4
+_WORDS_PER_STEP = 4
 _BYTES_PER_ITEM = 48
 _BYTES_PER_FUNCTION = 512
 
@@ -30,7 +31,7 @@ def undump(
     """The chunk's main function, verified, or ChunkError. `opcodes_by_number` undoes a renumbering."""
     try:
         main = _Reader(data, chunk_name, charge, opcodes_by_number).read_chunk()
-        verify(main)
+        verify(main, charge)
     except Inconsistency as inconsistency:
         raise binary_chunk_error(chunk_name, f"inconsistent precompiled chunk ({inconsistency})") from None
     return main
@@ -80,13 +81,13 @@ class _Reader:
         function.code = self._words("I")
         if opcodes := self._opcodes_by_number:
             function.code = [instruction & ~63 | opcodes[instruction & 63] for instruction in function.code]
-        function.constants = [self._constant() for _ in range(self._count())]
-        function.upvalues = [UpvalueOrigin(None, bool(self._byte()), self._byte()) for _ in range(self._count())]
+        function.constants = [self._constant() for _ in self._items()]
+        function.upvalues = [UpvalueOrigin(None, bool(self._byte()), self._byte()) for _ in self._items()]
         return function
 
     def _debug_information(self, function: Prototype) -> None:
         function.lines = self._words("i")
-        function.locals = [LocalVariable(self._string(), self._int(), self._int()) for _ in range(self._count())]
+        function.locals = [LocalVariable(self._string(), self._int(), self._int()) for _ in self._items()]
         name_count = self._count()
         if name_count > len(function.upvalues):
             raise Inconsistency("more upvalue names than upvalues")
@@ -128,15 +129,18 @@ class _Reader:
         count = self._count()
         return list(struct.unpack(f"<{count}{type_code}", self._take(4 * count)))
 
+    def _items(self) -> Iterator[int]:
+        return metered(range(self._count()), self._charge, _STEPS_PER_ITEM)
+
     def _count(self) -> int:
-        """The length of a list, paid for. Each item takes at least a byte, which exposes a count that lies."""
+        """The length of a list, with its memory paid for. An item takes at least a byte, which exposes a lie."""
         count = self._int()
         if count < 0:
             raise Inconsistency("a count is negative")
         if count > len(self._data) - self._position:
             raise self._error("truncated")
         if self._charge:
-            self._charge(count * _STEPS_PER_ITEM, count * _BYTES_PER_ITEM)
+            self._charge(count // _WORDS_PER_STEP, count * _BYTES_PER_ITEM)
         return count
 
     def _int(self) -> int:

@@ -12,22 +12,29 @@ from itertools import accumulate
 from moonlet.bytecode import opcodes as op
 from moonlet.bytecode.effects import leaves_open_results
 from moonlet.bytecode.errors import Inconsistency
+from moonlet.bytecode.metering import metered
 from moonlet.bytecode.opcodes import CONSTANT_BIT, decode
 from moonlet.bytecode.prototype import MAX_UPVALUES, Prototype
 from moonlet.bytecode.signatures import CHILD, CONSTANT, FLAG, OFFSET, REGISTER, SIGNATURES, UPVALUE, VALUE, Role
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.metering import Charge
 
-def verify(main: Prototype) -> None:
+_STEPS_PER_INSTRUCTION = 8
+
+
+def verify(main: Prototype, charge: Charge | None = None) -> None:
     """Raise Inconsistency for the first fault in `main` or any function inside it."""
     waiting = [main]
     while waiting:
         function = waiting.pop()
         _check_function(function)
-        for pc, instruction in enumerate(function.code):
+        for pc in metered(range(len(function.code)), charge, _STEPS_PER_INSTRUCTION):
             try:
                 _check_instruction(function, pc)
             except Inconsistency as fault:
-                signature = SIGNATURES.get(instruction & 63)
+                signature = SIGNATURES.get(function.code[pc] & 63)
                 name = signature.name if signature else "instruction"
                 where = f"function at line {function.first_line}" if function.first_line else "main function"
                 raise Inconsistency(f"{fault}: {name} at {pc + 1} in {where}") from None

@@ -51,6 +51,7 @@ _WORD, _SYMBOL, _NEWLINE, _INTEGER, _PLAIN_STRING, _FLOAT, _COMMENT, _RARE = ran
 
 # Left as text: `re` compiles each on first use.
 _LINE_BREAK = r"\n\r?|\r\n?"
+_SOME_LINES = r"(?:\n\r?|\r\n?|[^\r\n]+){1,4096}"
 _STRING_STOP = r"""["'\\\r\n]|\Z"""
 _NUMERAL_START = r"\.?(?:(0[xX])|[0-9])"
 _DECIMAL_PART = r"([eE][-+]?)?([0-9a-dfA-DF.]+|[eE])?"
@@ -80,10 +81,6 @@ def _match(pattern: str, text: str, position: int) -> re.Match[str]:
     found = re.compile(pattern).match(text, position)
     assert found
     return found
-
-
-def _normalize_line_breaks(text: str) -> str:
-    return re.sub(_LINE_BREAK, "\n", text) if "\r" in text else text
 
 
 class Lexer:
@@ -174,12 +171,23 @@ class Lexer:
     def _read_long_brackets(self, opening: str, what: str) -> str:
         first_line = self._line
         end = self._source.find(opening.replace("[", "]"), self._position)
-        content = _normalize_line_breaks(self._source[self._position : end if end >= 0 else None])
+        content = self._with_plain_line_breaks(self._source[self._position : end if end >= 0 else None])
         self._line += content.count("\n")
         if end < 0:
             self._fail(f"unfinished long {what} (starting at line {first_line})", EOF)
         self._position = end + len(opening)
         return content.removeprefix("\n")
+
+    def _with_plain_line_breaks(self, text: str) -> str:
+        if "\r" not in text:
+            return text
+        pieces = []
+        for lines in re.finditer(_SOME_LINES, text):
+            piece, count = re.subn(_LINE_BREAK, "\n", lines[0])
+            pieces.append(piece)
+            if self._charge:
+                self._charge(count // _STEPS_PER_TOKEN, 0)
+        return "".join(pieces)
 
     def _read_quoted(self, delimiter: str) -> str:
         pieces = [delimiter]  # With the delimiter, as an error message shows them.
@@ -214,7 +222,7 @@ class Lexer:
         following = source[self._position : self._position + 1]
         shown = escape + following
         if letter in "z\r\n":
-            self._line += _normalize_line_breaks(escape).count("\n")
+            self._line += self._with_plain_line_breaks(escape).count("\n")
             return "" if letter == "z" else "\n"
         if letter in "0123456789":
             if int(escape[1:]) <= 255:

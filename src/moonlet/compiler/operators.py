@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from moonlet.bytecode import opcodes
+from moonlet.bytecode.metering import metered
 from moonlet.bytecode.opcodes import CONSTANT_BIT
 from moonlet.compiler.assembler import join
 from moonlet.compiler.operands import (
@@ -133,7 +134,7 @@ def _apply_not(assembler: Assembler, operand: Operand) -> None:
         operand.kind = UNPLACED
     operand.if_true, operand.if_false = operand.if_false, operand.if_true
     for jumps in operand.if_true, operand.if_false:
-        for jump in jumps or ():
+        for jump in metered(jumps or (), assembler.reader.charge, 1):
             assembler.drop_value(jump)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from moonlet.bytecode.metering import metered
 from moonlet.bytecode.prototype import MAX_UPVALUES, LocalVariable, UpvalueOrigin
 from moonlet.compiler.assembler import Assembler, too_many
 from moonlet.compiler.operands import LOCAL, UPVALUE, Operand
@@ -205,7 +206,7 @@ class FunctionScope(Assembler):
                     if name == BREAK
                     else f"no visible label '{name}' for <goto> at line {line}"
                 )
-            for goto in gotos:
+            for goto in metered(gotos, self.reader.charge, 1):
                 if goto.local_count > block.first_register:
                     if block.has_captured_local:
                         self.close_upvalues(goto.jumps, block.first_register)

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 class TokenReader:
     """`previous_line` is the line of the last token consumed, which is the line that new instructions get."""
 
-    __slots__ = ("_tokens", "chunk_name", "kind", "line", "previous_line", "text", "value")
+    __slots__ = ("_tokens", "charge", "chunk_name", "kind", "line", "previous_line", "text", "value")
 
     value: Any
 
     def __init__(self, source: str, chunk_name: str, charge: Charge | None) -> None:
         self.chunk_name = chunk_name
+        self.charge = charge
         self.previous_line = 1
         self._tokens = Lexer(source, chunk_name, charge).tokens()
         self.kind, self.text, self.value, self.line = next(self._tokens)

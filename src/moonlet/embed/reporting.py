@@ -17,7 +17,7 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import Abort, LimitReached, ScriptError
 from moonlet.runtime.stack.activations import activations
 from moonlet.runtime.stack.frames import LuaFrame
-from moonlet.runtime.stack.tracebacks import format_traceback, function_description
+from moonlet.runtime.stack.tracebacks import describe_functions, format_traceback
 from moonlet.runtime.stack.walking import frames_ended_by
 from moonlet.runtime.values import Frame, Value, first, type_name
 
@@ -152,15 +152,15 @@ class Reporter:
 
     def _python_traceback(self, records: list[Frame], traceback: TracebackType | None) -> TracebackType | None:
         describe = self._host.converter.describe
-        has_time = True
-        for activation in activations(records):
+        levels = list(activations(records))
+        try:
+            descriptions = describe_functions(self._host.state, levels)
+        except LimitReached:
+            descriptions = ["?"] * len(levels)
+        for activation, description in zip(levels, descriptions, strict=True):
             frame = activation.frame
             if type(frame) is not LuaFrame:
                 continue
-            try:
-                description = function_description(self._host.state, activation) if has_time else "?"
-            except LimitReached:
-                description, has_time = "?", False
             name = description.partition("'")[2][:-1] if description.endswith("'") else description
             prototype = frame.function.routine.prototype
             line = max(prototype.line_at(frame.pc), 0)

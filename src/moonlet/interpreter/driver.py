@@ -270,8 +270,7 @@ class Driver:
 
     def _throw(self, error: ScriptError) -> Results:
         records = self.records
-        complete(self.state, error, thread_frames(self.state, records.thread))
-        error.is_complete = True
+        complete(self.state, error, thread_frames(self.state, records.thread), is_whole=True)
         error.needs_driver = False
         origin, catcher = records.top, records.catcher()
         if type(catcher) is Protected and catcher.handler is not None and not isinstance(error, FinalError):

@@ -232,6 +232,8 @@ def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Res
                     else:
                         finish_instruction(caller, y)
                         pc = caller.pc
+                    # Whoever started the loop still holds its first record, which must not keep the dead ones alive.
+                    frame.caller = None
                     frame = caller
                     break
                 else:  # COMPARE

@@ -128,7 +128,7 @@ class Compilation:
         self.has_left_loop = False
 
     def compile_function(self, function: Closure) -> None:
-        code = self._compile(function, is_yielding=False)
+        code = self._compile(function)
         if code is not None:
             self.code[None] = code
             routine, count = self.routine, self.routine.parameter_count
@@ -143,13 +143,13 @@ class Compilation:
         self.generator = self._compile(function, is_yielding=True)
         self.routine.generator_entry = self.generator.function if self.generator else None
 
-    def compile_loop(self, frame: LuaFrame, is_yielding: bool) -> Code | None:
-        code = self._compile(frame, is_yielding)
+    def compile_loop(self, frame: LuaFrame) -> Code | None:
+        code = self._compile(frame)
         if code is not None:
             self.code[frame.pc] = code
         return code
 
-    def _compile(self, start: Closure | LuaFrame, is_yielding: bool) -> Code | None:
+    def _compile(self, start: Closure | LuaFrame, is_yielding: bool = False) -> Code | None:
         jit, pc = self.jit, start.pc if isinstance(start, LuaFrame) else None
         if pc in self.refused:
             return None

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
 from moonlet.jit.graphs import natural_loops, reverse_postorder
+from moonlet.runtime.limits.long_work import LONG_PASS, check_clock_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.values import Routine
+
+
+_MAX_INSTRUCTIONS = 50_000
+
+
+def is_analysable(routine: Routine) -> bool:
+    """The analysis of a larger function would take more time and memory than a sandbox allows for."""
+    return len(routine.prototype.code) <= _MAX_INSTRUCTIONS
 
 
 def flow_of(routine: Routine) -> Flow:
@@ -74,8 +83,11 @@ class Flow:
         code = self.code
         captured = [0] * len(code)
         pending = [pc for pc, instruction in enumerate(code) if instruction & 63 == op.CLOSURE][::-1]
+        visits = count()
         while pending:
             pc = pending.pop()
+            if not next(visits) % LONG_PASS:
+                check_clock_after(len(code))
             after = captured[pc]
             opcode, a = code[pc] & 63, code[pc] >> 6 & 255
             if opcode == op.CLOSURE:
@@ -119,6 +131,7 @@ class Flow:
         has_changed = True
         while has_changed:
             has_changed = False
+            check_clock_after(len(code))
             for pc in range(len(code) - 1, -1, -1):
                 after = 0
                 for successor in self.successors[pc]:
@@ -161,6 +174,7 @@ def _assigned_upvalues(root: Prototype) -> set[int]:
     pending = [(root, {index: index for index in range(len(root.upvalues))})]
     while pending:
         prototype, as_in_root = pending.pop()
+        check_clock_after(len(prototype.code))
         targets = {instruction >> 23 for instruction in prototype.code if instruction & 63 == op.SETUPVAL}
         assigned |= {as_in_root[index] for index in targets if index in as_in_root}
         for child in prototype.children:
@@ -180,5 +194,5 @@ def upvalue_origin(routine: Routine, index: int) -> tuple[bool, bool]:
         origin = routine.prototype.upvalues[index]
         routine, index = routine.parent, origin.index
         if origin.in_register:
-            return not flow_of(routine).changing_variables >> index & 1, False
-    return index not in flow_of(routine).assigned_upvalues, True
+            return is_analysable(routine) and not flow_of(routine).changing_variables >> index & 1, False
+    return is_analysable(routine) and index not in flow_of(routine).assigned_upvalues, True

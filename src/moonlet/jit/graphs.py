@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from moonlet.jit.ir import Refusal
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import TypeVar
 
     Node = TypeVar("Node")
+
+# Nested loops share their members, so this count grows with the square of the nesting.
+_MAX_MEMBERSHIPS = 200_000
 
 
 def reverse_postorder(entry: Node, successors: Callable[[Node], Sequence[Node]]) -> list[Node]:
@@ -37,6 +42,7 @@ def natural_loops(order: list[Node], successors: Callable[[Node], Sequence[Node]
             if position[successor] <= position[node]:
                 back_edges.append((node, successor))
     loops: dict[Node, set[Node]] = {}
+    memberships = 0
     for latch, header in back_edges:
         members = loops.setdefault(header, {header})
         pending = [latch]
@@ -46,5 +52,8 @@ def natural_loops(order: list[Node], successors: Callable[[Node], Sequence[Node]
                 if position[node] < position[header]:
                     return None
                 members.add(node)
+                memberships += 1 + len(predecessors[node])
+                if memberships > _MAX_MEMBERSHIPS:
+                    raise Refusal("nested too deeply")
                 pending += predecessors[node]
     return loops

@@ -101,7 +101,7 @@ class Jit:
             if compilation.iterations[frame.pc] <= self.threshold or frame.pc in compilation.refused:
                 return None
             compilation.iterations[frame.pc] = 0
-            code = compilation.compile_loop(frame, self._yields_in_loop(routine, frame.pc))
+            code = compilation.compile_loop(frame)
             if code is None:
                 return None
         # The interpreter must get past the header before it asks again, in case the code stops right there.
@@ -111,14 +111,6 @@ class Jit:
         top: LuaFrame = code.function(frame, depth)
         routine.hotness_counter = 1 if top is frame and frame.pc == code.pc else 0
         return top
-
-    def _yields_in_loop(self, routine: Routine, header: int) -> bool:
-        from moonlet.jit.flow import flow_of
-
-        flow = flow_of(routine)
-        members = (flow.loops or {}).get(header, set())
-        calls = [pc for pc in flow.instructions_in(members) if flow.code[pc] & 63 in CALLS]
-        return any(routine.seen[pc] & feedback.YIELDS for pc in calls)
 
     def notice_yield(self, top: Frame | None) -> None:
         """A yield has unwound these frames. Those that keep being unwound are compiled as generators."""

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
 
     from moonlet.runtime.state import State
 
-_FIRST_CHECK = 1 << 16
 # A short piece takes many times the memory of its text.
 _MOST_LOOSE_PIECES = 1024
 
@@ -19,20 +18,26 @@ def charge_string(state: State, length: int) -> None:
     state.charge(length // BYTES_PER_STEP, STRING_SIZE + length)
 
 
+def paid(state: State, text: str) -> str:
+    """For a string that is made first, because it is no more than a few of the script's put together."""
+    charge_string(state, len(text))
+    return text
+
+
 class Buffer:
-    """A string built from pieces, when its length is not known beforehand.
+    """A string built from pieces, when its length is not known beforehand. Each is paid for as it is added."""
 
-    The collector cannot see the pieces, so each time their size doubles it is asked for room for them all.
-    """
-
-    __slots__ = ("_joined", "_next_check", "_pieces", "_size", "_state")
+    __slots__ = ("_joined", "_pieces", "_size", "_state")
 
     def __init__(self, state: State) -> None:
         self._state = state
         self._pieces: list[str] = []
         self._joined = 0  # How many of the pieces are themselves joined from many.
         self._size = 0
-        self._next_check = _FIRST_CHECK
+
+    def size_in_bytes(self) -> int:
+        """For the collector, which would count a piece only once, however often it has been added."""
+        return self._size
 
     def adder(self) -> Callable[[str], None]:
         """The function that adds a piece."""
@@ -41,28 +46,20 @@ class Buffer:
     def add_joined(self, pieces: list[str], separator: str) -> None:
         """Pays for the text, but not for handling each piece."""
         length = sum(map(len, pieces)) + len(separator) * (len(pieces) - 1)
-        self._state.meter.charge(length // BYTES_PER_STEP)
+        self._state.charge(length // BYTES_PER_STEP, length)
         self._size += length
-        if self._size > self._next_check:
-            self._ask_for_room()
         self._pieces.append(separator.join(pieces))
 
     def finish(self) -> str:
         if self._size:
-            self._state.allocate(STRING_SIZE + self._size)
+            self._state.memory.pay_for_joining(self._size)
         return "".join(self._pieces)
 
     def _add(self, piece: str) -> None:
-        self._state.meter.charge(1 + len(piece) // BYTES_PER_STEP)
+        self._state.charge(1 + len(piece) // BYTES_PER_STEP, len(piece))
         self._size += len(piece)
-        if self._size > self._next_check:
-            self._ask_for_room()
         pieces = self._pieces
         pieces.append(piece)
         if len(pieces) > self._joined + _MOST_LOOSE_PIECES:
             pieces[self._joined :] = ["".join(pieces[self._joined :])]
             self._joined += 1
-
-    def _ask_for_room(self) -> None:
-        self._next_check = 2 * self._size
-        self._state.allocate(self._size)

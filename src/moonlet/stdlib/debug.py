@@ -19,6 +19,7 @@ from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.protected import PCALL
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import SLOT_SIZE
+from moonlet.runtime.operators import raw_store
 from moonlet.runtime.signals import ArgumentError, DeoptimiseAll
 from moonlet.runtime.stack import tracebacks
 from moonlet.runtime.stack.activations import Activation, activations, is_visible
@@ -41,6 +42,7 @@ from moonlet.runtime.values import (
     is_function,
     spread,
 )
+from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.reading import read_line
 from moonlet.stdlib.loading import compile_chunk
@@ -110,9 +112,10 @@ def getinfo(state: State, *values: Value) -> Value:
     if "t" in options:
         fields["istailcall"] = boolean(activation and activation.is_tail_call())
     if "L" in options and prototype:
+        state.charge(len(prototype.lines))
         lines = fields["activelines"] = state.new_table()
         for line in prototype.lines:
-            raw_set(lines, line, TRUE)
+            raw_store(state, lines, line, TRUE)
     if "f" in options:
         fields["func"] = function
     # It grows key by key, as lua5.3's does, because `pairs` can tell.
@@ -289,7 +292,7 @@ def traceback(state: State, *values: Value) -> Value:
     if text is None and message is not None:
         return message
     level = check_small_integer(*arguments.optional(2, int(arguments.thread is state.thread)))
-    return ("" if text is None else text + "\n") + tracebacks.traceback(state, arguments.thread, level)
+    return paid(state, ("" if text is None else text + "\n") + tracebacks.traceback(state, arguments.thread, level))
 
 
 @library.function

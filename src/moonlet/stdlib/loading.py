@@ -17,6 +17,7 @@ from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import FALSE, Closure, Results, Value, first, spread, type_name
 from moonlet.stdlib import base
+from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.io.reading import read_all
 from moonlet.stdlib.io.streams import open_stream
 from moonlet.stdlib.io.system import c_string, reason
@@ -56,7 +57,7 @@ def _compile(state: State, content: str, name: str, mode: str, environment: Valu
             content.encode("latin-1"), c_string(name), mode, settings.keys, state.charge
         )
     except ChunkError as error:
-        return None, error.args[0]
+        return None, paid(state, error.args[0])
     function = state.engine.instantiate(state, prototype)
     if environment is not ABSENT and function.upvalues:
         function.upvalues[0].value = environment
@@ -131,7 +132,7 @@ def loadfile(state: State, filename: str | None = None, mode: str = "bt", enviro
     try:
         stream = state.library_data["io"].stdin if filename is None else open_stream(filename, "r")
     except OSError as error:
-        return None, f"cannot open {shown}: {reason(error)}"
+        return None, paid(state, f"cannot open {shown}: {reason(error)}")
     try:
         stored = read_all(state, stream)
     except OSError as error:

@@ -130,6 +130,8 @@ def quicksort(depth: Depth, items: list[Value] | _DeferredElements, size: int, c
                 if above > 1:
                     pending.append((rising + 1, high, False))
     except IndexError:
+        if type(items) is not list or len(items) > size:
+            raise
         raise _invalid_order() from None  # The comparator took elements out of the table.
     return ()
 

@@ -6,6 +6,7 @@ from moonlet.numeric.numerals import format_number
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.values import Boolean, LightUserdata, Value, first, type_name
+from moonlet.stdlib.buffer import paid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def plain_text(state: State, value: Value) -> str | None:
         return repr(value)
     name = None if metatable is None else metatable.hash.get("__name")
     address = value.address if type(value) is LightUserdata else id(value)
-    return f"{name if type(name) is str else type_name(value)}: {address:#x}"
+    return paid(state, f"{name}: {address:#x}") if type(name) is str else f"{type_name(value)}: {address:#x}"
 
 
 def stringify(state: State, value: Value) -> Resumable:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
 from moonlet.jit.details import HostCall
-from moonlet.jit.flow import flow_of
+from moonlet.jit.flow import flow_of, is_analysable
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.inlining import inline, is_worth_inlining
@@ -41,7 +41,7 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
     b.step()
     is_yielding = b.unit.graph.is_yielding and seen & feedback.YIELDS
     results = b.emit(ops.CALL_YIELDING if is_yielding else ops.CALL, function, *listed, detail=rest is not None)
-    if is_known and type(target) is Routine and flow_of(target).returns_one_value:
+    if is_known and type(target) is Routine and is_analysable(target) and flow_of(target).returns_one_value:
         results.types = ANY
     return results
 

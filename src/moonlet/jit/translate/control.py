@@ -57,6 +57,7 @@ class Walk:
 
     def _open_loop(self, pc: int) -> None:
         b = self.b
+        b.state.meter.check_clock()
         written = 0
         for member in b.flow.instructions_in(self.loops[pc]):
             written |= b.flow.written[member]

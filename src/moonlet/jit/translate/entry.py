@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from moonlet.bytecode.effects import CALLS
 from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
 from moonlet.jit import types
-from moonlet.jit.flow import flow_of, registers_in
+from moonlet.jit.flow import flow_of, is_analysable, registers_in
 from moonlet.jit.graphs import natural_loops, reverse_postorder
 from moonlet.jit.ir import Block, Graph, Node, Refusal
 from moonlet.jit.translate.builder import Builder, Path, Unit
@@ -18,12 +19,10 @@ if TYPE_CHECKING:
     from moonlet.runtime.stack.frames import LuaFrame
     from moonlet.runtime.values import Closure
 
-_MAX_INSTRUCTIONS = 50_000
-
 
 def _start(unit: Unit, function: Closure) -> tuple[Builder, Block]:
     routine = function.routine
-    if len(routine.prototype.code) > _MAX_INSTRUCTIONS:
+    if not is_analysable(routine):
         raise Refusal("too large")
     if flow_of(routine).loops is None:
         raise Refusal("a goto enters a loop from the side")
@@ -56,6 +55,7 @@ def translate_loop(unit: Unit, frame: LuaFrame) -> None:
     b, entry = _start(unit, frame.function)
     if frame.pc not in (b.flow.loops or ()):
         raise Refusal("not the header of a loop")
+    unit.graph.is_yielding = _yields_in_loop(b, frame.pc)
     record = unit.graph.function
     b.pc = frame.pc
     if not b.function.is_constant():
@@ -77,6 +77,12 @@ def translate_loop(unit: Unit, frame: LuaFrame) -> None:
                 b.guard(b.path.values[register], types.OF_CLASS[kind])
     translate_frame(b, frame.pc)
     _finish(unit.graph, entry)
+
+
+def _yields_in_loop(b: Builder, header: int) -> bool:
+    assert b.flow.loops is not None
+    calls = [pc for pc in b.flow.instructions_in(b.flow.loops[header]) if b.code[pc] & 63 in CALLS]
+    return any(b.routine.seen[pc] & feedback.YIELDS for pc in calls)
 
 
 def _finish(graph: Graph, entry: Block) -> None:

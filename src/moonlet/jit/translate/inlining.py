@@ -7,7 +7,7 @@ tail call from several. So the outermost frame runs once, and the loop is round 
 from __future__ import annotations
 
 from moonlet.jit import operations as ops
-from moonlet.jit.flow import flow_of
+from moonlet.jit.flow import flow_of, is_analysable
 from moonlet.jit.ir import Block, Node
 from moonlet.jit.translate.builder import Builder, Path
 from moonlet.jit.translate.merging import merge_results
@@ -45,7 +45,12 @@ def _may_loop(b: Builder, routine: Routine) -> bool:
         return False
     reached = {routine}
     for _ in range(_MAX_INLINING_DEPTH):
-        targets = [each.targets[pc] for each in reached if each.targets for pc in flow_of(each).tail_calls]
+        targets = [
+            each.targets[pc]
+            for each in reached
+            if each.targets and is_analysable(each)
+            for pc in flow_of(each).tail_calls
+        ]
         reached = {each for each in targets if type(each) is Routine and each.decoded_count <= _MAX_LOOPING_SIZE}
         if routine in reached:
             return True

@@ -16,7 +16,7 @@ from moonlet.jit.translate.expressions import truth
 from moonlet.jit.translate.results import as_tuple, results_of
 from moonlet.jit.types import ANY, FLOAT, INTEGER, NUMBER, RESULTS, STRING, TABLE
 from moonlet.runtime.calls.natives import Signature
-from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.limits.sizes import SLOT_SIZE
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.stack.activations import position_of
 from moonlet.runtime.tables.metatables import MODE
@@ -213,7 +213,7 @@ def _protected_call(site: Site) -> Node | None:
 
 def _raise_at(state: State, position: str, value: Value) -> None:
     if type(value) is str and position:
-        state.allocate(STRING_SIZE + len(value))
+        state.memory.pay_for_string(len(position) + len(value))
         value = position + value
     raise ScriptError(value)
 

@@ -69,7 +69,9 @@ def _run_handler(depth: Depth, handler: Value, error: ScriptError, made: list[Fr
 def try_to_catch(state: StateView, error: ScriptError) -> bool:
     """For a `pcall` that has just caught `error`. If this returns False, it must raise it again for the driver."""
     if not error.needs_driver and isinstance(error, (LibraryError, OperationError)):
-        error.needs_driver = not complete(state, error, chain(unwound_frames(error.__traceback__), _CATCHER))
+        error.needs_driver = not complete(
+            state, error, chain(unwound_frames(error.__traceback__), _CATCHER), is_whole=False
+        )
     return not error.needs_driver
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.signals import Call, Unwind
 from moonlet.runtime.stack.frames import Continuation
-from moonlet.runtime.stack.readers import locals_of, recorded_as
+from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.values import Closure, Results, Value
 
 TYPE_CHECKING = False
@@ -39,10 +39,7 @@ class Resuming(Continuation):
         return run_resumable(depth, self.generator, results)
 
     def roots(self) -> Iterable[Value]:
-        generator: Any = self.generator
-        while generator is not None and generator.gi_frame is not None:
-            yield from locals_of(generator.gi_frame).values()
-            generator = generator.gi_yieldfrom
+        return (self.generator,)
 
 
 @recorded_as(lambda generator: Resuming(generator))

@@ -202,6 +202,7 @@ class Collector:
     def _measure_for_limit(self) -> tuple[int, int]:
         """The size of the live data, and that of the garbage which only a collection can free."""
         marker = self._mark()
+        marker.mark_running_library()
         live = marker.size
         marker.mark_retained([*self._finalizers.registered, *self._coroutines])
         return live, marker.size - live

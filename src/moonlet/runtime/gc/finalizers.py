@@ -40,4 +40,5 @@ class Finalizers:
                     self._heap.call_finalizer(finalizer, value)
         except ScriptError as error:
             cause = error.value if type(error.value) is str else "no message"
+            self._heap.memory.pay_for_string(len(cause))
             raise FinalError(f"error in __gc metamethod ({cause})") from None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import deque
-
+from moonlet.bytecode.prototype import Prototype
+from moonlet.runtime.gc import scratch
 from moonlet.runtime.gc.leftovers import Leftovers
 from moonlet.runtime.gc.marks import Marks
 from moonlet.runtime.gc.roots import roots_of
@@ -22,24 +22,27 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.gc.roots import Heap
 
 _WORK_BETWEEN_CLOCK_CHECKS = 4096
-_CONTAINERS = (tuple, list, deque)
+# A library function may hold the array of a table. One as long as this is marked, so that it is not counted twice.
+_LONG_ARRAY = 256
 
 
 class Marker:
     def __init__(self, heap: Heap) -> None:
         self._heap = heap
         self.size = 0
-        # Objects and table entries. Routines are left out, because the tiers make them at different times.
+        # Lua's objects and table entries. The rest is left out, because it depends on the tier that has run.
         self.work = 0
         self.marks = Marks()
         self.weak = WeakEntries(self.marks)
         self.leftovers = Leftovers()
         self._clock_due = _WORK_BETWEEN_CLOCK_CHECKS
         self._gray: list[object] = []
+        self._scratch: list[object] = []
+        self._arrays: set[int] = set()
+        self._number_size = sizes.NUMBER_SIZE
         # By the id of a `__mode`, which may be long and shared by many tables.
         self._weaknesses: dict[int, tuple[bool, bool]] = {}
 
@@ -54,19 +57,30 @@ class Marker:
 
     def mark(self, values: Iterable[object]) -> None:
         self._shade(values)
-        gray = self._gray
-        while gray:
-            item = gray.pop()
-            if self.weak.waiting and id(item) in self.weak.waiting:
-                self._shade(self.weak.waiting.pop(id(item)))
-            if isinstance(item, Table):
-                self._visit_table(item)
+        gray, waiting = self._gray, self.weak.waiting
+        visits = 0
+        while gray or self._scratch:
+            if not gray:
+                self._visit_scratch(self._scratch.pop())
             else:
-                self._visit(item)
-            self.work += type(item) is not Routine
-            if self.work > self._clock_due:
+                item = gray.pop()
+                if waiting and id(item) in waiting:
+                    self._shade(waiting.pop(id(item)))
+                if isinstance(item, Table):
+                    self._visit_table(item)
+                else:
+                    self._visit(item)
+            visits += 1
+            if self.work + visits > self._clock_due:
                 self._clock_due = self.work + _WORK_BETWEEN_CLOCK_CHECKS
+                visits = 0
                 self._heap.meter.check_clock()
+
+    def mark_running_library(self) -> None:
+        """The numbers that it holds are nearly all copies from tables, which share them."""
+        self._number_size = 0
+        self.mark(scratch.innermost_variables())
+        self._number_size = sizes.NUMBER_SIZE
 
     def keep_open_upvalues(self, coroutines: Iterable[Thread]) -> None:
         """As in lua5.3, what a dead coroutine's open upvalues hold outlives it by one collection."""
@@ -83,14 +97,14 @@ class Marker:
             self.mark(held)
 
     def _shade(self, values: Iterable[object]) -> None:
-        marked, gray = self.marks.by_id, self._gray
+        marked, gray, number_size = self.marks.by_id, self._gray, self._number_size
         size = 0
         for value in values:
             if value is None:
                 continue
             kind = type(value)
             if kind is int or kind is float:
-                size += sizes.NUMBER_SIZE
+                size += number_size
             elif id(value) not in marked:
                 marked[id(value)] = value
                 if type(value) is str:
@@ -102,7 +116,11 @@ class Marker:
     def _visit_table(self, table: Table) -> None:
         entries = table.hash
         self.size += sizes.TABLE_SIZE + sizes.ARRAY_SLOT_SIZE * len(table.array) + sizes.HASH_SLOT_SIZE * len(entries)
-        self.work += len(table.array)
+        self.work += 1 + len(table.array)
+        if len(table.array) > _LONG_ARRAY:
+            self._arrays.add(id(table.array))
+        if table.side_notes is not None and table.side_notes.swept:
+            self.size += sizes.HASH_SLOT_SIZE * len(table.side_notes.swept)
         if table.meta is not None:
             self._shade((table.meta,))
             mode = table.meta.hash.get(MODE)
@@ -126,7 +144,14 @@ class Marker:
             self._weaknesses[id(mode)] = weakness(mode)
         return self._weaknesses[id(mode)]
 
+    def _visit_scratch(self, item: object) -> None:
+        if id(item) not in self._arrays:
+            size, parts = scratch.contents(item)
+            self.size += size
+            self._shade(parts)
+
     def _visit(self, item: object) -> None:
+        self.work += type(item) in (Closure, Upvalue, Native, Userdata, Thread)
         if type(item) is Closure:
             self.size += sizes.FUNCTION_SIZE + 8 * len(item.upvalues)
             self._shade((item.routine, *item.upvalues))
@@ -137,8 +162,7 @@ class Marker:
                 self.leftovers.open_upvalues.append(item)
         elif type(item) is Routine:
             self.leftovers.routines.append(item)
-            self._shade((item.parent, *item.children))
-            self._count_prototype(item.prototype)
+            self._shade((item.parent, item.prototype, *item.children))
         elif type(item) is Native:
             self.size += sizes.FUNCTION_SIZE
             self._shade(item.upvalues or ())
@@ -152,21 +176,19 @@ class Marker:
             self._shade((item.hook and item.hook.function,))
             self._shade_frames(chain_frames(item.top_frame))
             if isinstance(item.top_frame, Suspendable):
+                self.size += item.top_frame.size()
                 self.leftovers.compiled_coroutines.append(item)
-        elif isinstance(item, _CONTAINERS):
-            self.size += sizes.ARRAY_SLOT_SIZE * len(item)
-            self._shade(item)
+        elif type(item) is Prototype:
+            self._count_prototype(item)
+        else:
+            self._scratch.append(item)
 
-    def _count_prototype(self, root: Prototype) -> None:
-        pending = [root]
-        while pending:
-            prototype = pending.pop()
-            if id(prototype) not in self.marks.by_id:
-                self.marks.by_id[id(prototype)] = prototype
-                self.size += sizes.PROTOTYPE_SIZE + sizes.INSTRUCTION_SIZE * len(prototype.code)
-                self.work += 1 + len(prototype.constants)
-                self._shade((prototype.source, *prototype.constants))
-                pending += prototype.children
+    def _count_prototype(self, prototype: Prototype) -> None:
+        self.size += sizes.PROTOTYPE_SIZE + sizes.INSTRUCTION_SIZE * len(prototype.code)
+        self.size += sizes.VARIABLE_SIZE * (len(prototype.locals) + len(prototype.upvalues))
+        self.work += 1 + len(prototype.constants)
+        self._shade((prototype.source, *prototype.constants, *prototype.children))
+        self._shade([local.name for local in prototype.locals] + [origin.name for origin in prototype.upvalues])
 
     def _shade_frames(self, frames: Iterable[Frame]) -> None:
         above: Frame | None = None

@@ -41,6 +41,12 @@ def note_pass(entries: int) -> None:
         meter.end_batch()
 
 
+def check_clock_after(entries: int) -> None:
+    """For work that can be given up halfway. This may end the call."""
+    if entries > LONG_PASS and (meter := _running_meter()) is not None:
+        meter.check_clock()
+
+
 def charge_for_text(text: str) -> None:
     if (meter := _running_meter()) is not None:
         meter.charge(len(text) // BYTES_PER_STEP)

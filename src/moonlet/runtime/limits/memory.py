@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from moonlet.runtime.limits.sizes import STRING_SIZE
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -33,6 +35,15 @@ class Memory:
             self.on_overdraft(size)
         if size > _LARGE:
             self._meter.expect_strings_of(size)
+
+    def pay_for_string(self, length: int) -> None:
+        self.allocate(STRING_SIZE + length)
+
+    def pay_for_joining(self, length: int) -> None:
+        """Pieces that have been paid for become one string."""
+        self.allocate(STRING_SIZE)
+        if length > _LARGE:
+            self._meter.expect_strings_of(length)
 
     def charge(self, steps: int, size: int = 0) -> None:
         """Pay for library work before doing it: `steps`, and `size` bytes of new data."""

@@ -128,6 +128,9 @@ class Meter:
     def end_batch(self) -> None:
         """Make the next step, and the next safepoint, the last of its batch."""
         self.safepoints.__setstate__(_MAX_BATCH)
+        self._end_steps()
+
+    def _end_steps(self) -> None:
         self.budget.steps += self._granted + _TRUES - self.ticks.__length_hint__()
         self._granted = 0
         self.ticks.__setstate__(_MAX_BATCH)
@@ -155,8 +158,8 @@ class Meter:
             raise LimitReached("seconds")
         self.wants_turn = now > budget.turn_due
         if self.wants_turn:
-            # Only a step can unwind, and library work could keep one from ever ending a batch.
-            self.end_batch()
+            # Library work cannot always unwind, and could keep a step from ever ending a batch.
+            self._end_steps()
 
     def _grant(self) -> None:
         left = self.budget.max_steps - self.budget.steps

@@ -13,6 +13,7 @@ THREAD_SIZE = 160
 FRAME_SIZE = 168  # Plus its registers.
 GENERATOR_SIZE = 560  # A compiled frame that can be suspended. Plus its variables.
 PROTOTYPE_SIZE = 1200
+VARIABLE_SIZE = 64  # A prototype's record of a local or an upvalue.
 INSTRUCTION_SIZE = 96  # With its line, its decoded form and its feedback.
 
 # Work on bytes is charged one step for this many: about what C does in the time of a Lua call here.

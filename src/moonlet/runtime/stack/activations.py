@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from moonlet.bytecode.prototype import Prototype, short_source
 from moonlet.runtime.stack.frames import FINALIZER, HOOK, Barrier, LuaFrame, NativeFrame
-from moonlet.runtime.tables.access import raw_items
+from moonlet.runtime.tables.access import fields_holding, raw_items
 from moonlet.runtime.tables.table import Table
 
 TYPE_CHECKING = False
@@ -81,16 +81,19 @@ def activations(frames: Iterable[Frame]) -> Iterator[Activation]:
         yield current
 
 
-def global_name(state: StateView, function: Value) -> str | None:
-    """The name under which a loaded module holds `function`."""
-    for module_name, module in raw_items(state.loaded):
-        if type(module_name) is not str:
+def global_names(state: StateView, functions: Iterable[Value]) -> dict[int, str]:
+    """By id, the names under which loaded modules hold any of `functions`. One search serves them all."""
+    wanted = set(map(id, functions))
+    names: dict[int, str] = {}
+    for module_name, module in list(raw_items(state.loaded)):
+        if type(module_name) is not str or not wanted:
             continue
-        if module is function:
-            return module_name
+        found = [(module_name, module)] if id(module) in wanted else []
         if isinstance(module, Table):
-            state.meter.charge((len(module.array) + len(module.hash)) // INSTRUCTIONS_PER_STEP)
-            for key, value in raw_items(module):
-                if value is function and type(key) is str:
-                    return key if module_name == "_G" else f"{module_name}.{key}"
-    return None
+            state.meter.charge(1 + len(module.hash) // INSTRUCTIONS_PER_STEP)
+            prefix = "" if module_name == "_G" else module_name + "."
+            found += [(prefix + name, value) for name, value in fields_holding(module, wanted)]
+        for name, function in found:
+            names[id(function)] = name
+            wanted.remove(id(function))
+    return names

@@ -5,9 +5,8 @@ from __future__ import annotations
 from itertools import islice
 
 from moonlet.bytecode.prototype import short_source
-from moonlet.runtime.limits.sizes import STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError, OperandError, OperationError, ScriptError
-from moonlet.runtime.stack.activations import INSTRUCTIONS_PER_STEP, Activation, activations, global_name, is_visible
+from moonlet.runtime.stack.activations import INSTRUCTIONS_PER_STEP, Activation, activations, global_names, is_visible
 from moonlet.runtime.stack.frames import LuaFrame
 
 TYPE_CHECKING = False
@@ -18,10 +17,10 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import Frame
 
 
-def complete(state: StateView, error: ScriptError, frames: Iterable[Frame]) -> bool:
+def complete(state: StateView, error: ScriptError, frames: Iterable[Frame], is_whole: bool) -> bool:
     """Finish an error's message from the stack at which it was raised.
 
-    Returns False, and changes nothing, if it asks for a level that is not among `frames`.
+    Returns False, and changes nothing, if it asks for a level beyond `frames` and those are not the whole stack.
     """
     if error.is_complete:
         return True
@@ -31,13 +30,15 @@ def complete(state: StateView, error: ScriptError, frames: Iterable[Frame]) -> b
         error.value = position + _bad_argument(state, error, levels[0] if levels else None)
     elif isinstance(error, LibraryError):
         frame = next(islice(filter(is_visible, frames), error.level, None), None)
-        if frame is None:
+        if frame is None and not is_whole:
             return False
         if type(frame) is LuaFrame:
-            state.allocate(STRING_SIZE + len(error.value))
             error.value = Activation(frame, None).position() + error.value
     elif isinstance(error, OperationError):
         error.value = _failed_operation(state, error, next(filter(is_visible, frames), None))
+    if isinstance(error, (LibraryError, OperationError)):
+        # Any message may hold a string of the script's, so none is paid for where it is made.
+        state.memory.pay_for_string(len(error.value))
     error.is_complete = True
     return True
 
@@ -60,7 +61,8 @@ def _failed_operation(state: StateView, error: OperationError, frame: Frame | No
 def _bad_argument(state: StateView, error: ArgumentError, callee: Activation | None) -> str:
     if callee is None:
         return f"bad argument #{error.position} ({error.value})"
-    kind, name = callee.name(state) or ("", global_name(state, callee.frame.function) or "?")
+    function = callee.frame.function
+    kind, name = callee.name(state) or ("", global_names(state, [function]).get(id(function), "?"))
     position = error.position - (kind == "method")
     if not position:
         return f"calling '{name}' on bad self ({error.value})"

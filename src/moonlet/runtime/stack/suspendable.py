@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from types import GeneratorType
 
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, FRAME_SIZE, GENERATOR_SIZE
 from moonlet.runtime.stack.readers import READER
 from moonlet.runtime.values import Entry, Frame, Results, Value
 
@@ -36,6 +37,13 @@ class Suspendable(Frame):
         while type(generator) is GeneratorType and not generator.gi_running and generator.gi_frame:
             yield generator.gi_frame
             generator = generator.gi_yieldfrom
+
+    def size(self) -> int:
+        """What the generators take, besides the records that they can be read as."""
+        codes = [python_frame.f_code for python_frame in self.python_frames()]
+        return sum(
+            GENERATOR_SIZE - FRAME_SIZE + ARRAY_SLOT_SIZE * (code.co_nlocals + code.co_stacksize) for code in codes
+        )
 
     def chains(self) -> list[Frame]:
         chains = (

@@ -6,18 +6,19 @@ from collections import deque
 from itertools import islice
 
 from moonlet.bytecode.prototype import short_source
-from moonlet.runtime.stack.activations import Activation, activations, global_name
+from moonlet.runtime.stack.activations import Activation, activations, global_names
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.walking import thread_frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from moonlet.runtime.stack.depth import StateView
     from moonlet.runtime.values import Frame, Thread
 
 _TRACEBACK_HEAD, _TRACEBACK_TAIL = 10, 11
+_LONG_NAME = 1024
 
 
 def traceback(state: StateView, thread: Thread, level: int) -> str:
@@ -26,19 +27,31 @@ def traceback(state: StateView, thread: Thread, level: int) -> str:
 
 def format_traceback(state: StateView, frames: Iterable[Frame], level: int = 0) -> str:
     levels = islice(activations(frames), level, None) if level >= 0 else iter(())
-    lines = ["stack traceback:", *(_describe(state, each) for each in islice(levels, _TRACEBACK_HEAD))]
-    rest = deque(levels, _TRACEBACK_TAIL + 2)
-    if len(rest) > _TRACEBACK_TAIL + 1:
-        lines.append("...")
-        del rest[0], rest[0]
-    return "\n\t".join([*lines, *(_describe(state, each) for each in rest)])
+    head = list(islice(levels, _TRACEBACK_HEAD))
+    tail = list(deque(levels, _TRACEBACK_TAIL + 2))
+    is_cut = len(tail) > _TRACEBACK_TAIL + 1
+    shown = head + (tail[2:] if is_cut else tail)
+    lines = list(map(_line, shown, describe_functions(state, shown)))
+    lines[len(head) : len(head)] = ["..."] * is_cut
+    return "\n\t".join(["stack traceback:", *lines])
 
 
-def function_description(state: StateView, activation: Activation) -> str:
-    """The part of a traceback's line after "in"."""
+def describe_functions(state: StateView, levels: Sequence[Activation]) -> list[str]:
+    """For each level, the part of a traceback's line after "in"."""
+    names = global_names(state, [level.frame.function for level in levels])
+    descriptions = []
+    for level in levels:
+        descriptions.append(description := _describe_function(state, level, names.get(id(level.frame.function))))
+        # A script chooses the names, and each can be repeated on every level.
+        if len(description) > _LONG_NAME:
+            state.memory.pay_for_string(2 * sum(map(len, descriptions)))
+    return descriptions
+
+
+def _describe_function(state: StateView, activation: Activation, global_name: str | None) -> str:
     frame = activation.frame
-    if name := global_name(state, frame.function):
-        return f"function '{name}'"
+    if global_name:
+        return f"function '{global_name}'"
     if kind_and_name := activation.name(state):
         return "{} '{}'".format(*kind_and_name)
     if type(frame) is not LuaFrame:
@@ -49,10 +62,10 @@ def function_description(state: StateView, activation: Activation) -> str:
     )
 
 
-def _describe(state: StateView, activation: Activation) -> str:
+def _line(activation: Activation, description: str) -> str:
     frame = activation.frame
     place = "[C]: "
     if type(frame) is LuaFrame:
         place = activation.position() or f"{short_source(frame.function.routine.prototype.source)}: "
     tail_calls = "\n\t(...tail calls...)" if activation.is_tail_call() else ""
-    return f"{place}in {function_description(state, activation)}{tail_calls}"
+    return f"{place}in {description}{tail_calls}"

@@ -7,8 +7,10 @@ looked at.
 from __future__ import annotations
 
 import sys
+from itertools import chain
 
 from moonlet.bytecode.opcodes import TAILCALL
+from moonlet.runtime.limits.long_work import LONG_PASS
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.readers import TAIL_CALL_TEST, THREAD_RUNNERS, locals_of, reader_of
 from moonlet.runtime.stack.suspendable import chain_frames
@@ -35,8 +37,8 @@ def unwound_chains(traceback: TracebackType | None) -> list[Frame]:
                 bottom.is_tail_call = True
                 continue
         reader = reader_of(python_frame)
-        if reader is not None and (chain := reader(python_frame, offset)) is not None:
-            chains.append(bottom := chain)
+        if reader is not None and (top := reader(python_frame, offset)) is not None:
+            chains.append(bottom := top)
     chains.reverse()
     return chains
 
@@ -102,9 +104,10 @@ def thread_frames(state: StateView, thread: Thread) -> Iterator[Frame]:
     segments = [places for owner, places in _live_segments(state) if owner is thread]
 
     def frames() -> Iterator[Frame]:
-        yield from chain_frames(thread.top_frame)
-        for places in segments:
-            yield from _read_all(places)
+        for count, frame in enumerate(chain(chain_frames(thread.top_frame), *map(_read_all, segments)), 1):
+            if not count % LONG_PASS:
+                state.meter.check_clock()  # One step can ask for a whole deep stack.
+            yield frame
 
     return without_tail_callers(frames())
 

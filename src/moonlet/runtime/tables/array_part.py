@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from moonlet.runtime.limits.long_work import note_pass
-from moonlet.runtime.tables.table import NO_ARRAY, Table, best_array_size, notes_of
+from moonlet.runtime.tables.table import NO_ARRAY, Table, best_array_size, notes_of, shrink_if_hollow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def absorb_following_keys(table: Table) -> None:
     array, entries = table.array, table.hash
     while (value := entries.pop(len(array), None)) is not None:
         array.append(value)
+    shrink_if_hollow(entries)
     if table.side_notes is not None:
         table.side_notes.successors = None
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 
 from moonlet.runtime.limits.long_work import LONG_PASS, note_pass
 from moonlet.runtime.signals import OperationError
-from moonlet.runtime.tables.table import Notes, Table, notes_of
+from moonlet.runtime.tables.table import Notes, Table, notes_of, shrink_if_hollow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import Value
 
 _CLEARED_KEYS_WORTH_SKIPPING = 8
+# Python passes over this many removed entries of a dict in the time that a loop here takes for one entry.
+_HOLES_PER_ENTRY = 16
 
 
 def clear_in_hash(table: Table, key: Value) -> None:
     entries, notes = table.hash, table.side_notes or notes_of(table)
     if len(entries) != notes.size_at_clear:
+        notes.swept = None  # The insertion has ended the traversals that needed it.
         if notes.cleared > max(len(entries) // 2, _CLEARED_KEYS_WORTH_SKIPPING):
             _sweep(table, notes)
         notes.size_at_clear = len(entries)
@@ -34,6 +37,20 @@ def _sweep(table: Table, notes: Notes) -> None:
     _drop(table, cleared)
     notes.cleared = 0
     notes.swept = {hash(key): following for key, following in heirs.items() if type(key) is str}
+
+
+def entries_holding(table: Table, ids: Collection[int]) -> list[tuple[Value, Value]]:
+    """Searches at C's speed, and sweeps out cleared names so that they do not slow down the next search."""
+    entries, is_of_interest = table.hash, {id(None), *ids}.__contains__
+    found = list(compress(entries.items(), map(is_of_interest, map(id, entries.values()))))
+    cleared = [key for key, value in found if value is None and type(key) is str]
+    if len(cleared) > len(entries) // 8 + _CLEARED_KEYS_WORTH_SKIPPING:
+        notes, heirs = notes_of(table), _heirs(table, set(cleared).__contains__)
+        if len(entries) != notes.size_at_clear:
+            notes.swept, notes.size_at_clear = None, len(entries)
+        forget_in_hash(table, cleared)
+        notes.swept = (notes.swept or {}) | {hash(key): following for key, following in heirs.items()}
+    return found
 
 
 def forget_in_hash(table: Table, keys: Sequence[Value]) -> None:
@@ -59,6 +76,7 @@ def _heirs(table: Table, is_going: Callable[[Value], bool]) -> dict[Value, Value
 def _drop(table: Table, keys: Collection[Value]) -> None:
     for key in keys:
         del table.hash[key]
+    shrink_if_hollow(table.hash)
     if (notes := table.side_notes) is not None:
         notes.successors = None
         notes.size_at_clear -= len(keys)
@@ -67,6 +85,8 @@ def _drop(table: Table, keys: Collection[Value]) -> None:
 def first_in_hash(table: Table) -> tuple[Value, Value] | None:
     skipped = 0
     found = None
+    if table.side_notes is not None and table.side_notes.dropped_first:
+        note_pass(len(table.hash) // _HOLES_PER_ENTRY)
     for entry in table.hash.items():
         if entry[1] is not None:
             found = entry

@@ -7,6 +7,7 @@ A cleared key keeps its node and its link, so a traversal can go on from it and 
 from __future__ import annotations
 
 from moonlet.numeric.arithmetic import exact_integer
+from moonlet.runtime.limits.long_work import LONG_PASS, note_pass
 from moonlet.runtime.values import LightUserdata, Value
 
 TYPE_CHECKING = False
@@ -29,6 +30,7 @@ NO_NODE = -1
 # Replaces a key that the collector found dead. It equals nothing, but its node no longer counts as free.
 DEAD_KEY: Value = object()
 
+_LONG_CHAIN = 64
 _COMPARED_BY_VALUE = (str, int, float, LightUserdata)
 
 
@@ -75,8 +77,12 @@ class NodeArray:
             return NO_NODE
         node = self.layout.main_position(key, len(keys))
         if type(key) in _COMPARED_BY_VALUE:
+            hops = 0
             while node != NO_NODE and keys[node] != key:
                 node = self.links[node]
+                hops += 1
+            if hops > _LONG_CHAIN:
+                note_pass(LONG_PASS + hops)  # A script can choose keys that all collide.
         else:
             while node != NO_NODE and keys[node] is not key:
                 node = self.links[node]

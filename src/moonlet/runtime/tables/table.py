@@ -34,6 +34,10 @@ if TYPE_CHECKING:
 NO_ARRAY: Any = (None,)
 
 
+# More bytes for each key than a dict has just after it has grown.
+_HOLLOW_ENTRY_SIZE = 160
+
+
 class Notes:
     """Bookkeeping that most tables never need."""
 
@@ -111,6 +115,16 @@ def notes_of(table: Table) -> Notes:
     if table.side_notes is None:
         table.side_notes = Notes()
     return table.side_notes
+
+
+def shrink_if_hollow(entries: dict[Value, Value]) -> None:
+    """For a dict that has lost keys. Python would keep its memory, which no measure of the table would see."""
+    if entries.__sizeof__() > _HOLLOW_ENTRY_SIZE * (len(entries) + 4):
+        kept = list(entries.items())
+        try:
+            entries.clear()
+        finally:
+            entries.update(kept)  # Even if a signal handler raises in between.
 
 
 def first_filled(slots: Sequence[Value], start: int) -> int:

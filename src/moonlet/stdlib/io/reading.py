@@ -38,7 +38,7 @@ class _Text:
         self.size += len(piece)
 
     def whole(self) -> str:
-        self.state.charge(0, STRING_SIZE)
+        self.state.memory.pay_for_joining(self.size)
         return "".join(self.pieces)
 
 

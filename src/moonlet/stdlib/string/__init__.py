@@ -127,12 +127,16 @@ def dump(state: State, function: Function, strip: bool = False) -> str:
     if type(function) is not Closure:
         raise LibraryError("unable to dump given function")
     pending = [function.routine.prototype]
+    length = 0
     while pending:
         prototype = pending.pop()
         state.charge(len(prototype.code) + len(prototype.constants))
+        # Nested functions share the name of an upvalue, but each writes it out.
+        length += 0 if strip else sum(len(origin.name or "") for origin in prototype.upvalues)
         pending += prototype.children
+    state.allocate(length)
     chunk = dump_prototype(function.routine.prototype, strip)
-    charge_string(state, len(chunk))
+    charge_string(state, len(chunk) - length)
     return chunk.decode("latin-1")
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 
 TYPE_CHECKING = False
@@ -29,21 +31,9 @@ def parse_and_cache(
     """
     if len(text) > LONGEST_CACHED:
         state.charge(len(text) // BYTES_PER_STEP)
-        return parse(text, _item_payer(state))
+        return parse(text, partial(state.charge, 1, _ITEM_SIZE))
     state.meter.check_clock()
     if len(cache) >= _CAPACITY:
         cache.clear()
     parsed = cache[text] = parse(text, lambda: None)
     return parsed
-
-
-def _item_payer(state: State) -> PayForItem:
-    count = 0
-
-    def pay() -> None:
-        # The collector cannot see the items, so at each power of two it is asked for room for them all.
-        nonlocal count
-        count += 1
-        state.charge(1, 0 if count & count - 1 else count * _ITEM_SIZE)
-
-    return pay
