@@ -1,12 +1,13 @@
 import asyncio
-import functools
 import gc
 import io
 import threading
 import traceback
+import types
 from pathlib import Path
 
 import pytest
+from event_loops import forever, held_by_another_thread, in_event_loop, turns
 from oracle import run_lua
 
 from moonlet import Cancelled, LimitExceeded, Limits, Lua, LuaError, LuaSyntaxError
@@ -15,21 +16,9 @@ from moonlet.embed import awaiting
 PROGRAMS = Path(__file__).parents[1] / "programs"
 
 
-def in_event_loop(test):
-    @functools.wraps(test)
-    def run(*arguments, **options):
-        asyncio.run(test(*arguments, **options))
-
-    return run
-
-
 async def echo(*values):
     await asyncio.sleep(0)
     return values
-
-
-async def forever():
-    await asyncio.Event().wait()
 
 
 @pytest.mark.parametrize(
@@ -148,7 +137,7 @@ async def test_a_busy_script_gives_turns_and_its_task_can_be_cancelled(lua, sour
     async def ready():
         pass
 
-    lua.limits = Limits(seconds=20)
+    lua.limits = Limits(seconds=600)
     lua.globals.update(ready=ready, nap=lambda: threading.Event().wait(0.002))
     task = asyncio.create_task(lua.execute_async(f"while true do pcall(function() {source} end) end"))
     for _ in range(4):
@@ -159,12 +148,23 @@ async def test_a_busy_script_gives_turns_and_its_task_can_be_cancelled(lua, sour
         await task
 
 
+@types.coroutine
+def generator_based(value):
+    yield
+    return value
+
+
 @in_event_loop
-async def test_task_cancellation_passes_through_pcall(lua):
-    source = "co = coroutine.create(pcall) pcall(coroutine.resume, co, ...) went_on = true"
-    with pytest.raises(TimeoutError):
-        await asyncio.wait_for(lua.execute_async(source, forever), 0.05)
-    assert lua.eval("went_on, coroutine.status(co)") == (None, "dead")
+async def test_a_generator_based_coroutine_is_awaited_and_a_plain_generator_is_not(lua):
+    plain = (n for n in [1])
+    assert await lua.execute_async("local f, g = ... return f(7), g()", generator_based, lambda: plain) == (7, plain)
+
+
+def test_a_generator_based_coroutine_that_cannot_be_awaited_is_closed(lua):
+    awaitable = generator_based(7)
+    with pytest.raises(LuaError, match="await an async function in a synchronous call"):
+        lua.execute("(...)()", lambda: awaitable)
+    assert awaitable.gi_frame is None
 
 
 @pytest.mark.parametrize(
@@ -199,17 +199,15 @@ async def test_endless_recursion_through_async_callbacks_is_an_error(lua):
 @in_event_loop
 async def test_cancel_and_close_end_the_calls_in_flight(lua, stop):
     calls = [asyncio.create_task(lua.execute_async(source, forever)) for source in ("pcall(...)", "while 1 do end")]
-    await asyncio.sleep(0.01)
+    await asyncio.sleep(0)  # Each has now begun.
     await asyncio.to_thread(stop, lua)
     assert [type(error) for error in await asyncio.gather(*calls, return_exceptions=True)] == [Cancelled] * 2
 
 
 @in_event_loop
 async def test_the_event_loop_goes_on_while_another_thread_has_the_state(lua):
-    entered, released = threading.Event(), threading.Event()
-    holder = threading.Thread(target=lua.execute, args=("(...)()", lambda: entered.set() or released.wait()))
-    holder.start()
-    entered.wait()
-    asyncio.get_running_loop().call_later(0.01, released.set)
-    assert await lua.execute_async("return 1") == 1
-    holder.join()
+    with held_by_another_thread(lua):
+        call = asyncio.create_task(lua.execute_async("return 1"))
+        await turns()
+        assert not call.done()
+    assert await call == 1

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from moonlet.embed.errors import LuaError
 from moonlet.embed.host import AWAITING, Host
 from moonlet.embed.limits import Allowance
+from moonlet.embed.waiting import Expired, Waiter
 from moonlet.interpreter.driver import Driver
 from moonlet.interpreter.headroom import python_stack_is_full
 from moonlet.interpreter.pauses import Pause, abandon
@@ -58,8 +59,7 @@ class AsyncCall:
         # During a slice, the thread that was running before it.
         self._displaced: Thread | None = None
         self._turn_due = inf
-        self._timeout: asyncio.Timeout | None = None
-        self._loop = asyncio.get_running_loop()
+        self._waiter = Waiter()
 
     async def run(self, find_function: Callable[[], Value], arguments: Sequence[Any]) -> Any:
         """`find_function` runs as part of the call, so that loading a chunk counts against the same limits."""
@@ -95,24 +95,24 @@ class AsyncCall:
     def cancel(self) -> None:
         """From any thread."""
         self.allowance.cancel()
-        if not self._loop.is_closed():
-            self._loop.call_soon_threadsafe(self._stop_waiting)
-
-    def _stop_waiting(self) -> None:
-        if self._timeout is not None and not self._timeout.expired():
-            self._timeout.reschedule(self._loop.time())
+        if not self._waiter.loop.is_closed():
+            self._waiter.loop.call_soon_threadsafe(self._waiter.expire)
 
     async def _run_slices(self, step: Step, subject: Any) -> Any:
         host = self._host
         while True:
             try:
-                if monotonic() > self._turn_due:
+                if monotonic() > self._turn_due and type(subject) is not Foreign:
                     await asyncio.sleep(0)
                     self._begin_turn()
                 await self._take_lock()
+            except GeneratorExit:
+                raise  # The call was dropped, and may await nothing more.
             except BaseException as interruption:
-                step, subject = self._abort, Foreign(interruption)
-                host.lock.acquire()
+                # Tidying up needs the lock too, so wait on. To be cancelled once more changes nothing.
+                if type(subject) is not Foreign or not isinstance(interruption, asyncio.CancelledError):
+                    step, subject = self._abort, Foreign(interruption)
+                continue
             try:
                 outcome = host.perform_under(self.allowance, self._run_slice, step, subject)
             finally:
@@ -133,30 +133,24 @@ class AsyncCall:
         self._turn_due = monotonic() + max(_SECONDS_BETWEEN_TURNS / len(self._host.in_flight), _SHORTEST_SLICE)
 
     async def _wait_for(self, awaitable: Awaitable[Any]) -> tuple[Step, Any]:
-        deadline = self.allowance.deadline
-        timeout = self._timeout = asyncio.timeout(None if deadline == inf else deadline - monotonic())
+        if self.allowance.cancelled:
+            abandon(awaitable)
+            return self._abort, Cancelled()
         outer_calls = AWAITING.get()
         AWAITING.set((*outer_calls, self))
-        outcome: tuple[Step, Any]
         try:
-            async with timeout:
-                if self.allowance.cancelled:
-                    abandon(awaitable)
-                    return self._abort, Cancelled()
-                outcome = self._deliver, await awaitable
+            return self._deliver, await self._waiter.wait(awaitable, self.allowance.deadline - monotonic())
+        except Expired:
+            return self._abort, Cancelled() if self.allowance.cancelled else LimitReached("seconds")
         except Exception as error:
-            outcome = self._fail, error
+            return self._fail, error
         except GeneratorExit:
-            raise  # The call was dropped, and may await nothing more.
+            raise
         except BaseException as interruption:
             return self._abort, Foreign(interruption)
         finally:
-            self._timeout = None
             if self in AWAITING.get():  # A coroutine that is dropped gets here in any context.
                 AWAITING.set(outer_calls)
-        if timeout.expired():
-            return self._abort, Cancelled() if self.allowance.cancelled else LimitReached("seconds")
-        return outcome
 
     def _run_slice(self, step: Step, subject: Any) -> Any:
         host, allowance = self._host, self.allowance

@@ -5,7 +5,7 @@ No `Exception` may leave an entry: compiled code would take it for a failed guar
 
 from __future__ import annotations
 
-from collections.abc import Awaitable
+from inspect import isawaitable
 from typing import TYPE_CHECKING, Any
 
 from moonlet.interpreter.pauses import abandon
@@ -53,7 +53,7 @@ class Guest:
             return returned
         if kind is bool:
             return TRUE if returned else FALSE
-        if isinstance(returned, Awaitable):
+        if isawaitable(returned):
             raise Await(returned)
         return self.converter.results_to_lua(returned)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from types import CoroutineType
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.signals import Unwind
@@ -20,5 +18,9 @@ class Pause:
 
 def abandon(awaitable: object) -> None:
     """Python warns of a coroutine that is dropped without being awaited or closed."""
-    if isinstance(awaitable, CoroutineType):
+    # Imported here, so that the command line does not pay for them.
+    from collections.abc import Coroutine, Generator
+    from inspect import isawaitable
+
+    if isinstance(awaitable, (Coroutine, Generator)) and isawaitable(awaitable):
         awaitable.close()
