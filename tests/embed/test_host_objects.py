@@ -142,3 +142,19 @@ def test_a_cycle_through_both_heaps_is_freed_while_the_state_lives(lua):
     del vector
     gc.collect()
     assert watcher() is None
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("v.y = 1", "cannot assign to field 'y' of a Vector"),
+        ("scaled(i < 300 and v, 2)", "calling 'scaled' on bad self (Vector expected)"),
+    ],
+)
+def test_a_scripts_mistake_has_its_position(jit, mistake, message):
+    lua = Lua(jit=jit)
+    lua.expose(Vector, methods=["scaled"])
+    source = f"local v = ... local scaled = v.scaled\nfor i = 1, 300 do\n{mistake}\nend"
+    with pytest.raises(LuaError) as caught:
+        lua.execute(source, Vector(1, 2), name="a.lua")
+    assert str(caught.value) == f"a.lua:3: {message}"

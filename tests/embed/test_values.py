@@ -72,7 +72,7 @@ def test_an_integer_beyond_64_bits_is_an_error(lua, number):
         lambda: lua.eval("...", {number: 1}),
         lambda: lua.eval("(...)()", lambda: number),
     ):
-        with pytest.raises(OverflowError, match="does not fit"):
+        with pytest.raises(OverflowError, match="int does not fit in Lua's 64-bit integers"):
             attempt()
     assert lua.eval("pcall(...)", lambda: number)[0] is False
 

@@ -183,7 +183,7 @@ class Conversion:
             return TRUE if value else FALSE
         if kind is int:
             if not MIN_INTEGER <= value <= MAX_INTEGER:
-                raise OverflowError(f"an integer of {value.bit_length()} bits and a sign does not fit in Lua's 64")
+                raise OverflowError("int does not fit in Lua's 64-bit integers")
             return value
         if kind is str or kind is bytes or kind is bytearray:
             return self._string(value)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from itertools import islice
+from sys import maxsize
 from typing import TYPE_CHECKING, Any
 
+from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, HASH_SLOT_SIZE, NUMBER_SIZE
 from moonlet.runtime.signals import LimitReached
 from moonlet.runtime.tables.access import raw_items
 from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Boolean, type_name
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -35,6 +38,19 @@ def copy_table(host: Host, root: Table) -> Any:
     return _Copier(host).copy(root)
 
 
+def plain_copy(host: Host, value: Value) -> Any:
+    """A copy that refers to nothing in the state. It cannot fail: no limit applies, and the state may be closed."""
+    with host.lock:
+        meter, memory = host.state.meter, host.state.memory
+        budget, credit = meter.switch_to(Budget()), memory.credit
+        try:
+            memory.credit = maxsize
+            return _PlainCopier(host).copy(value)
+        finally:
+            memory.credit = credit
+            meter.switch_to(budget)
+
+
 class _Copier:
     """Every table, string and function is converted once, however often it is referred to."""
 
@@ -43,8 +59,9 @@ class _Copier:
         self._copies: dict[int, Any] = {}
         self._unfilled: list[Table] = []
         self._size = 0
+        self._memory_limit = host.state.collector.limit
 
-    def copy(self, root: Table) -> Any:
+    def copy(self, root: Value) -> Any:
         copy = self._convert(root)
         while self._unfilled:
             self._fill(self._unfilled.pop())
@@ -58,7 +75,7 @@ class _Copier:
             return value
         copy = self._copies.get(id(value))
         if copy is None:
-            copy = self._empty_copy(value) if isinstance(value, Table) else converter.to_python(value)
+            copy = self._empty_copy(value) if isinstance(value, Table) else self._single_value(value)
             self._copies[id(value)] = copy
         return copy
 
@@ -75,7 +92,7 @@ class _Copier:
         is_sequence = is_sequence and 0 < count == highest
         state.charge(1 + count)
         self._size += count * (ARRAY_SLOT_SIZE if is_sequence else HASH_SLOT_SIZE + NUMBER_SIZE)
-        if state.collector.limit is not None and self._size > _LARGEST_COPY * state.collector.limit:
+        if self._memory_limit is not None and self._size > _LARGEST_COPY * self._memory_limit:
             raise LimitReached("memory")
         self._unfilled.append(table)
         return [None] * count if is_sequence else {}
@@ -88,8 +105,31 @@ class _Copier:
                 copy[key - 1] = convert(value)
             return
         for key, value in entries:
-            # A dict or a list cannot be a key, so a table stays a handle there.
-            key = self._host.converter.to_python(key) if isinstance(key, Table) else convert(key)
-            if key in copy:
-                raise ValueError(f"a table has two keys that are both {key!r} to Python")
-            copy[key] = convert(value)
+            # A dict or a list cannot be a key, so a table is not copied there.
+            key = self._single_value(key) if isinstance(key, Table) else convert(key)
+            copy[self._repeated_key(key) if key in copy else key] = convert(value)
+
+    def _single_value(self, value: Value) -> Any:
+        return self._host.converter.to_python(value)
+
+    def _repeated_key(self, key: object) -> object:
+        raise ValueError(f"a table has two keys that are both {key!r} to Python")
+
+
+class _PlainCopier(_Copier):
+    """Gives a description in place of whatever is not data."""
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._memory_limit = None
+
+    def _single_value(self, value: Value) -> Any:
+        if type(value) is str or type(value) is Boolean:
+            try:
+                return super()._single_value(value)
+            except UnicodeError:
+                return self._host.converter.describe(value)
+        return f"<Lua {type_name(value)} at {id(value):#x}>"
+
+    def _repeated_key(self, key: object) -> object:
+        return f"<Lua key {key!r}>"

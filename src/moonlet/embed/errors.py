@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 
 class LuaError(Exception):
@@ -17,6 +17,39 @@ class LuaError(Exception):
         super().__init__(value)
         self.value = value
         self.traceback = ""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A subclass needs no method of its own, because no `__init__` is called."""
+        from moonlet.embed.pickling import Portable
+
+        return _blank, (type(self),), Portable(_attributes_of(self))
+
+    def __setstate__(self, attributes: dict[str, Any] | None) -> None:
+        for name, value in (attributes or {}).items():
+            object.__setattr__(self, name, value)
+
+    def __copy__(self) -> Self:
+        """Unlike a pickle, a copy stays in this process and keeps a live table."""
+        copy: Self = _blank(type(self))
+        copy.__setstate__(_attributes_of(self))
+        return copy
+
+
+def _blank(kind: type[LuaError]) -> Any:
+    base: Any = kind
+    while base.__module__ != "builtins":
+        base = base.__base__
+    return base.__new__(kind)
+
+
+def _attributes_of(error: LuaError) -> dict[str, Any]:
+    state = object.__getstate__(error)
+    slots = state[1] if isinstance(state, tuple) else {}
+    return {**vars(error), **slots, "args": error.args}
+
+
+class Misuse(LuaError):
+    """Moonlet's own callbacks raise this at a script's mistake. The message gets the script's position."""
 
 
 class LuaSyntaxError(LuaError):
@@ -33,9 +66,6 @@ class LimitExceeded(LuaError):
     def __init__(self, limit: str) -> None:
         super().__init__(f"limit exceeded: {limit}")
         self.limit = limit
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.limit,), self.__dict__
 
 
 class Cancelled(LuaError):

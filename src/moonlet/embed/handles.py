@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from moonlet.embed.copying import copy_table, entries_of
-from moonlet.embed.host import Handle
+from moonlet.embed.host import Handle, Outcome
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
 from moonlet.interpreter import coroutines
 from moonlet.runtime.calls.natives import hidden_native
@@ -149,6 +149,14 @@ def _resume(depth: Depth, thread: Thread, *arguments: Value) -> Results:
 RESUME = hidden_native(_resume)
 
 
+def resuming(job: Callable[..., Outcome], *arguments: Any, **options: Any) -> Outcome:
+    """Run the step of an iterator. As in a generator, a StopIteration from within must not pass for its end."""
+    try:
+        return job(*arguments, **options)
+    except StopIteration as error:
+        raise RuntimeError("a callback raised StopIteration in a coroutine") from error
+
+
 class Coroutine(Handle, Iterator[Any]):
     """A Lua coroutine, as a generator: iteration gives what it yields, and StopIteration what it returns."""
 
@@ -174,7 +182,7 @@ class Coroutine(Handle, Iterator[Any]):
         with self._host.lock:
             if self.status is DEAD:
                 raise StopIteration
-            outcome = self._host.call(RESUME, (self, *values))
+            outcome = resuming(self._host.call, RESUME, (self, *values))
             if self.status is DEAD:
                 raise StopIteration(outcome)
             return outcome

@@ -14,6 +14,7 @@ from weakref import ref
 from moonlet.embed.errors import LuaError
 from moonlet.embed.limits import Allowance, Limits
 from moonlet.embed.reporting import Reporter
+from moonlet.embed.tracebacks import raise_again
 from moonlet.interpreter import engine
 from moonlet.interpreter.driver import Driver
 from moonlet.interpreter.switching import deactivate
@@ -185,7 +186,7 @@ class Host:
                 meter.switch_to(outer)
             self.allowance, self.is_busy = outer, was_busy
         try:
-            raise error
+            raise_again(error)
         finally:
             del error
 
@@ -276,7 +277,7 @@ class Host:
             except RuntimeError:
                 pass  # Ctrl-C ended the wait for it.
         try:
-            raise error
+            raise_again(error)
         finally:
             error = pending = None  # type: ignore[assignment]
 

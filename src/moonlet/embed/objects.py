@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from moonlet.embed.callbacks import Guest, new_callback
-from moonlet.embed.errors import LuaError
+from moonlet.embed.errors import Misuse
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE, USERDATA_SIZE
 from moonlet.runtime.values import Userdata, Value
 
@@ -90,7 +90,7 @@ def metatable_fields(
             return setattr(target, settable[key], value)
         if other_newindex is None:
             field = f"field {key!r}" if isinstance(key, (str, bytes, int, float)) else "a field"
-            raise LuaError(f"cannot assign to {field} of a {kind.__name__}")
+            raise Misuse(f"cannot assign to {field} of a {kind.__name__}")
         return other_newindex(target, key, value)
 
     # With `__metatable`, a script can neither change these nor call them on objects of its own choosing.
@@ -121,4 +121,4 @@ def _method(kind: type, name: str) -> Callable[..., Any]:
 
 def _check_receiver(kind: type, target: Any, name: str) -> None:
     if not isinstance(target, kind):
-        raise LuaError(f"calling '{name}' on bad self ({kind.__name__} expected)")
+        raise Misuse(f"calling '{name}' on bad self ({kind.__name__} expected)")

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from moonlet.bytecode.prototype import short_source
 from moonlet.embed import errors
-from moonlet.embed.tracebacks import lua_entry, without_own_frames
+from moonlet.embed.tracebacks import lua_entry, set_traceback, without_own_frames
 from moonlet.runtime import signals
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
-from moonlet.runtime.signals import Abort, LimitReached, ScriptError
+from moonlet.runtime.signals import Abort, LibraryError, LimitReached, ScriptError
 from moonlet.runtime.stack.activations import activations
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.tracebacks import describe_functions, format_traceback
@@ -68,13 +68,16 @@ class Reporter:
         """The error that a callback's exception is to a script."""
         host = self._host
         host.check_allowance()
+        if type(error) is errors.Misuse:
+            return LibraryError(host.converter.to_lua(error.value))
         latest = Failure(self._error_value(error), error, without_own_frames(error.__traceback__))
         # Frames and long messages hold data that the memory limit does not see, so only the latest keeps them.
         failures = host.allowance.failures = host.allowance.failures or []
         if failures:
             previous = failures.pop()
             if type(previous.value) is str and len(previous.value) <= _LONGEST_OLD_MESSAGE:
-                failures.append(Failure(previous.value, previous.error.with_traceback(None), None))
+                failures.append(Failure(previous.value, previous.error, None))
+                set_traceback(previous.error, None)
         failures.append(latest)
         del failures[:-_FAILURES_REMEMBERED]
         host.allowance.is_alert = True
@@ -86,7 +89,7 @@ class Reporter:
             try:
                 return converter.to_lua(error.value)
             except Exception:
-                pass  # It may belong to another state. The message will do.
+                pass  # It may belong to another state, or a subclass may have none. The message will do.
         try:
             detail = str(error)
         except Exception:
@@ -117,9 +120,10 @@ class Reporter:
         meter = self._host.state.meter
         budget = meter.switch_to(Budget(deadline=monotonic() + _SECONDS_FOR_NAMES))
         try:
-            if isinstance(error, errors.LuaError) and not error.traceback:
-                error.traceback = self._lua_traceback(records)
-            return error.with_traceback(self._python_traceback(records, inner))
+            # Through its dict, since a subclass may be frozen or may have skipped `__init__`.
+            if isinstance(error, errors.LuaError) and vars(error).get("traceback", "") == "":
+                vars(error)["traceback"] = self._lua_traceback(records)
+            return set_traceback(error, self._python_traceback(records, inner))
         finally:
             meter.switch_to(budget)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import wraps
 from types import FrameType, FunctionType, TracebackType
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
 from moonlet.embed.errors import LuaError
 from moonlet.runtime.stack.readers import READER
@@ -50,11 +50,27 @@ def without_own_frames(traceback: TracebackType | None) -> TracebackType | None:
     return traceback
 
 
+def set_traceback(error: BaseException, traceback: TracebackType | None) -> BaseException:
+    """The one way to do it, because the host's class may refuse assignment or have its own `with_traceback`."""
+    return BaseException.with_traceback(error, traceback)
+
+
+def raise_again(error: BaseException) -> NoReturn:
+    """A plain `raise` would replace its context with whatever exception the host is handling."""
+    context = error.__context__
+    try:
+        raise error
+    finally:
+        if context is not None:
+            object.__setattr__(error, "__context__", context)
+        del error, context
+
+
 def hide_own_frames(error: BaseException) -> None:
     """For an exception that has come out of Lua. A bare `raise` then passes it on without adding a frame."""
     rest = without_own_frames(error.__traceback__)
     if isinstance(error, LuaError) or (rest is not None and rest.tb_frame.f_globals is _LUA_GLOBALS):
-        error.__traceback__ = rest
+        set_traceback(error, rest)
 
 
 def hiding_own_frames(method: Callable[Parameters, Outcome]) -> Callable[Parameters, Outcome]:

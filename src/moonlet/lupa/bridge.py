@@ -128,7 +128,8 @@ class Bridge:
     def wrap(self, target: Any, by_item: bool | None = None) -> Userdata:
         """Unless told otherwise, Lua indexes the items of an object that has any."""
         if by_item is None:
-            by_item = hasattr(target, "__getitem__")
+            # An exception's own `__getattr__` must not run while that exception is being reported.
+            by_item = hasattr(type(target) if isinstance(target, BaseException) else target, "__getitem__")
         userdata = self._userdata.get((id(target), by_item))
         if userdata is None:
             self.state.allocate(USERDATA_SIZE)

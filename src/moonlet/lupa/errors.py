@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from moonlet.embed.errors import LimitExceeded, LuaError
 from moonlet.embed.reporting import Reporter
-from moonlet.embed.tracebacks import without_own_frames
+from moonlet.embed.tracebacks import set_traceback, without_own_frames
 from moonlet.lupa.references import reference_in
 from moonlet.runtime.signals import Abort, FinalError, LimitReached, ScriptError
 from moonlet.runtime.tables.access import raw_get
@@ -29,14 +29,11 @@ class LuaMemoryError(LimitExceeded, MemoryError):
         LuaError.__init__(self, message)
         self.limit = "memory"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self.args, self.__dict__
-
 
 class LupaReporter(Reporter):
     def script_error(self, error: Exception) -> ScriptError:
         self._host.check_allowance()
-        error.__traceback__ = without_own_frames(error.__traceback__)
+        set_traceback(error, without_own_frames(error.__traceback__))
         return ScriptError(self._host.converter.to_lua(error))
 
     def uncaught(self, value: Value) -> tuple[BaseException, TracebackType | None]:
@@ -50,7 +47,7 @@ class LupaReporter(Reporter):
         if _is_out_of_memory(signal):
             memory_error = LuaMemoryError()
             memory_error.traceback = error.traceback
-            return memory_error.with_traceback(error.__traceback__)
+            return set_traceback(memory_error, error.__traceback__)
         if isinstance(signal, ScriptError) and _exception_in(signal.value) is None and self._shows_stacks():
             heading, *places = error.traceback.split("\n\t")
             error.args = ("\n\t".join([f"{error}\n{heading}", *reversed(places)]),)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 from moonlet.embed.errors import LuaError
-from moonlet.embed.handles import RESUME
+from moonlet.embed.handles import RESUME, resuming
 from moonlet.embed.host import Handle
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
 from moonlet.runtime.signals import ScriptError
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from moonlet.lupa.bridge import Bridge
+
+_FINISHED = object()
 
 
 class Anchor(Handle):
@@ -254,7 +256,10 @@ class LuaThread(LuaObject):
     @hiding_own_frames
     def send(self, value: Any) -> Any:
         """Resume it. A tuple is sent as several values, and None as none."""
-        return self.__lua__._host.perform(_resume, self, value, is_call=True)
+        item = resuming(self.__lua__._host.perform, _resume, self, value, is_call=True)
+        if item is _FINISHED:
+            raise StopIteration
+        return item
 
 
 def unstarted_body(thread: Thread) -> Value:
@@ -265,7 +270,7 @@ def unstarted_body(thread: Thread) -> Value:
 def _resume(proxy: LuaThread, sent: Any) -> Any:
     bridge, thread = proxy.__lua__.bridge, proxy.__lua__._value
     if thread.phase is not SUSPENDED:
-        raise StopIteration
+        return _FINISHED
     if unstarted_body(thread) is None:
         arguments: Sequence[Any] = () if sent is None else sent if isinstance(sent, tuple) else (sent,)
     elif sent is None:
@@ -274,7 +279,7 @@ def _resume(proxy: LuaThread, sent: Any) -> Any:
         raise TypeError("can't send non-None value to a just-started generator")
     results = bridge.host.enter(RESUME, thread, *bridge.arguments_to_lua(arguments))
     if thread.phase is DEAD and type(results) is tuple and not results:
-        raise StopIteration
+        return _FINISHED
     return bridge.results_to_python(results)
 
 

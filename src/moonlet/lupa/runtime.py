@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from operator import index
 from typing import TYPE_CHECKING, Any, Self
 
@@ -23,7 +23,7 @@ from moonlet.runtime.values import first
 from moonlet.stdlib import base, open_libraries
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable
 
     from moonlet.runtime.values import Closure
 
@@ -139,15 +139,9 @@ class LuaRuntime:
     def gccollect(self) -> None:
         self._host.perform(self._host.enter, base.library.functions["collectgarbage"])
 
-    @contextmanager
-    def nogc(self) -> Iterator[None]:
+    def nogc(self) -> _StoppedCollector:
         """Stop Lua's collector for the length of a `with` block."""
-        collector = self._host.state.collector
-        self._host.perform(collector.set_running, False)
-        try:
-            yield
-        finally:
-            self._host.perform(collector.set_running, True)
+        return _StoppedCollector(self._host)
 
     def get_memory_used(self, total: bool = False) -> int | None:
         """In bytes, or None without `max_memory`. Only the `total` includes what a new runtime uses."""
@@ -192,6 +186,19 @@ class LuaRuntime:
         if require is None:
             raise LuaError("require is not defined")
         return self._bridge.to_python(first(self._host.enter(require, name)))
+
+
+class _StoppedCollector(ContextDecorator):
+    """`contextmanager` will not do: it assigns to the exceptions that pass through, and those may be frozen."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def __enter__(self) -> None:
+        self._host.perform(self._host.state.collector.set_running, False)
+
+    def __exit__(self, *_: object) -> None:
+        self._host.perform(self._host.state.collector.set_running, True)
 
 
 def _as_text(name: Text | None) -> str | None:
