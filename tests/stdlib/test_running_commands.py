@@ -1,5 +1,8 @@
 """`os.execute` and `io.popen`. lupa is built without POSIX, so the expected values are lua5.3's."""
 
+import subprocess
+import sys
+
 import pytest
 
 from moonlet.embed.assembly import new_state
@@ -47,3 +50,13 @@ def test_files_are_flushed_before_a_pipe_opens(run):
 def test_environment_variables_are_bytes(run, monkeypatch):
     monkeypatch.setenv("MOONLET_TEST", "\udcff")
     assert run("return os.getenv('MOONLET_TEST'), os.getenv('a=b'), os.getenv('')") == ("\xff", None, None)
+
+
+@pytest.mark.parametrize("start", ["os.execute(%s)", "io.popen(%s, 'w'):close()"])
+@pytest.mark.parametrize(
+    "command", [["-m", "moonlet", "-e"], ["-c", "import moonlet, sys; moonlet.Lua(trusted=True).execute(sys.argv[1])"]]
+)
+def test_a_command_inherits_descriptors_and_dies_of_a_broken_pipe(command, start):
+    source = "local file = io.open('/dev/stdout', 'a') " + start % "'echo given >&3; echo opened >&4; yes | head -1'"
+    done = subprocess.run(["sh", "-c", '"$@" 3>&1', "sh", sys.executable, *command, source], capture_output=True)
+    assert (done.stdout, done.stderr) == (b"given\nopened\ny\n", b"")

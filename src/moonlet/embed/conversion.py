@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from moonlet.embed import handles
 from moonlet.embed.callbacks import Guest
+from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.host import Handle
 from moonlet.embed.objects import Guests
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
     from moonlet.embed.host import Host
 
-_ASCII = bytes(range(128))
 _CONTAINERS = (dict, list, tuple)
 # Small tables are paid for together, and lists of values this short are free.
 _ENTRIES_PER_PAYMENT = 256
@@ -34,8 +34,10 @@ class Conversion:
         self._host = host
         self._state = host.state
         self.encoding = codecs.lookup(encoding or "utf-8").name
-        if self.encoding != "utf-8" and _ASCII.decode(self.encoding, "replace") != _ASCII.decode():
-            raise ValueError(f"the encoding must agree with ASCII, as Lua's syntax does, and {encoding} does not")
+        if self.encoding != "utf-8" and not extends_ascii(self.encoding):
+            raise ValueError(
+                f"the encoding must agree with ASCII, with no byte order mark or shift state, and {encoding} does not"
+            )
         self.plain_text: type | None = None if encoding is None else str
         self.guests = Guests(host)
         # For each conversion under way, its tables by the id of their source. The memory limit must see them.

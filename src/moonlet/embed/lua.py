@@ -179,14 +179,11 @@ class Lua:
         try:
             state.collector.close()
         finally:
-            for stream in list(files_of(state).opened):
-                try:
-                    stream.close()
-                except OSError:
-                    pass  # As when a file's own finalizer fails.
+            files = files_of(state)
             state.globals = state.registry = state.loaded = state.make_table(0, 0)
             state.type_metatables.clear()
             state.library_data.clear()
+            files.close_all()
 
     def _source_bytes(self, source: str | bytes) -> bytes:
         if not isinstance(source, (str, bytes)):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.errors import LuaError
 from moonlet.lupa.proxies import LuaCoroutineFunction, LuaFunction, LuaObject, LuaTable, LuaThread, unstarted_body
 from moonlet.lupa.references import Reference, reference_in
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 
     from moonlet.embed.host import Host
 
-_ASCII = bytes(range(128))
-
 
 class Bridge:
     """The converter of a `LuaRuntime`. `metatable` is that of all Python objects.
@@ -36,7 +35,7 @@ class Bridge:
         self.state = host.state
         self.encoding = None if encoding is None else codecs.lookup(encoding).name
         self.source_encoding = codecs.lookup(source_encoding or encoding or "utf-8").name
-        is_plain = self.encoding is not None and _ASCII.decode(self.encoding, "replace") == _ASCII.decode()
+        is_plain = self.encoding is not None and (self.encoding == "utf-8" or extends_ascii(self.encoding))
         self.plain_text: type | None = str if is_plain else None
         self.unpacks_tuples = unpacks_tuples
         self.overflow_handler: Value = None

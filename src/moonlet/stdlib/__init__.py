@@ -5,7 +5,8 @@ from __future__ import annotations
 from moonlet.runtime.tables.access import raw_set
 from moonlet.stdlib import base, coroutine, debug, io, loading, math, os, package, printing, string, table, utf8
 from moonlet.stdlib.io.files import Files
-from moonlet.stdlib.io.streams import HostStream, Stream
+from moonlet.stdlib.io.host_stream import HostStream
+from moonlet.stdlib.io.streams import Stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from stat import S_ISDIR
 from time import process_time, struct_time, time
 
 from moonlet.runtime.calls.arguments import check_integer
@@ -15,7 +16,9 @@ from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, boolean, is_true
 from moonlet.stdlib.dates import format_date, format_part, join_time, split_time
 from moonlet.stdlib.io.files import files_of
-from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, process_results, to_system
+from moonlet.stdlib.io.interruptions import pass_on_interruption
+from moonlet.stdlib.io.processes import run_command
+from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, to_system
 from moonlet.stdlib.requests import get_field, set_field
 
 TYPE_CHECKING = False
@@ -118,10 +121,7 @@ def difftime(later: int, earlier: int) -> float:
 def execute(command: str | None = None) -> Results:
     if command is None:
         return boolean(os.system("exit 0") == 0)
-    status = os.system(to_system(command))
-    if os.name != "posix":
-        return process_results(status)
-    return (None, "cannot start a shell", 0) if status == -1 else process_results(os.waitstatus_to_exitcode(status))
+    return run_command(command)
 
 
 @library.function
@@ -140,7 +140,7 @@ def getenv(name: str) -> Value:
 def remove(filename: str) -> Results:
     path = to_system(filename)
     try:
-        if os.path.isdir(path) and not os.path.islink(path):
+        if S_ISDIR(os.lstat(path).st_mode):
             os.rmdir(path)
         else:
             os.unlink(path)
@@ -172,7 +172,8 @@ def tmpname() -> str:
 
     try:
         descriptor, path = tempfile.mkstemp(prefix="lua_")
-    except OSError:
+    except OSError as error:
+        pass_on_interruption(error)
         raise LibraryError("unable to generate a unique filename") from None
     os.close(descriptor)
     return from_system(path)

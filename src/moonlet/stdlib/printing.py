@@ -10,6 +10,7 @@ from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Value, first
 from moonlet.stdlib import base
+from moonlet.stdlib.io.interruptions import pass_on_interruption
 from moonlet.stdlib.requests import INDEX
 from moonlet.stdlib.text import plain_text
 
@@ -63,8 +64,8 @@ def _write(state: State, text: str, ends_line: bool) -> None:
             stdout.write_line(text)
         else:
             stdout.write(text)
-    except OSError:
-        pass  # `print` has no way to report failure.
+    except OSError as error:
+        pass_on_interruption(error)  # `print` has no way to report failure.
 
 
 def open_library(state: State) -> Table:

@@ -19,8 +19,9 @@ from moonlet.stdlib.io.files import (
     new_file,
     set_default_file,
 )
+from moonlet.stdlib.io.processes import open_process_stream
 from moonlet.stdlib.io.reading import read_formats
-from moonlet.stdlib.io.streams import open_process_stream, open_stream, open_temporary_stream
+from moonlet.stdlib.io.streams import open_stream, open_temporary_stream
 from moonlet.stdlib.io.system import c_string, failure, reason
 
 TYPE_CHECKING = False

@@ -8,7 +8,8 @@ from moonlet.runtime.limits.sizes import USERDATA_SIZE
 from moonlet.runtime.signals import DeoptimiseAll, LibraryError
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Userdata, Value
-from moonlet.stdlib.io.streams import BUFFER_SIZE, DescriptorStream, FileStream, Stream
+from moonlet.stdlib.io.interruptions import pass_on_interruption
+from moonlet.stdlib.io.streams import BUFFER_SIZE, DescriptorStream, FileStream, Stream, flush_quietly
 from moonlet.stdlib.io.system import failure
 
 TYPE_CHECKING = False
@@ -32,8 +33,7 @@ class Files:
         self.stdin = DescriptorStream(0, "r")
         self.stdout = stdout
         self.stderr = stderr
-        if isinstance(stdout, DescriptorStream):
-            self.stdin.prompt_stream = stdout
+        self.stdin.prompt_streams = (stdout, stderr)
         # Those that scripts opened and have not closed, oldest first.
         self.opened: dict[Stream, None] = {}
         # The handles for "input" and "output".
@@ -41,10 +41,16 @@ class Files:
 
     def flush_all(self) -> None:
         """What C does on exit, and before it starts a command with a pipe."""
-        for stream in (*reversed(self.opened), self.stderr, self.stdout):
+        flush_quietly(*reversed(self.opened), self.stderr, self.stdout)
+
+    def close_all(self) -> None:
+        """The end of the state. As when a file's own finalizer fails, a failure is not reported."""
+        for end in (*(stream.close for stream in self.opened), self.stdout.finish, self.stderr.finish):
             try:
-                stream.flush()
-            except OSError:
+                end()
+            except OSError as error:
+                pass_on_interruption(error)
+            except LibraryError:
                 pass
 
 
@@ -75,6 +81,7 @@ def new_file(state: State, stream: FileStream) -> Resumable:
     state.charge(1, USERDATA_SIZE + BUFFER_SIZE)
     files = files_of(state)
     files.opened[stream] = None
+    stream.prompt_streams = files.stdin.prompt_streams
     file = Userdata(stream)
     if state.set_metatable(file, files.metatable):
         yield DeoptimiseAll()

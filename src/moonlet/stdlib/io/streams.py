@@ -7,18 +7,12 @@ buffering of an open file, and are told C's error numbers.
 from __future__ import annotations
 
 import errno
-import io
 import os
 import sys
 
-from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.values import TRUE, Results
-from moonlet.stdlib.io.system import process_results, system_error, to_system
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from subprocess import Popen
-    from typing import IO, Any
+from moonlet.stdlib.io.interruptions import pass_on_interruption
+from moonlet.stdlib.io.system import system_error, to_system
 
 BUFFER_SIZE = 4096
 
@@ -56,6 +50,9 @@ class Stream:
     def flush(self) -> None:
         pass
 
+    def finish(self) -> None:
+        """No more will be written. Send on what even `flush` holds back."""
+
     def seek(self, offset: int, whence: int) -> int:
         raise system_error(errno.ESPIPE)
 
@@ -66,47 +63,6 @@ class Stream:
         """Returns the results of Lua's `close`. The stream is closed even if this raises."""
         self.is_closed = True
         return TRUE
-
-
-class HostStream(Stream):
-    """Output to a Python file or, without one, to whatever `sys` has under `name` at the time."""
-
-    __slots__ = ("_encoding", "_name", "_sink", "_takes_bytes")
-
-    def __init__(self, sink: IO[Any] | None, name: str, encoding: str) -> None:
-        super().__init__()
-        self._sink = sink
-        self._name = name
-        self._encoding = encoding
-        self._takes_bytes = isinstance(sink, (io.RawIOBase, io.BufferedIOBase)) or "b" in str(getattr(sink, "mode", ""))
-
-    def _current_sink(self) -> Any:
-        return getattr(sys, self._name) if self._sink is None else self._sink
-
-    def write(self, text: str) -> None:
-        sink, data = self._current_sink(), text.encode("latin-1")
-        if sink is None:
-            return
-        try:
-            try:
-                sink.write(data if self._takes_bytes else data.decode(self._encoding, "surrogateescape"))
-            except UnicodeEncodeError:
-                # A strict text file refuses bytes that are not text, but the binary file under it does not.
-                sink.flush()
-                sink.buffer.write(data)
-        except Exception as error:
-            raise self._refusal(error) from error
-
-    def flush(self) -> None:
-        sink = self._current_sink()
-        try:
-            if hasattr(sink, "flush"):
-                sink.flush()
-        except Exception as error:
-            raise self._refusal(error) from error
-
-    def _refusal(self, error: Exception) -> LibraryError:
-        return LibraryError(f"cannot write to {self._name}: {error}".encode(errors="replace").decode("latin-1"))
 
 
 class DescriptorStream(Stream):
@@ -121,7 +77,7 @@ class DescriptorStream(Stream):
         "_threshold",
         "_writable",
         "descriptor",
-        "prompt_stream",
+        "prompt_streams",
     )
 
     def __init__(self, descriptor: int, mode: str, buffering: str | None = None) -> None:
@@ -137,8 +93,8 @@ class DescriptorStream(Stream):
         self._output = bytearray()
         # A write that fills `_output` this far calls `_drain`. It is 0 whenever every write needs a look.
         self._threshold = 0
-        # Its unfinished line is shown before this stream waits for input.
-        self.prompt_stream: DescriptorStream | None = None
+        # They are flushed before this stream waits for someone to type.
+        self.prompt_streams: tuple[Stream, ...] = ()
 
     def peek(self) -> str:
         if self._position == len(self._input):
@@ -164,8 +120,8 @@ class DescriptorStream(Stream):
             raise system_error(errno.EBADF)
         if self._output:
             self.flush()
-        if self.prompt_stream is not None and self.prompt_stream._buffering == "line":
-            self.prompt_stream.flush()
+        if self._buffering in ("no", "line") or os.isatty(self.descriptor):
+            flush_quietly(*self.prompt_streams)
         self._threshold = 0
         self._input = os.read(self.descriptor, 1 if self._buffering == "no" else size).decode("latin-1")
         self._position = 0
@@ -175,7 +131,8 @@ class DescriptorStream(Stream):
         try:
             if self._position < len(self._input):
                 os.lseek(self.descriptor, self._position - len(self._input), os.SEEK_CUR)
-        except OSError:
+        except OSError as error:
+            pass_on_interruption(error)
             return
         self._input, self._position = "", 0
 
@@ -255,32 +212,32 @@ class FileStream(DescriptorStream):
             pass
 
 
-class ProcessStream(FileStream):
-    """One end of a pipe to a shell command."""
-
-    __slots__ = ("_process",)
-
-    def __init__(self, descriptor: int, mode: str, process: Popen[bytes]) -> None:
-        super().__init__(descriptor, mode)
-        self._process = process
-
-    def close(self) -> Results:
+def flush_quietly(*streams: Stream) -> None:
+    """For where there is nobody to tell of a failure."""
+    for stream in streams:
         try:
-            super().close()
-        finally:
-            code = self._process.wait()
-        return process_results(code)
+            stream.flush()
+        except OSError as error:
+            pass_on_interruption(error)
+
+
+def _inheritable(descriptor: int, mode: str) -> FileStream:
+    """Commands inherit the files that C opens, but not those that Python does."""
+    stream = FileStream(descriptor, mode)
+    if sys.platform != "emscripten":
+        os.set_inheritable(descriptor, True)
+    return stream
 
 
 def open_stream(filename: str, mode: str) -> FileStream:
     """`mode` is a valid one for C's `fopen`."""
     access = os.O_RDWR if "+" in mode else os.O_RDONLY if mode[0] == "r" else os.O_WRONLY
-    stream = FileStream(os.open(to_system(filename), access | _CREATION_FLAGS[mode[0]] | _BINARY, 0o666), mode)
+    stream = _inheritable(os.open(to_system(filename), access | _CREATION_FLAGS[mode[0]] | _BINARY, 0o666), mode)
     if mode[0] == "a" and "+" not in mode:
         try:
             stream.seek(0, os.SEEK_END)
-        except OSError:
-            pass  # Pipes and terminals can be appended to as well.
+        except OSError as error:
+            pass_on_interruption(error)  # Pipes and terminals can be appended to as well.
     return stream
 
 
@@ -288,18 +245,4 @@ def open_temporary_stream() -> FileStream:
     import tempfile
 
     with tempfile.TemporaryFile(buffering=0) as file:
-        return FileStream(os.dup(file.fileno()), "w+")
-
-
-def open_process_stream(command: str, mode: str) -> ProcessStream:
-    from subprocess import Popen
-
-    ours, theirs = os.pipe() if mode == "r" else reversed(os.pipe())
-    stdin, stdout = (None, theirs) if mode == "r" else (theirs, None)
-    try:
-        return ProcessStream(ours, mode, Popen(to_system(command), shell=True, stdin=stdin, stdout=stdout))
-    except OSError:
-        os.close(ours)
-        raise
-    finally:
-        os.close(theirs)
+        return _inheritable(os.dup(file.fileno()), "w+")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from moonlet.runtime.values import TRUE, Results
+from moonlet.stdlib.io.interruptions import pass_on_interruption
 
 
 def c_string(text: str) -> str:
@@ -31,6 +32,8 @@ def system_error(number: int) -> OSError:
 
 
 def reason(error: OSError) -> str:
+    """What to tell a script. This does not return if `error` is not the system's."""
+    pass_on_interruption(error)
     return from_system(error.strerror or str(error))
 
 
