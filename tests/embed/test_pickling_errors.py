@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 
 from moonlet import LimitExceeded, Limits, Lua, LuaError, Table
+from moonlet.lupa import LuaRuntime
 
 IN_WORKER = """
 from moonlet import Limits, Lua
@@ -66,6 +67,12 @@ def test_pickling_is_outside_the_limits_and_leaves_the_table_live():
     lua.limits = Limits(steps=10, memory=1000)
     assert pickle.loads(pickle.dumps(caught.value)).value == ["é" * 100] * 5000
     assert type(caught.value.value) is type(copy.copy(caught.value).value) is Table
+
+
+def test_a_table_of_the_lupa_layer_is_copied():
+    with pytest.raises(LuaError) as caught:
+        LuaRuntime().execute(r"error({code = 404, text = '\xff'})")
+    assert pickle.loads(pickle.dumps(caught.value)).value == {"code": 404, "text": r"\xff"}
 
 
 def test_a_table_inside_the_hosts_own_value_is_copied():
