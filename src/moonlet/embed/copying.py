@@ -128,7 +128,7 @@ class _PlainCopier(_Copier):
             try:
                 return super()._single_value(value)
             except UnicodeError:
-                return self._host.converter.describe(value)
+                return self._host.converter.describe(str(value))
         return f"<Lua {type_name(value)} at {id(value):#x}>"
 
     def _repeated_key(self, key: object) -> object:

@@ -69,7 +69,7 @@ def _flatten(root: object) -> list[Node]:
 
 
 def _rebuild(nodes: list[Node]) -> Any:
-    values = [node[0] if isinstance(node, tuple) else type(node)() for node in nodes]
+    values: list[Any] = [node[0] if isinstance(node, tuple) else type(node)() for node in nodes]
     for value, node in zip(values, nodes, strict=True):
         if isinstance(node, list):
             value.extend(values[place] for place in node)
