@@ -8,9 +8,9 @@ from __future__ import annotations
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any
 
+from moonlet.embed.plain import plain_size
 from moonlet.interpreter.pauses import abandon
 from moonlet.runtime.calls.natives import declare
-from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
 from moonlet.runtime.signals import Await
 from moonlet.runtime.stack.readers import native_entry
 from moonlet.runtime.values import FALSE, MANY, TRUE, Native, Results, Value
@@ -45,14 +45,12 @@ class Guest:
             except BaseException:
                 abandon(returned)
                 raise
-        kind = type(returned)
-        if kind is str and len(returned) < BYTES_PER_STEP and returned.isascii():
-            host.state.memory.credit -= SHORT_STRING_SIZE
-            return returned
-        if (kind is int and returned.bit_length() < 64) or returned is None or kind is float:
-            return returned
-        if kind is bool:
+        if type(returned) is bool:
             return TRUE if returned else FALSE
+        size = plain_size(returned)
+        if size is not None:
+            host.state.memory.credit -= size
+            return returned
         if isawaitable(returned):
             raise Await(returned)
         return self.converter.results_to_lua(returned)

@@ -10,7 +10,8 @@ from moonlet.embed.callbacks import Guest
 from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.host import Handle
 from moonlet.embed.objects import Guests
-from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
+from moonlet.embed.plain import plain_size
+from moonlet.numeric.arithmetic import MIN_INTEGER
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.tables.table import Table
@@ -25,6 +26,7 @@ _CONTAINERS = (dict, list, tuple)
 # Small tables are paid for together, and lists of values this short are free.
 _ENTRIES_PER_PAYMENT = 256
 _FREE_VALUES = 8
+_KEYS_REMEMBERED = 1024
 
 
 class Conversion:
@@ -40,6 +42,8 @@ class Conversion:
             )
         self.plain_text: type | None = None if encoding is None else str
         self.guests = Guests(host)
+        # The `plain_size` of the keys met so far. Records repeat theirs, and a look here is quicker than a call.
+        self._key_sizes: dict[str, int] = {}
         # For each conversion under way, its tables by the id of their source. The memory limit must see them.
         self._under_way: list[dict[int, Table]] = []
         host.state.collector.host_roots.append(self._roots)
@@ -122,13 +126,13 @@ class Conversion:
             self._under_way.pop()
 
     def _copy(self, arguments: Sequence[Any], tables: dict[int, Table]) -> list[Value]:
-        """One loop, with the usual values inline, because records are what most hosts pass on every call."""
+        """One loop, because records are what most hosts pass on every call."""
         state = self._state
-        make_table = state.make_table
+        make_table, key_sizes = state.make_table, self._key_sizes
         converted: list[Value] = [None] * (len(arguments) + 1)
         # It grows as containers are met, and keeps them alive so that their ids stay theirs.
         queue: list[tuple[Any, Any]] = [(arguments, None)]
-        unpaid = strings = 0
+        unpaid = plain_bytes = 0
         slots: Any
         for source, table in queue:
             is_record = isinstance(source, dict)
@@ -141,33 +145,41 @@ class Conversion:
                     state.charge(unpaid, SLOT_SIZE * unpaid)
                     unpaid = 0
             for key, value in source.items() if is_record else enumerate(source, 1):
-                kind = type(value)
-                if kind is str and len(value) < BYTES_PER_STEP and value.isascii():
-                    strings += 1
-                elif (kind is int and value.bit_length() < 64) or kind is float:
-                    pass
-                elif kind is dict or kind is list or self._is_container(value):
+                if value is None:
+                    continue
+                if type(value) is not dict and (size := plain_size(value)) is not None:
+                    if size:
+                        plain_bytes += size
+                elif type(value) is dict or type(value) is list or self._is_container(value):
                     inner = tables.get(id(value))
                     if inner is None:
-                        size = len(value)
-                        inner = make_table(0, size) if isinstance(value, dict) else make_table(size, 0)
+                        count = len(value)
+                        inner = make_table(0, count) if isinstance(value, dict) else make_table(count, 0)
                         tables[id(value)] = inner
                         queue.append((value, inner))
                     value = inner
-                elif (value := self._single_value(value)) is None:
-                    continue
+                else:
+                    value = self._single_value(value)
                 if not is_record:
                     slots[key] = value
-                elif type(key) is str and slots is not None and len(key) < BYTES_PER_STEP and key.isascii():
+                elif type(key) is str and slots is not None and (size := key_sizes.get(key) or self._remember(key)):
                     slots[key] = value
-                    strings += 1
+                    plain_bytes += size
                 else:
                     raw_set(table, self._key(key), value)
-        state.memory.credit -= SHORT_STRING_SIZE * strings + TABLE_SIZE * len(tables)
+        state.memory.credit -= plain_bytes + TABLE_SIZE * len(tables)
         if tables:
             state.charge(unpaid, SLOT_SIZE * unpaid)
         del converted[0]
         return converted
+
+    def _remember(self, key: str) -> int | None:
+        size = plain_size(key)
+        if size is not None:
+            if len(self._key_sizes) == _KEYS_REMEMBERED:
+                self._key_sizes.clear()
+            self._key_sizes[key] = size
+        return size
 
     def _key(self, key: Any) -> Value:
         converted = self.to_lua(key)
@@ -178,13 +190,14 @@ class Conversion:
         return isinstance(value, _CONTAINERS) and self.guests.metatable_for(type(value)) is None
 
     def _single_value(self, value: Any) -> Value:
-        kind = type(value)
-        if value is None or kind is float:
+        if (size := plain_size(value)) is not None:
+            self._state.memory.credit -= size
             return value
+        kind = type(value)
         if kind is bool:
             return TRUE if value else FALSE
         if kind is int:
-            if not MIN_INTEGER <= value <= MAX_INTEGER:
+            if value != MIN_INTEGER:  # The one that fits although it has 64 bits.
                 raise OverflowError("int does not fit in Lua's 64-bit integers")
             return value
         if kind is str or kind is bytes or kind is bytearray:

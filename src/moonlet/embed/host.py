@@ -13,12 +13,12 @@ from weakref import ref
 
 from moonlet.embed.errors import LuaError
 from moonlet.embed.limits import Allowance, Limits
+from moonlet.embed.plain import plain_size
 from moonlet.embed.reporting import Reporter
 from moonlet.embed.tracebacks import raise_again
 from moonlet.interpreter import engine
 from moonlet.interpreter.driver import Driver
 from moonlet.interpreter.switching import deactivate
-from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
 from moonlet.runtime.operators import raw_store
 from moonlet.runtime.signals import Abort, Cancelled, LimitReached, ScriptError
 from moonlet.runtime.stack.frames import HOST, Barrier
@@ -43,7 +43,7 @@ _FEWEST_HANDLES_TO_SWEEP = 256
 
 
 class Converter(Protocol):
-    """How values cross. Fast paths pass floats, integers that fit, and short ASCII `str` into Lua unasked."""
+    """How values cross. Fast paths pass whatever has a `plain_size` into Lua unasked."""
 
     # `str` if an ASCII string is also its own Python value, and otherwise None.
     plain_text: type | None
@@ -237,12 +237,12 @@ class Host:
                 state.stack.entry = state.stack.no_room
                 state.meter.restart()
                 for value in arguments:
-                    if (type(value) is int and value.bit_length() < 64) or type(value) is float:
-                        continue
-                    if type(value) is not str or len(value) >= BYTES_PER_STEP or not value.isascii():
+                    size = plain_size(value)
+                    if size is None:
                         arguments = self.converter.arguments_to_lua(arguments)
                         break
-                    state.memory.credit -= SHORT_STRING_SIZE
+                    if size:
+                        state.memory.credit -= size
                 driver = None
                 try:
                     if count == 1:
