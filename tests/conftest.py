@@ -1,6 +1,10 @@
 """Hypothesis is seeded and quick by default. `pytest --hypothesis-profile=long` searches further, at random."""
 
+import gc
+from math import inf
+
 import pytest
+from clocks import Clock
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("oracle", "event_loops")
@@ -13,3 +17,30 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--refresh-golden", action="store_true", help="rewrite the expected IR in tests/jit/golden")
+
+
+def pytest_collection_finish():
+    """What exists now lives to the end, so the collection after each test need not look at it."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def _own_garbage():
+    """A warning from a finalizer fails the test that left the object, and not whichever is running later."""
+    yield
+    gc.collect()
+
+
+@pytest.fixture(autouse=True)
+def _time_for_names(monkeypatch):
+    """Otherwise a pause of the machine turns the names in a traceback into question marks."""
+    monkeypatch.setattr("moonlet.embed.reporting._SECONDS_FOR_NAMES", inf)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """For any test in which something must finish under a `seconds` limit."""
+    clock = Clock()
+    clock.install(monkeypatch)
+    return clock

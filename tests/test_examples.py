@@ -18,7 +18,7 @@ def test_example(path):
     assert (ours.stdout, ours.stderr) == (run_lua(f"arg = {{ [0] = [==[{path}]==] }} dofile(arg[0])"), b"")
 
 
-def test_the_readmes_example():
+def test_the_readmes_example(clock):
     readme = EXAMPLES.parent / "README.md"
     failed, attempted = doctest.testfile(str(readme), module_relative=False, encoding="utf-8")
     assert attempted and not failed

@@ -135,13 +135,18 @@ def test_limits_apply_to_each_entry_at_the_prompt():
     ("option", "runaway", "named"),
     [
         ("--max-steps=10000", "while true do pcall(function() while true do end end) end", "--max-steps 10000"),
-        ("--max-seconds=0.5", "while true do end", "--max-seconds 0.5"),
         ("--max-memory=2M", "local t = {} for i = 1, 1e9 do t[i] = {} end", "--max-memory 2097152"),
         ("--max-steps=10000", "x = setmetatable({}, {__gc = function() while true do end end})", "--max-steps 10000"),
     ],
 )
 def test_limits(option, runaway, named):
     assert moonlet(option, "-e", "print(1)", "-e", runaway) == (1, "1\n", f"moonlet: limit exceeded: {named}\n")
+
+
+def test_time_limit():
+    """Nothing has to finish first, since a busy machine could stop that too."""
+    message = "moonlet: limit exceeded: --max-seconds 0.1\n"
+    assert moonlet("--max-seconds=0.1", "-e", "while true do end") == (1, "", message)
 
 
 def test_sandbox():

@@ -15,7 +15,7 @@ def run_example(name, capsys):
     return output.splitlines()
 
 
-def test_the_guides_examples_run():
+def test_the_guides_examples_run(clock):
     failed, attempted = doctest.testfile(str(GUIDE), module_relative=False, encoding="utf-8")
     assert attempted and not failed
 
@@ -28,7 +28,7 @@ def test_the_guide_lists_the_whole_public_surface():
     assert [name for name in (*moonlet.__all__, *members) if name not in reference] == []
 
 
-def test_the_rules_engine(capsys):
+def test_the_rules_engine(capsys, clock):
     assert run_example("rules_engine.py", capsys) == [
         "bulk.lua: 5% off for 12 items",
         "loyalty.lua: 3% off for 3 years with us",
@@ -37,7 +37,7 @@ def test_the_rules_engine(capsys):
     ]
 
 
-def test_the_async_tools(capsys):
+def test_the_async_tools(capsys, clock):
     assert run_example("async_tools.py", capsys) == [
         "Oslo 4°C; Tromsø -3°C",
         "Lima 22°C; LookupError: no station in Cusco",

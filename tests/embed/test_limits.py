@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from moonlet import LimitExceeded, Limits, Lua, LuaError
@@ -194,11 +192,11 @@ def test_calls_from_callbacks_add_up(jit):
     assert_stopped("steps", lua.execute, "for i = 1, 10 do (...)() end", lambda: work())
 
 
-def test_the_clock_is_read_after_every_callback(jit):
+def test_the_clock_is_read_after_every_callback(jit, clock):
     lua = Lua(jit=jit, limits=Limits(seconds=0.05))
     naps = []
-    assert_stopped("seconds", lua.load("while true do (...)() end"), lambda: naps.append(time.sleep(0.03)))
-    assert len(naps) <= 2
+    assert_stopped("seconds", lua.load("while true do (...)() end"), lambda: naps.append(clock.advance(0.03)))
+    assert len(naps) == 2
 
 
 def test_another_states_limit_is_an_ordinary_error(lua):

@@ -5,6 +5,7 @@ import sys
 import threading
 
 import pytest
+from event_loops import SECONDS_UNTIL_STUCK
 
 import moonlet
 from moonlet import Cancelled, LimitExceeded, Limits, Lua, LuaError, LuaSyntaxError
@@ -63,7 +64,7 @@ def settings():
 before = settings()
 from moonlet import Lua, Limits, LimitExceeded
 try:
-    Lua(limits=Limits(seconds=5, memory=1 << 20)).execute("math.randomseed(1) local t while true do t = {t} end")
+    Lua(limits=Limits(seconds=600, memory=1 << 20)).execute("math.randomseed(1) local t while true do t = {t} end")
 except LimitExceeded:
     print(before == settings())
 """
@@ -127,13 +128,14 @@ def run_threads(job, count):
         thread.join()
 
 
-def test_separate_states_run_in_separate_threads_with_limits(jit):
+def test_separate_states_run_in_separate_threads_with_limits(jit, clock):
     outcomes = {}
+    all_running = threading.Barrier(4, action=lambda: clock.advance(1), timeout=SECONDS_UNTIL_STUCK)
 
     def job(index):
         lua = Lua(jit=jit, limits=Limits(seconds=0.05))
         with pytest.raises(LimitExceeded):
-            lua.execute("n = ... while true do pcall(string.gsub, 'abc', '%w', string.upper) end", index)
+            lua.execute("n, meet = ... pcall(meet) while true do end", index, all_running.wait)
         outcomes[index] = lua.globals["n"]
 
     run_threads(job, 4)

@@ -1,13 +1,11 @@
 """One long library call gives the event loop turns, and comes to the same as if it had not."""
 
 import asyncio
-import itertools
 
 import pytest
 
 from moonlet import LimitExceeded, Limits, Lua
 from moonlet.embed import awaiting
-from moonlet.runtime.limits import meter
 
 NUMBERS = "t = {} for i = 1, 20000 do t[i] = i * 7919 % 10007 end"
 WORDS = "s = ('word '):rep(8000)"
@@ -45,11 +43,9 @@ LONG_CALLS = {
 
 
 @pytest.fixture(autouse=True)
-def _hasty_clock(monkeypatch):
+def _hasty_clock(clock):
     """A turn is due at every second look at the clock, however fast the machine is."""
-    readings = itertools.count(0, awaiting._SECONDS_BETWEEN_TURNS * 0.6)
-    for module in (awaiting, meter):
-        monkeypatch.setattr(module, "monotonic", readings.__next__)
+    clock.tick = awaiting._SECONDS_BETWEEN_TURNS * 0.6
 
 
 def run_beside(lua, source, at_each_turn=lambda: None):

@@ -13,7 +13,7 @@ from moonlet import LimitExceeded, Limits
 from moonlet.lupa import LuaError, LuaMemoryError, LuaRuntime
 
 
-def test_the_migration_pages_examples_run():
+def test_the_migration_pages_examples_run(clock):
     page = Path(__file__).parents[2] / "docs" / "from-lupa.md"
     failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert attempted and not failed
@@ -32,7 +32,8 @@ def test_the_migration_pages_examples_run():
         lambda lua: lua.table_from(itertools.count()),
     ],
 )
-def test_limits_stop_every_way_into_lua(limits, run_away):
+def test_limits_stop_every_way_into_lua(limits, run_away, clock):
+    clock.tick = 0.001
     lua = LuaRuntime(limits=limits)
     with pytest.raises(LuaError) as caught:
         run_away(lua)
