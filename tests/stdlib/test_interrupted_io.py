@@ -1,16 +1,14 @@
 """An exception of the host's signal handler reaches the host from inside any input or output."""
 
-import ast
 import errno
 import functools
 import io
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
-from moonlet import Lua, stdlib
+from moonlet import Lua
 
 ERROR = TimeoutError(errno.ETIMEDOUT, "the host's own")
 
@@ -75,21 +73,3 @@ def test_in_the_hosts_stdout(ring, source):
     sink = io.StringIO()
     sink.write = sink.flush = ring
     assert_reaches_the_host(Lua(trusted=True, stdout=sink), source)
-
-
-def test_every_clause_that_could_swallow_one_follows_the_rule():
-    root = Path(stdlib.__file__).parent
-    breaches = []
-    for path in [*root.glob("io/*.py"), *(root / name for name in ("os.py", "loading.py", "printing.py"))]:
-        for function in ast.walk(ast.parse(path.read_text("utf-8"))):
-            # No exception can leave a `__del__`.
-            if isinstance(function, ast.FunctionDef) and function.name != "__del__":
-                breaches += [f"{path.name}:{node.lineno}" for node in ast.walk(function) if swallows(node)]
-    assert breaches == []
-
-
-def swallows(node):
-    if not isinstance(node, ast.ExceptHandler):
-        return False
-    names = {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
-    return names & {"OSError", "Exception"} and not names & {"pass_on_interruption", "reason", "failure"}

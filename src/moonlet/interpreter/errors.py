@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from moonlet.interpreter.headroom import require_python_frames
-from moonlet.runtime.signals import Abort, FinalError, Foreign, OperationError, ScriptError, Unwind
+from moonlet.runtime.signals import (
+    Abort,
+    FinalError,
+    Foreign,
+    OperationError,
+    ScriptError,
+    Unwind,
+    pass_on_interruption,
+)
 from moonlet.runtime.stack.walking import unwound_chains
 
 TYPE_CHECKING = False
@@ -16,7 +24,8 @@ _FRAMES_TO_REPORT_AN_ERROR = 20
 def chains_left_by(caught: BaseException) -> list[Frame]:
     try:
         return unwound_chains(caught.__traceback__)
-    except (LookupError, AttributeError, TypeError):
+    except (LookupError, AttributeError, TypeError) as error:
+        pass_on_interruption(error)
         if isinstance(caught, (Unwind, ScriptError, Abort)):
             raise
         # A signal handler can strike where a frame cannot be read. Its exception matters more than its traceback.

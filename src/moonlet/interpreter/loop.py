@@ -15,7 +15,7 @@ from moonlet.interpreter.instructions import finish_instruction, new_frame, run_
 from moonlet.numeric.arithmetic import wrap
 from moonlet.runtime import operators
 from moonlet.runtime.calls.calling import call_handler
-from moonlet.runtime.signals import Call, Launch, OperationError, Retry
+from moonlet.runtime.signals import Call, Launch, OperationError, Retry, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT, LuaFrame
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.stack.suspendable import Suspendable
@@ -249,7 +249,8 @@ def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Res
                     else:
                         try:
                             x = x < y if c == LT else x <= y
-                        except TypeError:
+                        except TypeError as error:
+                            pass_on_interruption(error)
                             seen[pc] |= OTHER
                         else:
                             pc = d[x]

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import math
 
+from moonlet.interruptions import is_interruption
+
 MAX_INTEGER = 2**63 - 1
 MIN_INTEGER = -(2**63)
 UNSIGNED_MASK = 2**64 - 1
@@ -66,7 +68,9 @@ def float_remainder(a: float, b: float) -> float:
     """C's fmod: the sign follows the dividend."""
     try:
         return math.fmod(a, b)
-    except ValueError:
+    except ValueError as error:
+        if is_interruption(error):
+            raise
         return INVALID
 
 
@@ -80,7 +84,9 @@ def modulo(a: float, b: float) -> float:
 def power(a: float, b: float) -> float:
     try:
         return math.pow(a, b)
-    except (OverflowError, ValueError):
+    except (OverflowError, ValueError) as error:
+        if is_interruption(error):
+            raise
         if a < 0 and not float(b).is_integer():
             return INVALID
         return math.copysign(math.inf, a) if float(b) % 2 == 1 else math.inf

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 
+from moonlet.interruptions import is_interruption
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, wrap
 
 WHITESPACE = " \t\n\v\f\r"
@@ -33,7 +34,9 @@ def parse_number(text: str) -> int | float | None:
         # Over these characters, Python's syntax is Lua's.
         try:
             return float(text)
-        except ValueError:
+        except ValueError as error:
+            if is_interruption(error):
+                raise
             return None
     if not digits.startswith(("0x", "0X")):
         return None
@@ -45,7 +48,9 @@ def parse_number(text: str) -> int | float | None:
         return wrap(-low_bits if negative else low_bits)
     try:
         return float.fromhex(text)
-    except OverflowError:
+    except OverflowError as error:
+        if is_interruption(error):
+            raise
         return -math.inf if negative else math.inf
 
 

@@ -13,7 +13,7 @@ from moonlet.numeric import arithmetic as numbers
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.calls.coercions import to_number, to_string
 from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
-from moonlet.runtime.signals import Call, DeoptimiseAll, GuardFailed, OperandError, OperationError
+from moonlet.runtime.signals import Call, DeoptimiseAll, GuardFailed, OperandError, OperationError, pass_on_interruption
 from moonlet.runtime.stack.frames import Continuation
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.tables.access import raw_get, raw_length, raw_set
@@ -177,7 +177,8 @@ def arithmetic(depth: Depth, opcode: int, a: Value, b: Value) -> Value:
         else:
             try:
                 return rule(x, y)
-            except ZeroDivisionError:
+            except ZeroDivisionError as error:
+                pass_on_interruption(error)
                 problem = "attempt to perform 'n%0'" if opcode == opcodes.MOD else "attempt to divide by zero"
                 raise OperationError(problem) from None
     handler = _either_metamethod(depth.state, a, b, event)

@@ -5,6 +5,8 @@ Only `GuardFailed` is an `Exception`. The rest pass untouched through any `excep
 
 from __future__ import annotations
 
+from moonlet.interruptions import is_interruption
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -98,6 +100,12 @@ class Foreign(Abort):
 
     def __init__(self, error: BaseException) -> None:
         self.error = error
+
+
+def pass_on_interruption(error: Exception) -> None:
+    """If `error` came out of a signal handler, send it on to the host, past every `pcall`."""
+    if is_interruption(error):
+        raise Foreign(error) from None
 
 
 class Unwind(BaseException):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import time
 
-from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ def _unrepresentable() -> LibraryError:
 def split_time(seconds: int, utc: bool = False) -> time.struct_time:
     try:
         return time.gmtime(seconds) if utc else time.localtime(seconds)
-    except (OverflowError, OSError, ValueError):
+    except (OverflowError, OSError, ValueError) as error:
+        pass_on_interruption(error)
         raise _unrepresentable() from None
 
 
@@ -41,7 +42,8 @@ def join_time(year: int, month: int, day: int, hour: int, minute: int, second: i
     cycles = int((year + month // 12) / _FAR_YEAR) * (_FAR_YEAR - 10 * _CYCLE_YEARS) // _CYCLE_YEARS
     try:
         near = time.mktime((year - cycles * _CYCLE_YEARS, month, day, hour, minute, second, 0, 1, summer_time))
-    except (OverflowError, ValueError):
+    except (OverflowError, ValueError) as error:
+        pass_on_interruption(error)
         raise _unrepresentable() from None
     seconds = int(near) + cycles * _CYCLE_SECONDS
     if seconds == -1:  # C cannot tell this second from failure.

@@ -10,7 +10,7 @@ from moonlet.runtime.calls.arguments import ABSENT, Number, check_float, check_i
 from moonlet.runtime.calls.coercions import to_integer
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
-from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
 from moonlet.runtime.values import Intrinsic, Results, Value, first, is_true
 from moonlet.stdlib.requests import LESS
 
@@ -71,7 +71,8 @@ def sqrt(x: float) -> float:
 def exp(x: float) -> float:
     try:
         return math.exp(x)
-    except OverflowError:
+    except OverflowError as error:
+        pass_on_interruption(error)
         return math.inf
 
 
@@ -90,7 +91,8 @@ def log(x: float, base: float | None = None) -> float:
 def sin(x: float) -> float:
     try:
         return math.sin(x)
-    except ValueError:
+    except ValueError as error:
+        pass_on_interruption(error)
         return INVALID
 
 
@@ -98,7 +100,8 @@ def sin(x: float) -> float:
 def cos(x: float) -> float:
     try:
         return math.cos(x)
-    except ValueError:
+    except ValueError as error:
+        pass_on_interruption(error)
         return INVALID
 
 
@@ -106,7 +109,8 @@ def cos(x: float) -> float:
 def tan(x: float) -> float:
     try:
         return math.tan(x)
-    except ValueError:
+    except ValueError as error:
+        pass_on_interruption(error)
         return INVALID
 
 

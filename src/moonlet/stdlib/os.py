@@ -11,14 +11,13 @@ from moonlet.runtime.calls.coercions import to_integer
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
-from moonlet.runtime.signals import ArgumentError, Exit, LibraryError, Turn
+from moonlet.runtime.signals import ArgumentError, Exit, LibraryError, Turn, pass_on_interruption
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, boolean, is_true
 from moonlet.stdlib.dates import format_date, format_part, join_time, split_time
 from moonlet.stdlib.io.files import files_of
-from moonlet.stdlib.io.interruptions import pass_on_interruption
 from moonlet.stdlib.io.processes import run_command
-from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, to_system
+from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, named_failure, to_system
 from moonlet.stdlib.requests import get_field, set_field
 
 TYPE_CHECKING = False
@@ -137,7 +136,7 @@ def getenv(name: str) -> Value:
 
 
 @library.function
-def remove(filename: str) -> Results:
+def remove(state: State, filename: str) -> Results:
     path = to_system(filename)
     try:
         if S_ISDIR(os.lstat(path).st_mode):
@@ -145,7 +144,7 @@ def remove(filename: str) -> Results:
         else:
             os.unlink(path)
     except OSError as error:
-        return failure(error, filename)
+        return named_failure(state, error, filename)
     return TRUE
 
 

@@ -6,11 +6,10 @@ from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP
-from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.signals import LibraryError, pass_on_interruption
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Value, first
 from moonlet.stdlib import base
-from moonlet.stdlib.io.interruptions import pass_on_interruption
 from moonlet.stdlib.requests import INDEX
 from moonlet.stdlib.text import plain_text
 

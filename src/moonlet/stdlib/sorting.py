@@ -15,7 +15,7 @@ from operator import eq, ne
 
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP
-from moonlet.runtime.signals import Call, LibraryError, Turn, Unwind
+from moonlet.runtime.signals import Call, LibraryError, Turn, Unwind, pass_on_interruption
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, first, is_true
 from moonlet.stdlib.requests import INDEX, LESS, STORE
 
@@ -129,9 +129,8 @@ def quicksort(depth: Depth, items: list[Value] | _DeferredElements, size: int, c
                     pending.append((low, rising - 1, (below - 1) // _LOPSIDED > above))
                 if above > 1:
                     pending.append((rising + 1, high, False))
-    except IndexError:
-        if type(items) is not list or len(items) > size:
-            raise
+    except IndexError as error:
+        pass_on_interruption(error)
         raise _invalid_order() from None  # The comparator took elements out of the table.
     return ()
 

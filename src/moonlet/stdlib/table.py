@@ -17,7 +17,7 @@ from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.operators import raw_store
-from moonlet.runtime.signals import ArgumentError, LibraryError, Turn
+from moonlet.runtime.signals import ArgumentError, LibraryError, Turn, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.tables.access import raw_clear, raw_get, raw_length, raw_set, raw_set_list
 from moonlet.runtime.tables.table import Table
@@ -222,7 +222,8 @@ def concat(
                     length = sum(map(len, pieces)) + len(between) * (high - low if pieces else 0)
                     state.charge(len(pieces) // _SLOTS_PER_STEP + length // BYTES_PER_STEP, STRING_SIZE + length)
                 return between.join(pieces)
-            except TypeError:
+            except TypeError as error:
+                pass_on_interruption(error)
                 # Not all are strings.
                 if len(pieces) <= _BLOCK and _is_raw(t, _READ):
                     pieces = _pieces_of(state, t, low, high)

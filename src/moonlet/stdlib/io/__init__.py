@@ -22,7 +22,7 @@ from moonlet.stdlib.io.files import (
 from moonlet.stdlib.io.processes import open_process_stream
 from moonlet.stdlib.io.reading import read_formats
 from moonlet.stdlib.io.streams import open_stream, open_temporary_stream
-from moonlet.stdlib.io.system import c_string, failure, reason
+from moonlet.stdlib.io.system import c_string, failure, named_failure, reason
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def open_(state: State, filename: str, mode: str = "r") -> Results | Resumable:
     try:
         return new_file(state, open_stream(filename, mode))
     except OSError as error:
-        return failure(error, filename)
+        return named_failure(state, error, filename)
 
 
 @library.function
@@ -51,7 +51,7 @@ def popen(state: State, command: str, mode: str = "r") -> Results | Resumable:
     try:
         return new_file(state, open_process_stream(command, mode))
     except OSError as error:
-        return failure(error, command)
+        return named_failure(state, error, command)
 
 
 @library.function

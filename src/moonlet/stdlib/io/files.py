@@ -5,10 +5,9 @@ from __future__ import annotations
 from moonlet.runtime.calls.arguments import wrong_type
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import USERDATA_SIZE
-from moonlet.runtime.signals import DeoptimiseAll, LibraryError
+from moonlet.runtime.signals import DeoptimiseAll, LibraryError, pass_on_interruption
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Userdata, Value
-from moonlet.stdlib.io.interruptions import pass_on_interruption
 from moonlet.stdlib.io.streams import BUFFER_SIZE, DescriptorStream, FileStream, Stream, flush_quietly
 from moonlet.stdlib.io.system import failure
 

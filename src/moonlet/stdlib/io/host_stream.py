@@ -6,8 +6,7 @@ import codecs
 import io
 import sys
 
-from moonlet.runtime.signals import LibraryError
-from moonlet.stdlib.io.interruptions import pass_on_interruption
+from moonlet.runtime.signals import LibraryError, pass_on_interruption
 from moonlet.stdlib.io.streams import Stream
 
 TYPE_CHECKING = False

@@ -10,8 +10,8 @@ import errno
 import os
 import sys
 
+from moonlet.runtime.signals import pass_on_interruption
 from moonlet.runtime.values import TRUE, Results
-from moonlet.stdlib.io.interruptions import pass_on_interruption
 from moonlet.stdlib.io.system import system_error, to_system
 
 BUFFER_SIZE = 4096

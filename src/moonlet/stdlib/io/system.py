@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import os
 
+from moonlet.runtime.signals import pass_on_interruption
 from moonlet.runtime.values import TRUE, Results
-from moonlet.stdlib.io.interruptions import pass_on_interruption
+from moonlet.stdlib.buffer import paid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
 
 
 def c_string(text: str) -> str:
@@ -37,10 +42,13 @@ def reason(error: OSError) -> str:
     return from_system(error.strerror or str(error))
 
 
-def failure(error: OSError, filename: str | None = None) -> Results:
+def failure(error: OSError) -> Results:
     """The three results of a function that the system refused."""
-    message = reason(error) if filename is None else f"{c_string(filename)}: {reason(error)}"
-    return None, message, error.errno or 0
+    return None, reason(error), error.errno or 0
+
+
+def named_failure(state: State, error: OSError, filename: str) -> Results:
+    return None, paid(state, f"{c_string(filename)}: {reason(error)}"), error.errno or 0
 
 
 def process_results(code: int) -> Results:

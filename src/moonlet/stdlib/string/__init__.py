@@ -7,7 +7,7 @@ import functools
 from moonlet.runtime.calls.arguments import Function, check_integer
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP
-from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Closure, Intrinsic, Results, Value
 from moonlet.stdlib.buffer import charge_string
@@ -76,7 +76,8 @@ def char(state: State, *codes: Value) -> str:
         charge_string(state, len(codes))
     try:
         return bytes(codes).decode("latin-1")
-    except (TypeError, ValueError):
+    except (TypeError, ValueError) as error:
+        pass_on_interruption(error)
         return "".join([_checked_character(state, code, position) for position, code in enumerate(codes, 1)])
 
 

@@ -9,7 +9,7 @@ import sys
 from moonlet.numeric.arithmetic import UNSIGNED_MASK, wrap
 from moonlet.runtime.calls.arguments import check_float, check_integer, check_string
 from moonlet.runtime.limits.sizes import SLOT_SIZE
-from moonlet.runtime.signals import ArgumentError, LibraryError, OperationError
+from moonlet.runtime.signals import ArgumentError, LibraryError, OperationError, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.buffer import Buffer, charge_string
@@ -194,7 +194,8 @@ def _pack_value(state: State, kind: int, size: int, order: ByteOrder, value: Val
         number = value if type(value) is int else check_integer(value, position)
         try:
             data = (number if kind == SIGNED else number & UNSIGNED_MASK).to_bytes(size, order, signed=kind == SIGNED)
-        except OverflowError:
+        except OverflowError as error:
+            pass_on_interruption(error)
             raise ArgumentError(position, "integer overflow" if kind == SIGNED else "unsigned overflow") from None
         return data.decode("latin-1")
     if kind == FLOAT:
@@ -217,7 +218,8 @@ def _pack_value(state: State, kind: int, size: int, order: ByteOrder, value: Val
 def _pack_float(code: str, number: float) -> bytes:
     try:
         return struct.pack(code, number)
-    except OverflowError:
+    except OverflowError as error:
+        pass_on_interruption(error)
         return struct.pack(code, math.copysign(math.inf, number))
 
 

@@ -1,25 +1,23 @@
-"""Telling a failure of input or output from an exception that the host's signal handler raised in the middle of it.
+"""Telling an expected exception from one that the host's signal handler raised in the middle of the same work.
 
-The class does not tell: `TimeoutError` is an `OSError`. So every `except` clause round input or output gives what it
-caught to `pass_on_interruption`, by itself or through `system.reason` or `system.failure`. A test checks that.
+The class does not tell: `TimeoutError` is an `OSError`, and a handler may raise anything. So every `except` clause that
+running Lua code can reach asks `is_interruption`, mostly through `signals.pass_on_interruption`. A test checks that.
 """
 
 from __future__ import annotations
-
-from moonlet.runtime.signals import Foreign
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
 
-def pass_on_interruption(error: Exception) -> None:
-    """If `error` came out of a signal handler, send it on to the host, past every `pcall`."""
+def is_interruption(error: Exception) -> bool:
     entry = error.__traceback__
     while entry is not None and entry.tb_next is not None:
         if _is_signal_handler(entry.tb_next.tb_frame, entry.tb_frame):
-            raise Foreign(error) from None
+            return True
         entry = entry.tb_next
+    return False
 
 
 def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:
