@@ -7,9 +7,9 @@ Most code needs no safepoint: it soon comes to a call or a loop.
 from __future__ import annotations
 
 from moonlet.bytecode.prototype import MAX_SHORT_STRING
-from moonlet.interpreter.feedback import STRING
 from moonlet.jit import operations as ops
 from moonlet.jit.ir import Block, Graph, Node
+from moonlet.jit.types import STRING
 from moonlet.runtime.limits.meter import SCANS_BETWEEN_SAFEPOINTS
 
 # Work is counted in simple nodes.
