@@ -1,6 +1,7 @@
 """Drops a check when a later operation would fail in its place, or could not tell the difference.
 
-The later one must fail back to the same snapshot: then nothing visible has happened in between.
+The later one must fail back to the same snapshot: then nothing visible has happened in between. Nor may
+anything in between rely on the check, since it could raise an exception that it does not declare.
 """
 
 from __future__ import annotations
@@ -11,6 +12,8 @@ from moonlet.jit.types import INTEGER, NIL
 
 _ON_ELEMENTS = (ops.GET_ELEMENT, ops.SET_ELEMENT)
 _MODULAR = (ops.ADD, ops.SUBTRACT, ops.MULTIPLY)
+# These do no harm with a value that a check would have rejected.
+_ONLY_LOOK = (ops.HAS_TYPE, ops.BOUNDED, ops.SAME, ops.IS_TRUE)
 
 
 def drop_implied_checks(graph: Graph) -> None:
@@ -31,6 +34,10 @@ def drop_implied_checks(graph: Graph) -> None:
                 for operand in operands:
                     operand.uses -= 1
                 continue
+            if operation not in _ONLY_LOOK:
+                for operand in operands:
+                    not_nil.pop(operand, None)
+                    not_huge.pop(operand, None)
             for index in operation.rejects_nil:
                 not_nil[operands[index]] = node.snapshot
             if operation is ops.HAS_TYPE and not node.detail_as(int) & NIL:
