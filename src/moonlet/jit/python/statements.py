@@ -11,7 +11,7 @@ import re
 
 from moonlet.jit import operations as ops
 from moonlet.jit.ir import Block, Graph, Node, Snapshot
-from moonlet.jit.python.templates import template_of
+from moonlet.jit.python.templates import needs_proof_of_table, template_of
 
 _PLACEHOLDER = re.compile(r"([$#])(\d+)")
 _MAX_FUSED_DEPTH = 12
@@ -26,6 +26,10 @@ def _fusable_operands(template: str) -> frozenset[int]:
         if len(_fusable_cache) < _MAX_CACHED_TEMPLATES:
             _fusable_cache[template] = found
     return found
+
+
+def _may_be_fused(node: Node, template: str) -> bool:
+    return node.uses == 1 and not node.is_pinned and bool(template) and "$r" not in template
 
 
 class Statement:
@@ -55,15 +59,18 @@ class Layout:
         statements: list[Statement] = []
         # For the nodes since the last effect, going backwards: the statement of each, and how deep it is there.
         open_users: dict[Node | None, tuple[Statement, int]] = {}
+        # An earlier read of one of these proves that it is a table, and so must not be put off.
+        trusted_tables: set[Node] = set()
         for node in reversed(block.nodes):
             operation = node.operation
+            is_proof = bool(operation.rejects_nil) and node.operands[0] in trusted_tables
+            if needs_proof_of_table(node):
+                trusted_tables.add(node.operands[0])
             is_special = operation is ops.JUMP or operation is ops.ITERATED
             template = self.templates[node] = "" if is_special else template_of(node)
             if operation.writes:
                 open_users.clear()
-            elif (
-                node.uses == 1 and not node.is_pinned and node.user in open_users and template and "$r" not in template
-            ):
+            elif node.user in open_users and not is_proof and _may_be_fused(node, template):
                 statement, depth = open_users[node.user]
                 user = node.user
                 assert user is not None

@@ -53,6 +53,11 @@ def _field(node: Node, taken: frozenset[str]) -> str:
     return "$0.$a" if name not in taken and may_be_in_code(name) else "$0.hash[$k]"
 
 
+def needs_proof_of_table(node: Node) -> bool:
+    """Whether `node` would read an attribute of Python's own, if its operand were not a table."""
+    return node.operation is ops.GET_TABLE_FIELD and node.detail in _TAKEN_NAMES
+
+
 def _operands(node: Node, first: int = 0, mark: str = "$") -> str:
     """A comma-separated list. The last is unpacked if `detail` is True."""
     listed = [f"{mark}{index}" for index in range(first, len(node.operands))]
@@ -144,7 +149,7 @@ def _set_integer(node: Node) -> str:
     if places & (IN_ARRAY | APPEND):
         cases.append(
             f"if #1 == len(x){is_value} and #1 & {APPEND_CHECK_INTERVAL - 1}"
-            " and (not #0.hash or #1 > 1 and #1 + 1 not in #0.hash): x.append(#2)"
+            " and x is not NO_ARRAY and (not #0.hash or #1 + 1 not in #0.hash): x.append(#2)"
         )
         cases.append(f"if x is NO_ARRAY and #1 == 1{is_value} and 2 not in #0.hash: #0.array = [None, #2]")
     if places & PAST_ARRAY:
