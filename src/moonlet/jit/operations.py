@@ -94,6 +94,9 @@ class Operation:
         self.is_guard = is_guard
         self.is_fresh = is_fresh
 
+    def __repr__(self) -> str:
+        return self.name.upper()
+
 
 _A, _B, _AB = (0,), (1,), (0, 1)
 
@@ -121,10 +124,8 @@ def _on_numbers(result: int, operands: tuple[int, ...], *more_failures: type[Exc
     return Operation(result, fails_by=_WRONG_TYPE + more_failures, rejects_nil=operands)
 
 
-def _on_table(
-    result: int = NOTHING, *, detail: type = NoneType, scans: tuple[int, ...] = (), reads: int = 0, writes: int = 0
-) -> Operation:
-    return Operation(result, detail=detail, fails_by=_NO_TABLE, rejects_nil=_A, scans=scans, reads=reads, writes=writes)
+def _on_table(result: int, *, reads: int, detail: type = NoneType, scans: tuple[int, ...] = ()) -> Operation:
+    return Operation(result, detail=detail, fails_by=_NO_TABLE, rejects_nil=_A, scans=scans, reads=reads)
 
 
 # Values that are in no block.
@@ -203,7 +204,7 @@ BYTE_AT = Operation(INTEGER, fails_by=_NO_ITEM, rejects_nil=_AB)  # Of string a,
 SUBSTRING = Operation(STRING, fails_by=_WRONG_TYPE, rejects_nil=_A)
 TYPE_NAME = Operation(STRING)
 
-# Tables. Each fails unless a is a table in the default layout.
+# Tables. Those that fail by `_NO_TABLE` do so unless a is a table in the default layout. The rest know that it is.
 NEW_TABLE = Operation(TABLE, detail=Shape, is_fresh=True)  # The operands are its fields, then its items.
 NEW_LIST = Operation(TABLE, detail=bool, is_fresh=True)  # Of the operands, the last of which is a tuple of more.
 METATABLE = _on_table(TABLE | NIL, reads=METATABLES)
@@ -211,9 +212,7 @@ SET_METATABLE = Operation(writes=METATABLES)
 LACKS_HANDLER = _on_table(CONDITION, detail=str, reads=FIELDS | METATABLES)  # For the event `detail`.
 IS_PLAIN_LIST = _on_table(CONDITION, reads=FIELDS | METATABLES)  # No `__len`, no `__newindex`.
 # No `__index` supplies key b.
-ENDS_LIST = Operation(
-    CONDITION, fails_by=_NO_TABLE, helpers=("inherited",), rejects_nil=_A, reads=CONTENTS | METATABLES
-)
+ENDS_LIST = Operation(CONDITION, helpers=("inherited",), reads=CONTENTS | METATABLES)
 LACKS_FIELD = _on_table(CONDITION, detail=str, reads=FIELDS)  # Not even as a cleared key.
 GET_FIELD = Operation(ANY, detail=str, fails_by=_NO_KEY, rejects_nil=_A, reads=FIELDS)  # Fails if LACKS_FIELD.
 GET_TABLE_FIELD = Operation(ANY, detail=str, fails_by=_NO_KEY, reads=FIELDS)  # The same, of a known table.
@@ -222,22 +221,22 @@ FIND_FIELD = _on_table(ANY, detail=str, reads=FIELDS)
 INHERIT = Operation(
     ANY, detail=Inheritance, fails_by=_FALSE + _NO_TABLE, helpers=("inherited",), reads=FIELDS | METATABLES
 )
-SET_FIELD = Operation(detail=str, writes=FIELDS)  # a is known to be a table.
+SET_FIELD = Operation(detail=str, writes=FIELDS)
 ADD_FIELD = Operation(detail=str, writes=FIELDS)  # The same, where the key is likely to be new.
 # b is positive. These two fail unless it is in the array.
 GET_ELEMENT = Operation(ANY, fails_by=_NO_TABLE + _NO_ITEM, rejects_nil=_AB, reads=ELEMENTS)
-SET_ELEMENT = Operation(fails_by=_NO_TABLE + _NO_ITEM, rejects_nil=_AB, writes=ELEMENTS)
+SET_ELEMENT = Operation(fails_by=_NO_ITEM, rejects_nil=_B, writes=ELEMENTS)
 # Fails on most keys that are not integers.
 FIND_INTEGER = Operation(ANY, fails_by=_NO_TABLE + _WRONG_TYPE, rejects_nil=_AB, reads=CONTENTS)
 # b is an integer. detail: where it has been, as the feedback flags IN_ARRAY, APPEND and PAST_ARRAY.
-SET_INTEGER = _on_table(detail=int, writes=CONTENTS)
+SET_INTEGER = Operation(detail=int, writes=CONTENTS)
 GET_KEY = Operation(ANY, fails_by=_NO_KEY, rejects_nil=_A, scans=_B, reads=CONTENTS)  # Fails unless b is in the dict.
 FIND_KEY = _on_table(ANY, scans=_B, reads=FIELDS)  # b is not a number.
-SET_KEY = _on_table(scans=_B, writes=FIELDS)  # b is neither a number nor nil, and c is not nil.
-RAW_GET = Operation(ANY, scans=_B, reads=CONTENTS)  # This and the next two take a known table.
+SET_KEY = Operation(scans=_B, writes=FIELDS)  # b is neither a number nor nil, and c is not nil.
+RAW_GET = Operation(ANY, scans=_B, reads=CONTENTS)
 RAW_SET = Operation(scans=_B, writes=CONTENTS, raises=True)
 RAW_CLEAR = Operation(scans=_B, writes=CONTENTS, raises=True)
-TABLE_LENGTH = _on_table(INTEGER, reads=ELEMENTS)
+TABLE_LENGTH = Operation(INTEGER, reads=ELEMENTS)
 
 # Functions and upvalues.
 UPVALUE_OF = Operation(INTERNAL, detail=int)  # Upvalue number `detail` of closure a.
