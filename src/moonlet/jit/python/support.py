@@ -45,6 +45,8 @@ def apply_rule(rule: Callable[[Value, Value], Value], a: Value, b: Value) -> Val
     try:
         return rule(a, b)
     except ZeroDivisionError:
+        if b or type(a) is not int or type(b) is not int:
+            raise  # A signal handler's.
         raise GuardFailed from None
 
 
