@@ -1,0 +1,7 @@
+"""The cases of every operation, in the sections of operations.py."""
+
+from jit.cases import arithmetic, calls, conditions, general, guards, loops, strings, tables
+
+CASES = [
+    case for module in (guards, arithmetic, conditions, strings, tables, calls, general, loops) for case in module.CASES
+]
