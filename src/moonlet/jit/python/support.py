@@ -42,12 +42,10 @@ _STEPS_BEFORE_SKIPPING = 16
 
 
 def apply_rule(rule: Callable[[Value, Value], Value], a: Value, b: Value) -> Value:
-    try:
-        return rule(a, b)
-    except ZeroDivisionError:
-        if b or type(a) is not int or type(b) is not int:
-            raise  # A signal handler's.
-        raise GuardFailed from None
+    # Catching the ZeroDivisionError would catch a signal handler's too.
+    if not b and type(a) is type(b) is int and rule in (arithmetic.floor_divide, arithmetic.modulo):
+        raise GuardFailed
+    return rule(a, b)
 
 
 def to_integer(value: Value) -> int:
