@@ -68,7 +68,7 @@ local function hollow() local t = array() new_map(t) return t end
 local function many_long() local s, t = long("a"), {} for i = 1, 300 do t[i] = s end return t end
 local function named() return setmetatable({}, {__name = long("a"), __mode = long("a")}) end
 local function endless() return long("a") end
-local function long_function() return load(("x = 1\n"):rep(entries // 32)) end
+local function long_function() return load(("x = 1\\n"):rep(entries // 32)) end
 local function deep_coroutine()
   local function descend(n) if n > 0 then descend(n - 1) else while true do coroutine.yield() end end end
   local thread = coroutine.create(descend)

@@ -1,7 +1,4 @@
-"""Python callables as Lua functions.
-
-No `Exception` may leave an entry: compiled code would take it for a failed guard.
-"""
+"""Python callables as Lua functions."""
 
 from __future__ import annotations
 

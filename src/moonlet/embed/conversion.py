@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from moonlet.embed import handles
 from moonlet.embed.callbacks import Guest
-from moonlet.embed.encodings import extends_ascii
+from moonlet.embed.encodings import extends_ascii, printable
 from moonlet.embed.host import Handle
 from moonlet.embed.objects import Guests
 from moonlet.embed.plain import plain_size
@@ -56,7 +56,7 @@ class Conversion:
         return text.encode(self.encoding, "backslashreplace").decode("latin-1")
 
     def describe(self, text: str) -> str:
-        return text.encode("latin-1").decode(self.encoding, "backslashreplace")
+        return printable(text, self.encoding)
 
     def to_bytes(self, text: str | bytes | bytearray) -> bytes:
         return text.encode(self.encoding, "surrogateescape") if isinstance(text, str) else bytes(text)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _FAILURES_REMEMBERED = 32
 _LONGEST_OLD_MESSAGE = 4096
 _FILES_REMEMBERED = 4096
+_LONGEST_PATH = 4096
 # Of a deep stack, only this many records from each end are shown.
 _RECORDS_AT_EACH_END = 50
 # Finding a function's name searches tables that a script can make huge.
@@ -172,7 +173,8 @@ class Reporter:
         return traceback
 
     def _filename(self, source: str | None) -> str:
-        if source is not None and source.startswith("@") and (self._is_trusted or source in self._files):
+        is_path = source is not None and source.startswith("@") and len(source) <= _LONGEST_PATH
+        if source and is_path and (self._is_trusted or source in self._files):
             return source[1:]
         shown = short_source(source)
         return shown if shown.startswith("<") and shown.endswith(">") else f"<{shown}>"

@@ -41,7 +41,7 @@ class NodeTable(OtherLayout):
     def __init__(self, layout: Placement, array_size: int, hash_size: int) -> None:
         self.array = [None] * (array_size + 1)
         self.hash = NodeArray(layout, hash_size)
-        self.meta = None
+        self.meta = self.side_notes = None
         self.observer: Callable[..., None] | None = None
         self.serial_number = 0  # Given when the table is first used as a key.
 
