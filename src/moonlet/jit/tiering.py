@@ -61,7 +61,7 @@ class Jit:
         self.upvalues_are_stable = True
 
     def failures_allowed(self, size: int) -> int:
-        """How many hand-overs cost about as much as compiling `size` nodes again."""
+        """How many deoptimisations cost about as much as compiling `size` nodes again."""
         return 1 + self.threshold * (20 + size) // DEFAULT_THRESHOLD
 
     def has_room(self) -> bool:
