@@ -12,12 +12,19 @@ if TYPE_CHECKING:
 
 
 def is_interruption(error: Exception) -> bool:
+    return bool(interrupted_frames(error))
+
+
+def interrupted_frames(error: Exception) -> list[FrameType]:
+    """Those from where `error` was caught to where its signal handler struck. Empty if it came from no handler."""
+    frames: list[FrameType] = []
     entry = error.__traceback__
-    while entry is not None and entry.tb_next is not None:
-        if _is_signal_handler(entry.tb_next.tb_frame, entry.tb_frame):
-            return True
+    while entry is not None:
+        if frames and _is_signal_handler(entry.tb_frame, frames[-1]):
+            return frames
+        frames.append(entry.tb_frame)
         entry = entry.tb_next
-    return False
+    return []
 
 
 def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:

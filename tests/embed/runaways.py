@@ -95,6 +95,7 @@ OUT_OF_TIME = {
     "results that grow on the way back": "local function f(n) if n > 0 then return 1, f(n - 1) end "
     "return table.unpack({}, 1, 3e4) end while true do f(2000) end",
     "many line breaks": "local s = 'return [[' .. ('\\r'):rep(6e5) .. ']]' while true do load(s) end",
+    "exceptions that hold their input": "local s = ('x'):rep(9e5) for i = 1, 1e18 do pcall(decode, s .. i) end",
 }
 OUT_OF_MEMORY = {
     "deep recursion": "local function f() return 1 + f() end f()",
@@ -156,6 +157,7 @@ OUT_OF_MEMORY = {
     "for k in pairs(e) do e[k] = nil end e.a = 1 e['a' .. ''] = nil t[#t + 1] = e end",
     "long upvalue name": "local n = ('x'):rep(1e5) "
     "string.dump(load('local ' .. n .. (' return function()'):rep(90) .. ' return ' .. n .. (' end'):rep(90)))",
+    "arguments of nested callbacks": "local s = '😀' .. ('x'):rep(3e5) local function f() apply(f, s) end f()",
 }
 OUT_OF_STACK = {
     "index recursion": "local t = setmetatable({}, {__index = function(t, k) return t[k + 1] + 1 end}) return t[1]",
@@ -176,7 +178,12 @@ def run(name, jit):
     script, _, seconds = RUNAWAYS[name]
     with open(os.devnull, "w") as nowhere:
         lua = Lua(jit=jit, stdout=nowhere)
-        lua.globals.update(fail=fail, fetch=lambda: [str(n) for n in range(1000)], apply=lambda function: function())
+        lua.globals.update(
+            fail=fail,
+            fetch=lambda: [str(n) for n in range(1000)],
+            apply=lambda function, *_: function(),
+            decode=json.loads,
+        )
         return run_limited(lua, Limits(seconds=seconds, memory=MEMORY), lua.load(script))
 
 

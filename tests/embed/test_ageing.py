@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tracemalloc
+from fractions import Fraction
 
 import pytest
 from oracle import assert_same_as_lua
@@ -95,14 +96,22 @@ def test_what_is_really_held_is_paid_for_and_measured(jit, name):
     assert held < 2.5 * min(paid, measured) + 300
 
 
-def test_a_long_message_with_bad_bytes_is_cut_but_its_value_is_whole():
+@pytest.mark.parametrize(("literal", "shown"), [(r"\x80", r"\x80"), ("é", "é")])
+def test_a_long_message_that_is_not_ascii_is_cut_but_its_value_is_whole(literal, shown):
     with pytest.raises(LuaError) as caught:
-        Lua().execute(r"error(('\x80'):rep(1e6), 0)")
+        Lua().execute(f"error(('{literal}'):rep(1e6), 0)")
     assert len(caught.value.value) == 1_000_000
-    assert str(caught.value).endswith(r"\x80...") and len(str(caught.value)) < 300_000
+    assert str(caught.value).endswith(shown + "...") and len(str(caught.value)) < 300_000
 
 
 def test_a_long_chunk_name_is_not_copied_for_each_frame():
     with pytest.raises(LuaError) as caught:
         Lua(trusted=True).execute("load('error()', '@' .. ('x'):rep(1e5))()")
     assert max(len(entry.frame.code.raw.co_filename) for entry in caught.traceback) < 1000
+
+
+def test_a_long_key_is_not_repeated_in_the_error_of_an_exposed_object():
+    lua = Lua()
+    lua.expose(Fraction)
+    _, message = lua.execute("local object = ... return pcall(function() object[('x'):rep(1e5)] = 1 end)", Fraction())
+    assert message == "<script>:1: cannot assign to a field of a Fraction"

@@ -18,7 +18,7 @@ from moonlet.runtime.stack.tracebacks import traceback
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread, type_name
 from moonlet.stdlib import base, loading, open_libraries
-from moonlet.stdlib.io.streams import DescriptorStream
+from moonlet.stdlib.io.streams import DescriptorStream, OutputStream
 from moonlet.stdlib.io.system import to_system
 
 TYPE_CHECKING = False
@@ -62,7 +62,7 @@ class Session:
         self.options = options
         self._keys = keys
         self.uses_environment = not (options.ignore_environment or options.sandbox)
-        self.stdout = DescriptorStream(1, "w")
+        self.stdout = OutputStream(1)
         self.state = state = new_state(jit=options.jit, room=_ROOM, hash_seed=hash_seed)
         open_libraries(
             state,

@@ -13,7 +13,7 @@ from moonlet.runtime.stack.readers import native_entry
 from moonlet.runtime.values import FALSE, MANY, TRUE, Native, Results, Value
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     from moonlet.embed.host import Host
     from moonlet.runtime.signals import ScriptError
@@ -51,6 +51,13 @@ class Guest:
         if isawaitable(returned):
             raise Await(returned)
         return self.converter.results_to_lua(returned)
+
+    def size_of_copies(self, arguments: Iterable[Value]) -> int:
+        """A character of Python's takes up to four bytes, so the middle is taken."""
+        texts = {id(value): value for value in arguments if type(value) is str}.values()
+        if self.converter.plain_text:
+            return sum(2 * len(text) for text in texts if not text.isascii())
+        return sum(map(len, texts))
 
     def failure(self, error: Exception) -> ScriptError:
         return self.host.reporter.script_error(error)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from moonlet.embed import handles
 from moonlet.embed.callbacks import Guest
-from moonlet.embed.encodings import extends_ascii, printable
+from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.host import Handle
 from moonlet.embed.objects import Guests
 from moonlet.embed.plain import plain_size
@@ -56,7 +56,7 @@ class Conversion:
         return text.encode(self.encoding, "backslashreplace").decode("latin-1")
 
     def describe(self, text: str) -> str:
-        return printable(text, self.encoding)
+        return text.encode("latin-1").decode(self.encoding, "backslashreplace")
 
     def to_bytes(self, text: str | bytes | bytearray) -> bytes:
         return text.encode(self.encoding, "surrogateescape") if isinstance(text, str) else bytes(text)
@@ -70,6 +70,8 @@ class Conversion:
         if kind is str:
             if self.plain_text and value.isascii():
                 return value
+            # The copy is the host's, but brings the next measure on, which counts those that callbacks hold.
+            self._state.memory.credit -= len(value)
             self._state.charge(len(value) // BYTES_PER_STEP)
             data = value.encode("latin-1")
             return data.decode(self.encoding, "surrogateescape") if self.plain_text else data

@@ -1,7 +1,6 @@
-"""The encodings of Lua's strings."""
+"""Which encodings can be those of Lua's strings."""
 
 _ASCII = bytes(range(128))
-_LONGEST_ESCAPED = 1 << 16
 _SAMPLE_OF_SCRIPTS = "éЖ€あ中한"
 
 
@@ -16,14 +15,3 @@ def extends_ascii(encoding: str) -> bool:
         )
     except UnicodeError:
         return False
-
-
-def printable(text: str, encoding: str) -> str:
-    """A Lua string as text for a message. Escaping bad bytes is slow and takes room, so a long one with any is cut."""
-    data = text.encode("latin-1")
-    if len(data) > _LONGEST_ESCAPED:
-        try:
-            return data.decode(encoding)
-        except UnicodeError:
-            data = data[:_LONGEST_ESCAPED] + b"..."
-    return data.decode(encoding, "backslashreplace")

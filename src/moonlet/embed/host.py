@@ -181,6 +181,10 @@ class Host:
             error = self._exception_for(signal)
             if not was_busy:
                 self._reset_threads()
+        except BaseException:
+            if not was_busy:
+                self._reset_threads()
+            raise
         finally:
             if allowance is not outer:
                 meter.switch_to(outer)
@@ -266,6 +270,9 @@ class Host:
             except (ScriptError, Abort) as signal:
                 error = self._exception_for(signal)
                 self._reset_threads()
+            except BaseException:
+                self._reset_threads()
+                raise
             finally:
                 self.is_busy = False
                 state.stack.entry = depth
@@ -282,7 +289,7 @@ class Host:
             error = pending = None  # type: ignore[assignment]
 
     def attend_to_memory(self) -> None:
-        """The start of a call is a safepoint, since a function that only adds to a table comes to no other."""
+        """Collect at the start of a call, since a function that only adds to a table gives no other chance."""
         if self.state.memory.credit < 0:
             self.state.collector.run_if_due(self.state.stack.entry)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from moonlet.runtime.limits.meter import Budget
 
 if TYPE_CHECKING:
-    from moonlet.embed.reporting import Failure
+    from moonlet.embed.failures import Failure
     from moonlet.runtime.signals import Abort
 
 

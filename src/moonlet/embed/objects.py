@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from moonlet.embed.host import Host
     from moonlet.runtime.tables.table import Table
 
+_LONGEST_SHOWN_KEY = 200
+
 
 class Guests:
     """The Python objects in one state. Each has one Lua value for as long as anything holds that value."""
@@ -89,7 +91,10 @@ def metatable_fields(
         if isinstance(key, (str, bytes)) and key in settable:
             return setattr(target, settable[key], value)
         if other_newindex is None:
-            field = f"field {key!r}" if isinstance(key, (str, bytes, int, float)) else "a field"
+            is_short = isinstance(key, (int, float)) or (
+                isinstance(key, (str, bytes)) and len(key) <= _LONGEST_SHOWN_KEY
+            )
+            field = f"field {key!r}" if is_short else "a field"
             raise Misuse(f"cannot assign to {field} of a {kind.__name__}")
         return other_newindex(target, key, value)
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from time import monotonic
 from types import TracebackType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from moonlet.bytecode.prototype import short_source
 from moonlet.embed import errors
-from moonlet.embed.tracebacks import lua_entry, set_traceback, without_own_frames
+from moonlet.embed.failures import Failure, remember
+from moonlet.embed.tracebacks import is_own, lua_entry, set_traceback, without_own_frames
+from moonlet.interruptions import interrupted_frames
 from moonlet.runtime import signals
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.limits.meter import Budget
@@ -24,33 +25,15 @@ from moonlet.runtime.values import Frame, Value, first, type_name
 if TYPE_CHECKING:
     from moonlet.embed.host import Host
 
-_FAILURES_REMEMBERED = 32
-_LONGEST_OLD_MESSAGE = 4096
+_USED_TO_CONVERT = ("abc", "inspect", "weakref")
+# Decoding a text that is not ASCII can take four times its size, and escaping bad bytes is slow.
+_LONGEST_DECODED = 1 << 16
 _FILES_REMEMBERED = 4096
 _LONGEST_PATH = 4096
 # Of a deep stack, only this many records from each end are shown.
 _RECORDS_AT_EACH_END = 50
 # Finding a function's name searches tables that a script can make huge.
 _SECONDS_FOR_NAMES = 0.05
-_END_OF_POSITION = re.compile(r":\d+: \Z")
-_LONGEST_END_OF_POSITION = 16
-
-
-class Failure(NamedTuple):
-    """A callback's exception, and the error value that stands for it in Lua."""
-
-    value: Value
-    error: Exception
-    traceback: TracebackType | None
-
-    def is_behind(self, value: Value) -> bool:
-        """Whether `value` is this one, but for the positions that `error` and `coroutine.wrap` put in front."""
-        if type(value) is not str or type(self.value) is not str:
-            return value is self.value
-        end = len(value) - len(self.value)
-        return value.endswith(self.value) and (
-            not end or _END_OF_POSITION.search(value, max(end - _LONGEST_END_OF_POSITION, 0), end) is not None
-        )
 
 
 class Reporter:
@@ -67,21 +50,20 @@ class Reporter:
 
     def script_error(self, error: Exception) -> ScriptError:
         """The error that a callback's exception is to a script."""
-        host = self._host
-        host.check_allowance()
+        frames = interrupted_frames(error)
+        if frames and all(is_own(frame) or frame.f_globals.get("__name__") in _USED_TO_CONVERT for frame in frames):
+            raise signals.Foreign(error) from None  # A signal handler struck, and not in the host's code.
+        self._host.check_allowance()
+        return self._as_script_error(error)
+
+    def _as_script_error(self, error: Exception) -> ScriptError:
+        allowance = self._host.allowance
         if type(error) is errors.Misuse:
-            return LibraryError(host.converter.to_lua(error.value))
+            return LibraryError(self._host.converter.to_lua(error.value))
         latest = Failure(self._error_value(error), error, without_own_frames(error.__traceback__))
-        # Frames and long messages hold data that the memory limit does not see, so only the latest keeps them.
-        failures = host.allowance.failures = host.allowance.failures or []
-        if failures:
-            previous = failures.pop()
-            if type(previous.value) is str and len(previous.value) <= _LONGEST_OLD_MESSAGE:
-                failures.append(Failure(previous.value, previous.error, None))
-                set_traceback(previous.error, None)
-        failures.append(latest)
-        del failures[:-_FAILURES_REMEMBERED]
-        host.allowance.is_alert = True
+        allowance.failures = allowance.failures or []
+        remember(allowance.failures, latest)
+        allowance.is_alert = True
         return ScriptError(latest.value)
 
     def _error_value(self, error: Exception) -> Value:
@@ -134,8 +116,13 @@ class Reporter:
             if failure.is_behind(value):
                 return failure.error, failure.traceback
         error = errors.LuaError(self._host.converter.to_python(value))
-        error.args = (self._host.converter.describe(self._message(value)),)
+        error.args = (self._printable(self._message(value)),)
         return error, None
+
+    def _printable(self, text: str) -> str:
+        if len(text) > _LONGEST_DECODED and not text.isascii():
+            text = text[:_LONGEST_DECODED] + "..."
+        return self._host.converter.describe(text)
 
     def _message(self, value: Value) -> str:
         message = to_string(value)
@@ -153,10 +140,10 @@ class Reporter:
         except LimitReached:
             places = (f"{activation.position() or '[C]: '}in ?" for activation in activations(records))
             text = "\n\t".join(["stack traceback:", *places])
-        return self._host.converter.describe(text)
+        return self._printable(text)
 
     def _python_traceback(self, records: list[Frame], traceback: TracebackType | None) -> TracebackType | None:
-        describe = self._host.converter.describe
+        describe = self._printable
         levels = list(activations(records))
         try:
             descriptions = describe_functions(self._host.state, levels)

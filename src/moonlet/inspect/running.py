@@ -16,7 +16,7 @@ from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Closure, Value, first, spread, type_name
 from moonlet.stdlib import loading, open_libraries
 from moonlet.stdlib.io.files import files_of
-from moonlet.stdlib.io.streams import DescriptorStream
+from moonlet.stdlib.io.streams import DescriptorStream, OutputStream
 from moonlet.stdlib.io.system import environment_variable, from_system
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Script:
     def _open_libraries(self, state: State) -> None:
         """What the script prints goes to stderr, so that it does not mix with the view."""
         if self.owns_process:
-            stdout, stderr = DescriptorStream(1, "w"), DescriptorStream(2, "w", buffering="no")
+            stdout, stderr = OutputStream(1), DescriptorStream(2, "w", buffering="no")
             open_libraries(state, self.trusted, stdout=stdout, stderr=stderr)
         else:
             open_libraries(state, self.trusted, stdout=sys.stderr)

@@ -15,6 +15,7 @@ from moonlet.interpreter.pauses import Pause, abandon
 from moonlet.interpreter.records import Records, deoptimise_coroutine
 from moonlet.interpreter.switching import activate, deactivate
 from moonlet.runtime.calls.calling import call
+from moonlet.runtime.gc.roots import with_resumers
 from moonlet.runtime.signals import (
     Abort,
     Await,
@@ -87,15 +88,18 @@ class Driver:
     @recorded_as(lambda self: self._own_records())
     def run(self, results: Results = (), signal: Signal | None = None) -> Results | Pause:
         """Give the top record `results`, or act on `signal`, whose frames have been taken in."""
+        is_aborting = False
         while results is not _LEAVE:
             try:
                 if signal is not None:
-                    pending, signal = signal, None
+                    pending, signal, is_aborting = signal, None, isinstance(signal, Abort)
                     results = self._handle(pending)
                     del pending
                 while results is not _LEAVE:
                     results = self._advance(results)
             except BaseException as caught:
+                if is_aborting and not isinstance(caught, Abort):
+                    raise  # To try again could go on for ever, with no limit in force.
                 signal, results = self.take_in(caught)
         outcome, self.outcome, self.records.top = self.outcome, None, None
         if isinstance(outcome, BaseException):
@@ -207,8 +211,14 @@ class Driver:
         return outcome
 
     def _handle(self, signal: Signal) -> Results:
-        if self.state.thread is not self.records.thread:
-            # The signal came from a coroutine that had a driver of its own.
+        thread = self.records.thread
+        if self.state.thread is not thread:
+            if isinstance(signal, Abort) and thread not in with_resumers(self.state.thread):
+                # A signal handler struck while the coroutine was being left, so its records may be lost.
+                thread.phase = DEAD
+                if thread is self.base:
+                    return self._leave(signal)
+            # Or else the signal came from a coroutine that had a driver of its own.
             self._follow_state()
         if type(signal) is Yield:
             return self._yield(signal.args[0])
@@ -223,8 +233,8 @@ class Driver:
                 self.records.put_away()
                 return self._leave(signal if self.owns_coroutine else Pause(signal))
             if type(signal) is DeoptimiseAll:
-                for thread in signal.args:
-                    deoptimise_coroutine(self.state, thread)
+                for coroutine in signal.args:
+                    deoptimise_coroutine(self.state, coroutine)
                 return ()
             if type(signal) is Await:
                 abandon(signal.args[0])

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-from moonlet.embed.encodings import extends_ascii, printable
+from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.errors import LuaError
 from moonlet.lupa.proxies import LuaCoroutineFunction, LuaFunction, LuaObject, LuaTable, LuaThread, unstarted_body
 from moonlet.lupa.references import Reference, reference_in
@@ -49,7 +49,7 @@ class Bridge:
         return text.encode(self.encoding or self.source_encoding, "backslashreplace").decode("latin-1")
 
     def describe(self, text: str) -> str:
-        return printable(text, self.encoding) if self.encoding else text
+        return text.encode("latin-1").decode(self.encoding, "backslashreplace") if self.encoding else text
 
     def name_to_lua(self, name: str) -> str:
         """Names are spelled as in source code, even where strings are not converted."""

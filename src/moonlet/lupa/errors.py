@@ -31,8 +31,7 @@ class LuaMemoryError(LimitExceeded, MemoryError):
 
 
 class LupaReporter(Reporter):
-    def script_error(self, error: Exception) -> ScriptError:
-        self._host.check_allowance()
+    def _as_script_error(self, error: Exception) -> ScriptError:
         set_traceback(error, without_own_frames(error.__traceback__))
         return ScriptError(self._host.converter.to_lua(error))
 

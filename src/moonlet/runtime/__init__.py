@@ -1,6 +1,7 @@
 """The heap of a Lua state, and the rules of the language that act on it.
 
-Each room imports only from those above it, types included. Where one needs a room below, it has a protocol.
+Each part imports only from those above it in this list, types included.
+Where one needs a later part, it has a protocol.
 
     signals.py     what travels up the Python stack on purpose
     values/        booleans, functions and upvalues, userdata, threads, results

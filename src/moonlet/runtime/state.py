@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.tables.node_layout import NodeLayout
 
-    # To the packages below, the state of a depth is a whole one.
+    # To the packages that use the runtime, the state of a depth is a whole one.
     class Depth(depth.Depth):
         deeper: Depth
         inner: Depth

@@ -111,7 +111,8 @@ class FrameMap:
         return top
 
     def _values_at_hand(self, nodes: list[Node], variables: dict[str, Any]) -> list[Value]:
-        return [variables.get(self._names[node]) for node in nodes if node in self._names]
+        at_hand = [node for node in nodes if node in self._names or node.is_constant()]
+        return [node.value if node.is_constant() else variables.get(self._names[node]) for node in at_hand]
 
     def rebuild(self, snapshot: Snapshot, variables: dict[str, Any], is_linked: bool) -> LuaFrame | None:
         """The innermost record. Unless `is_linked`, a loop's own record is left out of the chain."""

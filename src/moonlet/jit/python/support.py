@@ -132,7 +132,7 @@ def finish_batch(state: State, refund: int) -> None:
         state.meter.refund(refund)
         raise Retry
     if state.memory.credit < 0:
-        # The interpreter has the collector's safepoints. Deoptimising gives back all steps but this one.
+        # Only the interpreter runs the collector. Deoptimising gives back all steps but this one.
         state.meter.refund(min(refund, 1))
         raise GuardFailed
 

@@ -24,7 +24,6 @@ from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.expressions import check_lacks_handler
 from moonlet.jit.translate.results import as_tuple
 from moonlet.runtime.limits.sizes import SLOT_SIZE, TABLE_SIZE
-from moonlet.runtime.tables.metatables import MODE
 
 _KEY_KINDS = IN_ARRAY | PAST_ARRAY | APPEND | NON_NUMBER_KEY
 _POSITIVE = Bounds(1, None)
@@ -92,7 +91,7 @@ def get_index(b: Builder, table: Node, key: Node) -> Node:
 
 def set_field(b: Builder, table: Node, key: Node, value: Node) -> None:
     seen, name = _seen(b), key.value
-    if seen & OTHER or name == MODE:
+    if seen & OTHER:
         b.emit(ops.STORE, table, key, value)
         return
     if not seen & NIL:
@@ -144,7 +143,7 @@ def _unmade(b: Builder, register: int) -> Node | None:
 
 def add_to_unmade(b: Builder, register: int, name: str, value: Node) -> bool:
     table = _unmade(b, register)
-    if table is None or name in (shape := table.detail_as(Shape)).names or name == MODE:
+    if table is None or name in (shape := table.detail_as(Shape)).names:
         return False
     names = shape.names
     if len(names) >= shape.hash_size:

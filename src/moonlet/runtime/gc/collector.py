@@ -1,7 +1,7 @@
 """When to collect, and the memory limit.
 
-A collection is one step, not an incremental cycle. Weak entries are cleared and finalizers run only at
-the interpreter's safepoints; the memory limit can be checked anywhere, because marking changes nothing.
+A collection is one step, not an incremental cycle. Weak entries are cleared and finalizers run only where the
+interpreter loops or allocates; the memory limit can be checked anywhere, because marking changes nothing.
 """
 
 from __future__ import annotations
@@ -127,7 +127,7 @@ class Collector:
         self._grant()
 
     def run_if_due(self, depth: Depth) -> None:
-        """Called at a safepoint when the credit has run out."""
+        """Called where the interpreter can run a finalizer, when the credit has run out."""
         if self._needs_collections() and self.size() > self._threshold:
             self.collect(depth)
         else:
@@ -202,7 +202,7 @@ class Collector:
     def _measure_for_limit(self) -> tuple[int, int]:
         """The size of the live data, and that of the garbage which only a collection can free."""
         marker = self._mark()
-        marker.mark_running_library()
+        marker.mark_running_natives()
         live = marker.size
         marker.mark_retained([*self._finalizers.registered, *self._coroutines])
         return live, marker.size - live

@@ -9,7 +9,7 @@ from moonlet.runtime.gc.marks import Marks
 from moonlet.runtime.gc.roots import roots_of
 from moonlet.runtime.gc.weak import WeakEntries
 from moonlet.runtime.limits import sizes
-from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.frames import LuaFrame, NativeFrame
 from moonlet.runtime.stack.registers import registers_in_use
 from moonlet.runtime.stack.suspendable import Suspendable, chain_frames
 from moonlet.runtime.stack.walking import live_frames, live_variables
@@ -22,6 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from moonlet.runtime.calls.host_functions import HostFunction
     from moonlet.runtime.gc.roots import Heap
 
 _WORK_BETWEEN_CLOCK_CHECKS = 4096
@@ -76,9 +77,14 @@ class Marker:
                 visits = 0
                 self._heap.meter.check_clock()
 
-    def mark_running_library(self) -> None:
-        """The numbers that it holds are nearly all copies from tables, which share them."""
-        self._number_size = 0
+    def mark_running_natives(self) -> None:
+        """What they hold besides Lua's values. Only the memory limit needs this."""
+        frames = [each for each in live_frames(self._heap) if type(each) is NativeFrame]
+        # One callback holds little more than the script does, but they can nest.
+        for frame in [each for each in frames if each.function.routine.calls_host][1:]:
+            callback: HostFunction = frame.function.payload
+            self.size += callback.size_of_copies(frame.arguments)
+        self._number_size = 0  # Those of the library are nearly all copies from tables, which share them.
         self.mark(scratch.innermost_variables())
         self._number_size = sizes.NUMBER_SIZE
 

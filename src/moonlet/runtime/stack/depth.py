@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import Value
 
     class StateView(Protocol):
-        """What the rooms above state.py need of a state."""
+        """What the rest of the runtime needs of a state."""
 
         meter: Meter
         memory: Memory

@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 from moonlet.runtime.tables.array_part import absorb_following_keys, growable_array, insert_index, trim_array
-from moonlet.runtime.tables.hash_part import clear_in_hash, entries_holding, first_in_hash, forget_in_hash, next_in_hash
+from moonlet.runtime.tables.hash_part import (
+    clear_in_hash,
+    first_in_hash,
+    forget_in_hash,
+    next_in_hash,
+    search_and_sweep,
+)
 from moonlet.runtime.tables.table import Notes, OtherLayout, Table, first_filled, normal_key
 
 TYPE_CHECKING = False
@@ -124,7 +130,7 @@ def raw_items(table: Table) -> Iterator[tuple[Value, Value]]:
 
 def fields_holding(table: Table, ids: Collection[int]) -> list[tuple[str, Value]]:
     """For each value whose id is among `ids`, the first entry that has it under a string."""
-    entries = entries_holding(table, ids) if type(table) is Table else table.hash.items()
+    entries = search_and_sweep(table, ids) if type(table) is Table else table.hash.items()
     found: dict[int, tuple[str, Value]] = {}
     for key, value in entries:
         if type(key) is str and id(value) in ids:

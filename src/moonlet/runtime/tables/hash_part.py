@@ -1,4 +1,11 @@
-"""The dict of a default table: clearing keys, sweeping them out, and traversals that outlive both."""
+"""The dict of a default table: clearing keys, sweeping them out, and traversals that outlive both.
+
+Lua lets a traversal clear keys, and go on from a cleared one, but not insert. So a cleared key stays in the dict, and
+an insertion, seen as a change of the dict's size, says that no traversal needs the cleared keys any more.
+
+`t.name = nil` stores straight into the dict, so a sweep can take out a name at which a later traversal stands. It
+leaves `notes.swept`, which gives each such name its *heir*: the next key that stayed. An insertion ends that too.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +38,6 @@ def clear_in_hash(table: Table, key: Value) -> None:
 
 
 def _sweep(table: Table, notes: Notes) -> None:
-    """`t.name = nil` does not come this way, so a traversal may already stand at a cleared name."""
     cleared = [key for key, value in table.hash.items() if value is None]
     heirs = _heirs(table, set(cleared).__contains__) if str in map(type, cleared) else {}
     _drop(table, cleared)
@@ -39,8 +45,8 @@ def _sweep(table: Table, notes: Notes) -> None:
     notes.swept = {hash(key): following for key, following in heirs.items() if type(key) is str}
 
 
-def entries_holding(table: Table, ids: Collection[int]) -> list[tuple[Value, Value]]:
-    """Searches at C's speed, and sweeps out cleared names so that they do not slow down the next search."""
+def search_and_sweep(table: Table, ids: Collection[int]) -> list[tuple[Value, Value]]:
+    """The entries whose values have these ids or are nil. If many are nil, they go, to speed up the next search."""
     entries, is_of_interest = table.hash, {id(None), *ids}.__contains__
     found = list(compress(entries.items(), map(is_of_interest, map(id, entries.values()))))
     cleared = [key for key, value in found if value is None and type(key) is str]

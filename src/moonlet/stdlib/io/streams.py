@@ -66,7 +66,7 @@ class Stream:
 
 
 class DescriptorStream(Stream):
-    """A file descriptor, buffered as by C's stdio. It is flushed, but left open, when Python frees it."""
+    """A file descriptor, buffered as by C's stdio."""
 
     __slots__ = (
         "_buffering",
@@ -182,6 +182,18 @@ class DescriptorStream(Stream):
     def set_buffering(self, mode: str) -> None:
         self.flush()
         self._buffering, self._threshold = mode, 0
+
+
+class OutputStream(DescriptorStream):
+    """It is flushed, but left open, when Python frees it.
+
+    Every state has a standard input, which must have no `__del__`: a signal handler's exception is lost in one.
+    """
+
+    __slots__ = ()
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor, "w")
 
     def __del__(self) -> None:
         try:

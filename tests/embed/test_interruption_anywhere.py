@@ -1,0 +1,86 @@
+"""A signal handler can raise at the start of any Python function. Here that happens at each in turn."""
+
+import gc
+import inspect
+import itertools
+import signal
+import sys
+from contextlib import suppress
+
+import pytest
+
+from moonlet import Lua
+from moonlet.stdlib.io.files import files_of
+
+SCRIPTS = {
+    "coroutine": "local resume = coroutine.wrap(function() coroutine.yield(1) end) resume() resume()",
+    "failing coroutine": "pcall(coroutine.wrap(function() error('x') end))",
+    "nested coroutines": "coroutine.wrap(function() pcall(coroutine.wrap(coroutine.yield)) coroutine.yield() end)()",
+    "handler": "pcall(string.gsub, 'a', '.', function() return 1 end) xpcall(error, function() return 1 end)",
+    "exposed object": "pcall(function() return point.x, point == point end)",
+    "callback in C": "pcall(format, 'é')",
+}
+
+
+class Point:
+    x = "é"
+
+
+class Interrupter:
+    """As a profiler it gets the interrupted frame, as a signal handler does."""
+
+    def __init__(self, due):
+        self.left = due
+
+    def __call__(self, frame, event, _):
+        if event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR:
+            self.left -= 1
+            if not self.left:
+                raise TimeoutError
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_the_exception_reaches_the_host_and_the_state_still_works(name):
+    for due in itertools.count(1):
+        lua = Lua(jit="off")
+        lua.expose(Point, attributes=["x"])
+        lua.globals.update(point=Point(), format="{}".format)
+        script, interrupter = lua.load(SCRIPTS[name]), Interrupter(due)
+        script()
+        has_arrived = True
+        gc.disable()  # Python drops what is raised in its finalizers.
+        with suppress(TimeoutError):
+            try:
+                sys.setprofile(interrupter)
+                script()
+                has_arrived = False
+            finally:
+                sys.setprofile(None)
+                gc.enable()
+        if interrupter.left > 0:
+            break
+        assert has_arrived, f"swallowed at call {due}"
+        assert lua.eval("coroutine.wrap(function() coroutine.yield(1) end)(), select(2, coroutine.running())") == (
+            1,
+            True,
+        )
+    assert due > 10
+
+
+def test_a_handler_that_strikes_in_a_callback_gives_that_callbacks_exception():
+    def ring(*_):
+        raise TimeoutError
+
+    def tool():
+        signal.raise_signal(signal.SIGTERM)
+
+    previous = signal.signal(signal.SIGTERM, ring)
+    try:
+        assert Lua().eval("pcall(...)", tool) == (False, "TimeoutError")
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def test_a_dropped_sandbox_runs_no_finalizer_in_which_an_exception_could_be_lost():
+    files = files_of(Lua()._host.state)
+    assert not any(hasattr(stream, "__del__") for stream in (files.stdin, files.stdout, files.stderr))
