@@ -17,7 +17,7 @@ def test_an_install_by_name_is_recognised(words):
 
 
 def test_nothing_says_to_install_by_name():
-    paths = [path for place in PLACES for path in ROOT.glob(place)]
+    paths = [path for place in PLACES for path in ROOT.glob(place) if path.is_file()]
     assert ROOT / "README.md" in paths
     assert [path for path in paths if BY_NAME.search(path.read_text("utf-8"))] == []
 
