@@ -6,6 +6,9 @@ running Lua code can reach asks `is_interruption`, mostly through `signals.pass_
 
 from __future__ import annotations
 
+# `signal` wraps each answer in an enumeration, which would make every failing callback many times slower.
+import _signal  # type: ignore[import-not-found]
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
@@ -19,19 +22,24 @@ def interrupted_frames(error: Exception) -> list[FrameType]:
     """Those from where `error` was caught to where its signal handler struck. Empty if it came from no handler."""
     frames: list[FrameType] = []
     entry = error.__traceback__
+    installed = _installed_handlers() if entry is not None and entry.tb_next is not None else []
     while entry is not None:
-        if frames and _is_signal_handler(entry.tb_frame, frames[-1]):
+        if frames and (entry.tb_frame.f_code in installed or _is_given(entry.tb_frame, frames[-1])):
             return frames
         frames.append(entry.tb_frame)
         entry = entry.tb_next
     return []
 
 
-def _is_signal_handler(frame: FrameType, caller: FrameType) -> bool:
-    """Python gives a handler the frame that it interrupts. One that has dropped that is known by being installed."""
-    import signal
-
+def _is_given(frame: FrameType, caller: FrameType) -> bool:
+    """Python gives a handler the frame that it interrupts."""
     for value in frame.f_locals.values():
         if value is caller or (type(value) is tuple and any(item is caller for item in value)):
             return True
-    return any(getattr(signal.getsignal(number), "__code__", None) is frame.f_code for number in signal.valid_signals())
+    return False
+
+
+def _installed_handlers() -> list[object]:
+    """Their code, for a handler that has dropped its argument."""
+    handlers = filter(callable, map(_signal.getsignal, range(1, _signal.NSIG)))
+    return [getattr(handler, "__code__", None) for handler in handlers]
