@@ -9,11 +9,11 @@ from operator import eq
 from typing import TYPE_CHECKING
 
 from moonlet.bytecode.prototype import short_source
-from moonlet.numeric.numerals import format_number
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.walking import thread_frames
 from moonlet.runtime.tables.node_table import NodeTable
-from moonlet.runtime.values import Boolean, Closure, Native, Thread, Value, type_name
+from moonlet.runtime.values import Closure, Native, Thread, Value, type_name
+from moonlet.stdlib.text import scalar_text
 
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
@@ -86,12 +86,8 @@ def label(value: Value) -> str:
     """No addresses, so that the same run always reads the same."""
     if type(value) is str:
         return _quote_ends(value) if len(value) > _LONGEST_LABEL else quote(value)
-    if type(value) is int or type(value) is float:
-        return format_number(value)
-    if value is None:
-        return "nil"
-    if type(value) is Boolean:
-        return repr(value)
+    if (text := scalar_text(value)) is not None:
+        return text
     if type(value) is Closure:
         prototype = value.routine.prototype
         return f"<function {site_label((prototype.source, prototype.first_line))}>"

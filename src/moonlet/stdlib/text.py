@@ -14,6 +14,17 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
 
+def scalar_text(value: Value) -> str | None:
+    """The text of a number, a boolean or nil. None for any other value."""
+    if type(value) is int or type(value) is float:
+        return format_number(value)
+    if value is None:
+        return "nil"
+    if type(value) is Boolean:
+        return repr(value)
+    return None
+
+
 def plain_text(state: State, value: Value) -> str | None:
     """What `tostring` gives, or None if `__tostring` must be called."""
     metatable = state.metatable_of(value)
@@ -21,12 +32,8 @@ def plain_text(state: State, value: Value) -> str | None:
         return None
     if type(value) is str:
         return value
-    if type(value) is int or type(value) is float:
-        return format_number(value)
-    if value is None:
-        return "nil"
-    if type(value) is Boolean:
-        return repr(value)
+    if (text := scalar_text(value)) is not None:
+        return text
     name = None if metatable is None else metatable.hash.get("__name")
     address = value.address if type(value) is LightUserdata else id(value)
     return paid(state, f"{name}: {address:#x}") if type(name) is str else f"{type_name(value)}: {address:#x}"

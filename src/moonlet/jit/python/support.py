@@ -14,7 +14,7 @@ from moonlet.runtime.calls.calling import call_handler
 from moonlet.runtime.calls.protected import try_to_catch
 from moonlet.runtime.calls.resumable import run_resumable
 from moonlet.runtime.limits.long_work import LONG_PASS
-from moonlet.runtime.signals import GuardFailed, Retry, ScriptError
+from moonlet.runtime.signals import GuardFailed, Retry, ScriptError, pass_on_interruption
 from moonlet.runtime.tables.access import raw_clear, raw_get, raw_length, raw_next, raw_set
 from moonlet.runtime.tables.table import NO_ARRAY, Table
 from moonlet.runtime.values import (
@@ -42,10 +42,11 @@ _STEPS_BEFORE_SKIPPING = 16
 
 
 def apply_rule(rule: Callable[[Value, Value], Value], a: Value, b: Value) -> Value:
-    # Catching the ZeroDivisionError would catch a signal handler's too.
-    if not b and type(a) is type(b) is int and rule in (arithmetic.floor_divide, arithmetic.modulo):
-        raise GuardFailed
-    return rule(a, b)
+    try:
+        return rule(a, b)
+    except ZeroDivisionError as error:
+        pass_on_interruption(error)
+        raise GuardFailed from None
 
 
 def to_integer(value: Value) -> int:

@@ -13,7 +13,6 @@ from moonlet.runtime.stack.frames import LuaFrame, NativeFrame
 from moonlet.runtime.stack.registers import registers_in_use
 from moonlet.runtime.stack.suspendable import Suspendable, chain_frames
 from moonlet.runtime.stack.walking import live_frames, live_variables
-from moonlet.runtime.tables.access import raw_items
 from moonlet.runtime.tables.metatables import MODE, weakness
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Closure, Frame, Native, Routine, Thread, Upvalue, Userdata, Value
@@ -44,12 +43,13 @@ class Marker:
         self._scratch: list[object] = []
         self._arrays: set[int] = set()
         self._number_size = sizes.NUMBER_SIZE
+        self._running_callbacks: list[NativeFrame] = []
         # By the id of a `__mode`, which may be long and shared by many tables.
         self._weaknesses: dict[int, tuple[bool, bool]] = {}
 
     def mark_heap(self, more_roots: Iterable[object]) -> None:
         heap = self._heap
-        self._shade_frames(live_frames(heap))
+        self._running_callbacks = self._shade_frames(live_frames(heap))
         self.mark([*roots_of(heap), *more_roots])
         if heap.strings is not None:
             # Scripts cannot observe this, and a memory limit needs it even while the collector is stopped.
@@ -79,9 +79,8 @@ class Marker:
 
     def mark_running_natives(self) -> None:
         """What they hold besides Lua's values. Only the memory limit needs this."""
-        frames = [each for each in live_frames(self._heap) if type(each) is NativeFrame]
         # One callback holds little more than the script does, but they can nest.
-        for frame in [each for each in frames if each.function.routine.calls_host][1:]:
+        for frame in self._running_callbacks[1:]:
             callback: HostFunction = frame.function.payload
             self.size += callback.size_of_copies(frame.arguments)
         self._number_size = 0  # Those of the library are nearly all copies from tables, which share them.
@@ -131,8 +130,9 @@ class Marker:
             self._shade((table.meta,))
             mode = table.meta.hash.get(MODE)
             if mode is not None and any(weak := self._weakness(mode)):
-                self.work += 2 * sum(1 for _ in raw_items(table))
-                self._shade(self.weak.strong_parts(table, *weak))
+                strong, entry_count = self.weak.strong_parts(table, *weak)
+                self.work += 2 * entry_count
+                self._shade(strong)
                 return
         if len(table.array) > 1:
             self._shade(table.array)
@@ -196,7 +196,9 @@ class Marker:
         self._shade((prototype.source, *prototype.constants, *prototype.children))
         self._shade([local.name for local in prototype.locals] + [origin.name for origin in prototype.upvalues])
 
-    def _shade_frames(self, frames: Iterable[Frame]) -> None:
+    def _shade_frames(self, frames: Iterable[Frame]) -> list[NativeFrame]:
+        """Returns those that are the host's callbacks."""
+        callbacks = []
         above: Frame | None = None
         for number, frame in enumerate(frames, 1):
             if type(frame) is LuaFrame:
@@ -206,6 +208,9 @@ class Marker:
                 self._shade((frame.function, *frame.varargs, *frame.registers[:in_use]))
             else:
                 self._shade(frame.roots())
+                if type(frame) is NativeFrame and frame.function.routine.calls_host:
+                    callbacks.append(frame)
             above = frame
             if not number % _WORK_BETWEEN_CLOCK_CHECKS:
                 self._heap.meter.check_clock()
+        return callbacks

@@ -21,13 +21,15 @@ class WeakEntries:
         # By the id of an unmarked key, the values that weak-keyed tables hold under it.
         self.waiting: dict[int, list[Value]] = {}
 
-    def strong_parts(self, table: Table, weak_keys: bool, weak_values: bool) -> list[Value]:
-        """Note a weak table, and return those of its keys and values that it keeps alive."""
+    def strong_parts(self, table: Table, weak_keys: bool, weak_values: bool) -> tuple[list[Value], int]:
+        """Note a weak table, and return the keys and values that it keeps alive, and its number of entries."""
         self.with_doubtful_keys.append(table)
         if weak_values:
             self._with_weak_values.append(table)
         strong = []
+        entry_count = 0
         for key, value in raw_items(table):
+            entry_count += 1
             is_key_doubtful = weak_keys and self._marks.is_dead(key)
             if not is_key_doubtful:
                 strong.append(key)
@@ -37,7 +39,7 @@ class WeakEntries:
                 self.waiting.setdefault(id(key), []).append(value)
             else:
                 strong.append(value)
-        return strong
+        return strong, entry_count
 
     def take_dead_parts(self) -> list[Value]:
         """The dead keys and values that are still in the tables met since this was last called."""
