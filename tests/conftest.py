@@ -7,6 +7,8 @@ import pytest
 from clocks import Clock
 from hypothesis import HealthCheck, settings
 
+from moonlet.runtime.code_cache import CODE_CACHE, DEFAULT_CAPACITY
+
 pytest.register_assert_rewrite("oracle", "event_loops")
 
 _COMMON = {"deadline": None, "suppress_health_check": list(HealthCheck)}
@@ -30,6 +32,12 @@ def _own_garbage():
     """A warning from a finalizer fails the test that left the object, and not whichever is running later."""
     yield
     gc.collect()
+
+
+@pytest.fixture(autouse=True)
+def _own_code_cache():
+    """Which code is compiled must not depend on the tests that ran before."""
+    CODE_CACHE.resize(DEFAULT_CAPACITY)
 
 
 @pytest.fixture(autouse=True)

@@ -5,9 +5,11 @@ import itertools
 
 import lupa.lua53
 
-from moonlet.compiler.loader import load_chunk
+from moonlet.compiler.descent import without_breaks
 from moonlet.embed.assembly import new_state
+from moonlet.interpreter import loading
 from moonlet.jit.tiering import Jit
+from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.values import type_name
 from moonlet.stdlib import open_libraries
@@ -22,6 +24,8 @@ MODES = {
     "failing": {"threshold": 2, "failure_period": 7},
     "metered": {"threshold": 2, "is_metered": True},
 }
+# In these, a program runs in two states in turn, and is hot enough for the second to run portable code.
+SHARING_MODES = ("always", "eager")
 
 _CAPTURE = b"""
 local source = ...
@@ -63,7 +67,8 @@ def make_state(mode, stdout=None):
 
 
 def run_in(state, source):
-    function = state.engine.instantiate(state, load_chunk(_as_bytes(source), "=test"))
+    """Through the code cache: a second state of the same mode gets the first one's feedback, and portable code."""
+    function = without_breaks(loading.load(state, _as_bytes(source).decode("latin-1"), "=test", "bt", None))
     return state.engine.enter(state, function, ())
 
 
@@ -79,7 +84,11 @@ def run_moonlet(source, mode="auto"):
 
 
 def assert_same_as_lua(source, modes=MODES):
+    """Modes that differ only in counting share code, so each starts from an empty cache."""
     expected = run_lua(source)
     assert expected, "the program prints nothing, so the comparison would prove nothing"
     for mode in modes:
-        assert run_moonlet(source, mode).decode("latin-1") == expected.decode("latin-1"), f"in mode {mode}"
+        CODE_CACHE.resize(CODE_CACHE.capacity)
+        for turn in range(2 if mode in SHARING_MODES else 1):
+            printed = run_moonlet(source, mode)
+            assert printed.decode("latin-1") == expected.decode("latin-1"), f"in mode {mode}, state {turn + 1}"

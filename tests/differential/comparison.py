@@ -2,11 +2,11 @@
 
 import io
 import re
-from itertools import zip_longest
+from itertools import product, zip_longest
 
-from oracle import MODES, make_state, run_lua
+from oracle import MODES, make_state, run_in, run_lua
 
-from moonlet.compiler.loader import load_chunk
+from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.values import type_name
@@ -16,12 +16,12 @@ _ARBITRARY = re.compile(rb"(?<=: )(0x|builtin: )?[0-9a-fA-F]{8,}|-(?=nan)")
 _SOMETIMES_COUNTED = ("always", "eager", "failing")
 
 
-def _run(prototype, mode, counts_steps):
+def _run(source, mode, counts_steps):
     output = io.BytesIO()
     state = make_state(mode, output)
     state.meter.is_counting |= counts_steps
     try:
-        state.engine.enter(state, state.engine.instantiate(state, prototype), ())
+        run_in(state, source)
     except ScriptError as error:
         problem = error.value if isinstance(error.value, str) else type_name(error.value)
         output.write(f"error: {problem}".encode("latin-1"))
@@ -35,14 +35,15 @@ def runs_for(number):
 
 
 def disagreement(source, runs):
-    """None; or the first of `runs` that is wrong, and how."""
+    """None; or the first of `runs` that is wrong, and how. Each is made twice, by states that share code."""
     expected = _ARBITRARY.sub(b"", run_lua(source))
-    prototype = load_chunk(source.encode(), "=test")
     interpreted_steps = None
-    for run in runs:
+    for run, turn in product(runs, range(2)):
         mode, counts_steps = run
+        if not turn:
+            CODE_CACHE.resize(CODE_CACHE.capacity)
         try:
-            output, steps = _run(prototype, mode, counts_steps)
+            output, steps = _run(source, mode, counts_steps)
         except Exception as crash:
             return run, f"crash: {crash!r}"
         if output != expected:

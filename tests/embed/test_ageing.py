@@ -12,9 +12,10 @@ from moonlet import Limits, Lua, LuaError
 
 CHURN = """
 import gc, sys
-from moonlet import Lua
+from moonlet import Lua, set_cache_size
 from moonlet.bytecode import names
 
+set_cache_size(0)
 names.MOST_PERMANENT_NAMES = 500
 
 def churn(first):

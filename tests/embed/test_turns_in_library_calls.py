@@ -69,7 +69,7 @@ def run_beside(lua, source, at_each_turn=lambda: None):
 def test_a_long_call_pauses_without_changing_results_or_steps(jit, name, wrapper):
     preparation, expression = LONG_CALLS[name]
     source = wrapper.format(expression)
-    steady, pausing = Lua(), Lua(jit=jit)
+    steady, pausing = Lua(), Lua(jit=jit, cache=False)
     steady.execute(preparation)
     pausing.execute(preparation)
     expected = steady.execute(source)

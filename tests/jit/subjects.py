@@ -9,11 +9,12 @@ from oracle import run_lua
 
 from moonlet.compiler.loader import load_chunk
 from moonlet.embed.assembly import new_state
+from moonlet.jit.portable import compile_portable
 from moonlet.jit.tiering import Jit
 from moonlet.runtime.values import Userdata
 from moonlet.stdlib import open_libraries
 
-FUNCTION, LOOP, GENERATOR = "function", "loop", "generator"
+FUNCTION, LOOP, GENERATOR, PORTABLE = "function", "loop", "generator", "portable"
 AMPLE = 1 << 40
 
 _PRELUDE = (Path(__file__).parent / "prelude.lua").read_text()
@@ -80,12 +81,16 @@ class Subject:
         names = self.state.globals.hash
         self.enter(names["sweep"], names[_runner(self.tier)], self.function, self._arguments[arguments])
 
-    def compile(self):
+    def compile(self, inlines=True):
         """A loop is compiled later, when it next runs."""
         jit, routine = self.state.jit, self.function.routine
         compilation = jit._compilation(routine)
+        compilation.inlines = inlines
         if self.tier == FUNCTION:
             compilation.compile_function(self.function)
+        elif self.tier == PORTABLE:
+            compile_portable(jit, routine.shared)
+            routine.entries[:], routine.is_compiled, routine.sharing_left = routine.shared.portable_entries, True, AMPLE
         elif self.tier == GENERATOR:
             compilation.compile_generator(self.function)
         else:

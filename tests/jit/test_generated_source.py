@@ -3,7 +3,7 @@
 import pytest
 from oracle import assert_same_as_lua
 
-from moonlet.jit import compilation
+from moonlet.jit import code
 
 PROGRAM = """
 local function MARKER_function(MARKER_local)
@@ -23,12 +23,12 @@ MEANINGFUL = ["__class__", "__dict__", "__eq__", "hash", "array", "meta", "raw_g
 def test_names_and_strings_are_only_data(name, monkeypatch):
     sources = []
 
-    class Recorded(compilation.Generated):
+    class Recorded(code.Generated):
         def __init__(self, *arguments):
             super().__init__(*arguments)
             sources.append(self.source)
 
-    monkeypatch.setattr(compilation, "Generated", Recorded)
+    monkeypatch.setattr(code, "Generated", Recorded)
     literal = '"' + "".join(f"\\{ord(character):03}" for character in name) + '"'
     assert_same_as_lua(PROGRAM.replace("NAME", literal), ["always", "eager", "metered"])
     assert sources

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from oracle import make_state, run_in
 
-from moonlet.jit import compilation
+from moonlet.jit import code
 from moonlet.jit.printer import format_graph
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -14,10 +14,9 @@ GOLDEN = Path(__file__).parent / "golden"
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.lua")), ids=lambda path: path.stem)
 def test_ir_is_as_recorded(path, monkeypatch, request):
     listings = []
-    monkeypatch.setattr(
-        compilation, "PASSES", (*compilation.PASSES, lambda graph: listings.append(format_graph(graph)))
-    )
+    monkeypatch.setattr(code, "PASSES", (*code.PASSES, lambda graph: listings.append(format_graph(graph))))
     state = make_state("auto")
+    state.jit.calls_before_inlining = 0
     function, argument = run_in(state, path.read_bytes())
     state.engine.enter(state, function, (argument,))
     state.jit.function_is_hot(function)

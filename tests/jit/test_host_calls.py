@@ -11,7 +11,7 @@ VALUES = [None, True, 0, 7, 2**63 - 1, -(2**63), 2.5, "text", "é"]
 
 
 def compiled(body, *warm, **options):
-    lua = Lua(**options)
+    lua = Lua(cache=False, **options)
     function = lua.eval(f"function(host, a, b) {body} end")
     for _ in range(400):
         function(*warm)

@@ -198,3 +198,17 @@ def test_a_long_traversal_ends_the_batch_of_steps():
         with observing() as seen:
             subject.enter(subject.function, table)
         assert (ops.ENTRIES in seen.helped) == (size == LONG_PASS)
+
+
+@covers(ops.COUNT_DOWN, fails_by=[StopIteration])
+def test_a_callee_is_inlined_once_it_has_been_called_enough():
+    setup = "local function g(x) return (x + 1) * (x + 2) * (x + 3) * (x + 4) end"
+    subject = Subject("return (g(a))", setup, argument_lists=["1"])
+    subject.call("1")
+    subject.state.jit.calls_before_inlining = 2
+    subject.compile(inlines=False)
+    for failures in ([], [], [(StopIteration, {ops.COUNT_DOWN})]):
+        with observing() as seen:
+            assert subject.enter(subject.function, 1) == 120
+        assert seen.failures == failures
+    assert subject.function.routine.compilation.inlines

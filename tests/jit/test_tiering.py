@@ -37,7 +37,7 @@ def counts(source):
 
 @pytest.mark.parametrize("name", HOT)
 def test_hot_code_is_compiled_and_then_settles(name):
-    shorter, longer = (counts(HOT[name].replace("N", count)) for count in ("5000", "15000"))
+    shorter, longer = (counts(HOT[name].replace("N", count)) for count in ("15000", "30000"))
     assert 0 < shorter[0] < 6
     assert shorter == longer
 

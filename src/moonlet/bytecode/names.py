@@ -25,8 +25,8 @@ def is_field_name(constant: object) -> bool:
 
 
 def shared_string(constant: str) -> str:
-    """For the compiler: one object for equal short constants in all chunks, if that leaks nothing."""
-    return sys.intern(constant) if not _INTERNING_IS_PERMANENT and is_field_name(constant) else constant
+    """For the compiler: one object for equal constants in all chunks, if that leaks nothing."""
+    return constant if _INTERNING_IS_PERMANENT else sys.intern(constant)
 
 
 def string_to_run(constant: str) -> str:

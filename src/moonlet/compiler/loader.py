@@ -21,26 +21,32 @@ def load_chunk(
     data: bytes, chunk_name: str, mode: str = "bt", keys: ChunkKeys | None = None, charge: Charge | None = None
 ) -> Prototype:
     """The main function of a chunk, or ChunkError. `mode` is that of Lua's `load`."""
-    return without_breaks(load_in_stages(data, chunk_name, mode, keys, charge))
+    return without_breaks(load_in_stages(data.decode("latin-1"), chunk_name, mode, keys, charge))
+
+
+def is_source(content: str, mode: str) -> bool:
+    """Whether a chunk, given as a Lua string, is text. Raises ChunkError if `mode` does not allow its kind."""
+    mode = mode.partition("\0")[0]
+    kind = "binary" if content.startswith("\x1b") else "text"
+    if kind[0] not in mode:
+        raise ChunkError(f"attempt to load a {kind} chunk (mode is '{mode}')")
+    return kind == "text"
 
 
 def load_in_stages(
-    data: bytes, chunk_name: str, mode: str, keys: ChunkKeys | None, charge: Charge | None
+    content: str, chunk_name: str, mode: str, keys: ChunkKeys | None, charge: Charge | None
 ) -> Stages[Prototype]:
-    mode = mode.partition("\0")[0]
-    kind = "binary" if data.startswith(_BINARY_MARK) else "text"
-    if kind[0] not in mode:
-        raise ChunkError(f"attempt to load a {kind} chunk (mode is '{mode}')")
+    is_text = is_source(content, mode)
     try:
-        if kind == "text":
-            return (yield from compile_in_stages(data.decode("latin-1"), chunk_name, charge))
+        if is_text:
+            return (yield from compile_in_stages(content, chunk_name, charge))
         from moonlet.bytecode.protection import read_chunk
 
-        return read_chunk(data, chunk_name, keys, charge)
+        return read_chunk(content.encode("latin-1"), chunk_name, keys, charge)
     except ChunkError:
         from moonlet.bytecode.protection import has_damaged_marker
 
-        if has_damaged_marker(data):
+        if has_damaged_marker(content.encode("latin-1")):
             raise binary_chunk_error(chunk_name, "corrupted marker in protected chunk") from None
         raise
 

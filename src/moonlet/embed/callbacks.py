@@ -10,14 +10,16 @@ from moonlet.interpreter.pauses import abandon
 from moonlet.runtime.calls.natives import declare
 from moonlet.runtime.signals import Await
 from moonlet.runtime.stack.readers import native_entry
-from moonlet.runtime.values import FALSE, MANY, TRUE, Native, Results, Value
+from moonlet.runtime.values import FALSE, MANY, TRUE, Builtin, Entry, Native, Results, Value
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Mapping, Sequence
 
     from moonlet.embed.host import Host
     from moonlet.runtime.signals import ScriptError
     from moonlet.runtime.state import Depth
+
+_NO_NAMES: frozenset[str] = frozenset()
 
 
 class Guest:
@@ -26,13 +28,15 @@ class Guest:
     It is a `natives.HostFunction`, so that compiled code can call `target` without an entry.
     """
 
-    __slots__ = ("__weakref__", "converter", "host", "target", "value")
+    __slots__ = ("__weakref__", "converter", "host", "readable", "target", "value", "writable")
     value: Value
 
     def __init__(self, host: Host, target: Any) -> None:
         self.host = host
         self.converter = host.converter
         self.target = target
+        # The exposed attributes that are plain data. See attributes.py.
+        self.readable = self.writable = _NO_NAMES
 
     def finish(self, returned: Any) -> Results:
         host = self.host
@@ -63,14 +67,18 @@ class Guest:
         return self.host.reporter.script_error(error)
 
 
-def new_callback(host: Host, function: Callable[..., Any]) -> Native:
+def new_callback(host: Host, function: Callable[..., Any], builtin: Builtin | None = None) -> Native:
     guest = Guest(host, function)
-    native = guest.value = Native(_CALLBACK, None, guest)
+    native = guest.value = Native(builtin or _CALLBACK, None, guest)
     return native
 
 
 @native_entry
 def _call(native: Native, depth: Depth, *rest: Value) -> Results:
+    return call_back(native, depth, rest)
+
+
+def call_back(native: Native, depth: Depth, rest: Sequence[Value]) -> Results:
     guest, state = native.payload, depth.state
     state.stack.entry = depth.inner
     try:
@@ -108,7 +116,12 @@ def _call_with_two(native: Native, depth: Depth, a: Value, b: Value) -> Results:
         state.stack.entry = state.stack.no_room
 
 
-_CALLBACK = declare("host.callback", _call)
-_CALLBACK.calls_host = True
-_CALLBACK.entries[: MANY + 1] = [_call] * (MANY + 1)
-_CALLBACK.entries[1:3] = _call_with_one, _call_with_two
+def callback_builtin(entries: Mapping[int, Entry]) -> Builtin:
+    """The code of callbacks that have `entries` of their own for some counts of arguments."""
+    builtin = declare("host.callback", _call)
+    builtin.calls_host = True
+    builtin.entries[:] = [entries.get(count, _call) for count in range(MANY + 1)]
+    return builtin
+
+
+_CALLBACK = callback_builtin({1: _call_with_one, 2: _call_with_two})

@@ -108,6 +108,13 @@ class Conversion:
     def results_to_python(self, results: Results) -> Any:
         if type(results) is not tuple:
             return self.to_python(results)
+        if 1 < len(results) <= _FREE_VALUES:
+            for value in results:
+                kind = type(value)
+                if not (kind is int or kind is float or (kind is self.plain_text and value.isascii())):
+                    break
+            else:
+                return results
         if len(results) > 1:
             return tuple(self.arguments_to_python(results))
         return self.to_python(results[0]) if results else None

@@ -18,7 +18,9 @@ from moonlet.embed.reporting import Reporter
 from moonlet.embed.tracebacks import raise_again
 from moonlet.interpreter import engine
 from moonlet.interpreter.driver import Driver
+from moonlet.interpreter.loading import load_again
 from moonlet.interpreter.switching import deactivate
+from moonlet.runtime.code_cache import SharedChunk
 from moonlet.runtime.operators import raw_store
 from moonlet.runtime.signals import Abort, Cancelled, LimitReached, ScriptError
 from moonlet.runtime.stack.frames import HOST, Barrier
@@ -40,6 +42,7 @@ Outcome = TypeVar("Outcome")
 AWAITING: ContextVar[tuple[AsyncCall, ...]] = ContextVar("moonlet.awaiting", default=())
 
 _FEWEST_HANDLES_TO_SWEEP = 256
+NOT_LOADED = object()
 
 
 class Converter(Protocol):
@@ -216,21 +219,24 @@ class Host:
         """`perform(call_converting, ...)`.
 
         For a small function those layers cost more than the call, so the usual case has them all inline.
+        `function` may be a chunk to load first. In any but the usual case that gives NOT_LOADED, with nothing done.
         """
         lock = self.lock
         try:
             lock.acquire()  # `with` would add a fifth to the whole call.
             state = self.state
-            count = len(arguments)
+            count, kind = len(arguments), type(function)
             if (
                 self.is_busy
                 or self.is_closed
                 or self.in_flight
                 or state.main_thread.hook is not None
-                or type(function) is not Closure
+                or (kind is not Closure and kind is not SharedChunk)
                 or count > MANY
                 or state.memory.credit < 0
             ):
+                if kind is SharedChunk:
+                    return NOT_LOADED
                 return self.perform(self.call_converting, function, arguments, is_call=True)
             allowance = self.latest = self.allowance
             if allowance.is_alert:
@@ -240,6 +246,10 @@ class Host:
                 self.is_busy = True
                 state.stack.entry = state.stack.no_room
                 state.meter.restart()
+                if kind is SharedChunk:
+                    function = load_again(state, function)
+                    if function is None:
+                        return NOT_LOADED
                 for value in arguments:
                     size = plain_size(value)
                     if size is None:
@@ -255,6 +265,8 @@ class Host:
                         results = function.entries[2](function, depth.inner, arguments[0], arguments[1])
                     elif count == 0:
                         results = function.entries[0](function, depth.inner)
+                    elif count == 3:
+                        results = function.entries[3](function, depth.inner, arguments[0], arguments[1], arguments[2])
                     else:
                         results = function.entries[count](function, depth.inner, *arguments)
                 except BaseException as caught:
@@ -276,8 +288,7 @@ class Host:
             finally:
                 self.is_busy = False
                 state.stack.entry = depth
-                if allowance.is_alert:
-                    allowance.release()
+                allowance.stop = allowance.failures = None  # As `release` does.
         finally:
             try:
                 lock.release()

@@ -5,16 +5,19 @@ from __future__ import annotations
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from moonlet.bytecode.errors import ChunkError
-from moonlet.compiler.loader import load_chunk
+from moonlet.compiler.descent import without_breaks
 from moonlet.embed.assembly import new_state
 from moonlet.embed.callbacks import new_callback
+from moonlet.embed.chunks import UNNAMED, Chunk, check_source, chunk_name_for
 from moonlet.embed.conversion import Conversion
 from moonlet.embed.errors import LuaSyntaxError
 from moonlet.embed.handles import Function, Table
-from moonlet.embed.host import Host
+from moonlet.embed.host import NOT_LOADED, Host
 from moonlet.embed.limits import Limits
-from moonlet.embed.objects import metatable_fields
+from moonlet.embed.objects import checked_names, metatable_fields
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
+from moonlet.interpreter import loading
+from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.stdlib import open_libraries
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.package import preloaded
@@ -26,7 +29,6 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import Closure
 
 _NO_LIMITS = Limits()
-_UNNAMED = "=<script>"
 # How a chunk starts that opens only if it was made with the state's key.
 _PROTECTED_MARK = b"\x1bMoonlet\n"
 
@@ -37,6 +39,7 @@ class Lua:
     `print` writes to `stdout`, or to `sys.stdout`. Strings come out as `str` in `encoding`, or as bytes if that
     is None. `jit` is "auto", "off" or "always". `hash_seed` selects PUC-Rio's table layout and `pairs` order.
     `key` and `opcode_key` open protected chunks, and `decoder(content, chunk_name)` any format of the host's own.
+    Without `cache`, the state shares no code with others.
     """
 
     __module__ = "moonlet"
@@ -53,9 +56,12 @@ class Lua:
         key: bytes | None = None,
         opcode_key: str | None = None,
         decoder: Callable[[bytes, str], bytes] | None = None,
+        cache: bool = True,
     ) -> None:
         if not isinstance(trusted, bool):
             raise TypeError(f"trusted must be True or False, not {trusted!r}")
+        if not isinstance(cache, bool):
+            raise TypeError(f"cache must be True or False, not {cache!r}")
         if stdout is not None and not hasattr(stdout, "write"):
             raise TypeError(f"stdout must be a file, not {type(stdout).__name__}")
         if decoder is not None and not callable(decoder):
@@ -64,6 +70,7 @@ class Lua:
         self._keys = _chunk_keys(key, opcode_key)
         self._decoder = decoder
         state = new_state(jit=jit, hash_seed=hash_seed)
+        state.shares_code = cache
         self._host = host = Host(state, _NO_LIMITS, trusted)
         self._conversion = host.converter = Conversion(host, encoding)
         open_libraries(
@@ -97,24 +104,30 @@ class Lua:
         return self._host.steps()
 
     @hiding_own_frames
-    def load(self, source: str | bytes, *, name: str | None = None) -> Function:
+    def load(self, source: str | bytes | Chunk, *, name: str | None = None) -> Function:
         """Compile a chunk. Messages and tracebacks show `name` as its file."""
         return self._host.perform(lambda: Function(self._host, self._compile(source, name)))
 
-    @hiding_own_frames
-    def execute(self, source: str | bytes, *arguments: Any, name: str | None = None) -> Any:
+    def execute(self, source: str | bytes | Chunk, *arguments: Any, name: str | None = None) -> Any:
         """Run a chunk, which gets `arguments` as `...`."""
-        host = self._host
-        return host.perform(lambda: host.call_converting(self._compile(source, name), arguments), is_call=True)
+        try:
+            return self._run(source, name, arguments)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
 
-    @hiding_own_frames
     def eval(self, expression: str | bytes, *arguments: Any, name: str | None = None) -> Any:
         """The values of an expression."""
-        # As `str`, so that the decoder does not take it for a stored chunk.
-        text = self._source_bytes(expression).decode(self._conversion.encoding, "surrogateescape")
-        return self.execute("return " + text, *arguments, name=name)
+        try:
+            if type(expression) is not str or not expression.isascii():
+                # As `str`, so that the decoder does not take it for a stored chunk.
+                expression = self._source_bytes(expression).decode(self._conversion.encoding, "surrogateescape")
+            return self._run("return " + expression, name, arguments)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
 
-    async def execute_async(self, source: str | bytes, *arguments: Any, name: str | None = None) -> Any:
+    async def execute_async(self, source: str | bytes | Chunk, *arguments: Any, name: str | None = None) -> Any:
         """`execute`, for a chunk that may use async functions. The event loop goes on meanwhile."""
         from moonlet.embed.awaiting import AsyncCall
 
@@ -131,6 +144,8 @@ class Lua:
             raise TypeError(f"a module's name must be a str, not {type(name).__name__}")
         if isinstance(module, (str, bytes)):
             loader: Any = self.load(module, name=f"={name}")
+        elif isinstance(module, Chunk):
+            loader = self.load(module, name=module.name or f"={name}")
         elif isinstance(module, Function):
             loader = module
         else:
@@ -155,8 +170,10 @@ class Lua:
             raise TypeError(f"only a class can be exposed, not an instance of {type(kind).__name__}")
         if kind in (object, type(None), bool, int, float, str, bytes, bytearray, dict, list, tuple):
             raise ValueError(f"{kind.__name__} cannot be exposed; expose a subclass")
-        fields = metatable_fields(kind, attributes, writable, methods, metamethods or {})
-        self._host.perform(self._conversion.guests.define, kind, fields)
+        settable = checked_names(writable, "writable")
+        readable = checked_names(attributes, "attributes") | settable
+        fields = metatable_fields(kind, readable, settable, checked_names(methods, "methods"), metamethods or {})
+        self._host.perform(self._conversion.guests.define, kind, fields, readable, settable)
 
     def cancel(self) -> None:
         """From any thread: end the calls that are under way, each with `Cancelled`."""
@@ -186,8 +203,7 @@ class Lua:
             files.close_all()
 
     def _source_bytes(self, source: str | bytes) -> bytes:
-        if not isinstance(source, (str, bytes)):
-            raise TypeError(f"Lua source must be str or bytes, not {type(source).__name__}")
+        check_source(source)
         return self._conversion.to_bytes(source)
 
     def _decode(self, content: str | bytes, chunk_name: str | bytes) -> bytes:
@@ -199,22 +215,39 @@ class Lua:
             raise TypeError(f"the decoder must return bytes, not {type(decoded).__name__}")
         return decoded
 
-    def _compile(self, source: str | bytes, name: str | None) -> Closure:
-        state = self._host.state
-        data = self._source_bytes(source)
-        if name is not None and not isinstance(name, str):
-            raise TypeError(f"a chunk's name must be a str, not {type(name).__name__}")
-        name = _UNNAMED if name is None else name if name.startswith(("=", "@")) else "@" + name
-        if self._decoder is not None and isinstance(source, bytes):
-            data = self._decode(data, name)
-        chunk_name = self._conversion.encode(name)
+    def _run(self, source: str | bytes | Chunk, name: str | None, arguments: tuple[Any, ...]) -> Any:
+        """What has been compiled before, and is the same in every encoding, goes the quick way."""
+        host, shared = self._host, None
+        if type(source) is str:
+            if source.isascii() and host.state.shares_code:
+                shared = CODE_CACHE.young.get((source, UNNAMED if name is None else self._vouched_name(name)))
+        elif type(source) is Chunk and name is None and self._conversion.encoding == "utf-8":
+            host.reporter.vouch_for(source._key[1])
+            shared = source._shared
+        if shared is not None and (outcome := host.call(shared, arguments)) is not NOT_LOADED:
+            return outcome
+        return host.perform(lambda: host.call_converting(self._compile(source, name), arguments), is_call=True)
+
+    def _vouched_name(self, name: str) -> str:
+        chunk_name = self._conversion.encode(chunk_name_for(name))
         self._host.reporter.vouch_for(chunk_name)
-        allows_binary = self._is_trusted or data.startswith(_PROTECTED_MARK)
+        return chunk_name
+
+    def _compile(self, source: str | bytes | Chunk, name: str | None) -> Closure:
+        chunk = source if isinstance(source, Chunk) else None
+        if isinstance(source, Chunk):
+            name = source.name if name is None else name
+            source = source.source
+        data, name = self._source_bytes(source), chunk_name_for(name)
+        if self._decoder is not None and isinstance(source, bytes) and chunk is None:
+            data = self._decode(data, name)
+        content, chunk_name = data.decode("latin-1"), self._vouched_name(name)
+        mode = "bt" if self._is_trusted or data.startswith(_PROTECTED_MARK) else "t"
+        known = chunk._shared if chunk is not None and chunk._key == (content, chunk_name) else None
         try:
-            prototype = load_chunk(data, chunk_name, "bt" if allows_binary else "t", self._keys, state.charge)
+            return without_breaks(loading.load(self._host.state, content, chunk_name, mode, self._keys, known))
         except ChunkError as problem:
             raise LuaSyntaxError(self._conversion.describe(problem.args[0])) from None
-        return state.engine.instantiate(state, prototype)
 
 
 def _chunk_keys(key: bytes | None, opcode_key: str | None) -> ChunkKeys | None:

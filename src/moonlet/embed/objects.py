@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from moonlet.embed.attributes import READ_ATTRIBUTE, WRITE_ATTRIBUTE, plain_attributes
 from moonlet.embed.callbacks import Guest, new_callback
 from moonlet.embed.errors import Misuse
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE, USERDATA_SIZE
+from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Userdata, Value
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping, Set
 
     from moonlet.embed.host import Host
     from moonlet.runtime.tables.table import Table
@@ -25,51 +27,68 @@ class Guests:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._by_id: WeakValueDictionary[int, Guest] = WeakValueDictionary()
-        self._metatables: dict[type, Table] = {}
-        host.state.collector.host_roots.append(self._metatables.values)
+        self._classes: dict[type, _ExposedClass] = {}
+        host.state.collector.host_roots.append(lambda: [exposed.metatable for exposed in self._classes.values()])
 
     def metatable_for(self, kind: type) -> Table | None:
-        if self._metatables:
+        exposed = self._exposed_as(kind)
+        return None if exposed is None else exposed.metatable
+
+    def _exposed_as(self, kind: type) -> _ExposedClass | None:
+        if self._classes:
             for base in kind.__mro__:
-                if base in self._metatables:
-                    return self._metatables[base]
+                if base in self._classes:
+                    return self._classes[base]
         return None
 
     def value_for(self, target: Any) -> Value:
         state = self._host.state
-        metatable = self.metatable_for(type(target))
+        exposed = self._exposed_as(type(target))
         guest = self._by_id.get(id(target))
         if guest is None:
             state.allocate(USERDATA_SIZE + FUNCTION_SIZE)
-            if metatable is None and callable(target):
+            if exposed is None and callable(target):
                 guest = new_callback(self._host, target).payload
             else:
                 guest = Guest(self._host, target)
                 guest.value = Userdata(guest)
             self._by_id[id(target)] = guest
-        if metatable is not None and type(guest.value) is Userdata:
+        if exposed is not None and type(guest.value) is Userdata:
             # Also for one that is known: it may have been finalized, or be older than its type.
-            state.set_metatable(guest.value, metatable)
+            state.set_metatable(guest.value, exposed.metatable)
+            guest.readable, guest.writable = exposed.plain_attributes_of(type(target))
         return guest.value
 
-    def define(self, kind: type, fields: Mapping[str, Any]) -> None:
+    def define(self, kind: type, fields: Mapping[str, Any], readable: Set[str], writable: Set[str]) -> None:
         """Give instances of `kind` and its subclasses a metatable with these fields."""
-        self._metatables[kind] = self._host.converter.to_lua(dict(fields))
+        metatable = self._host.converter.to_lua(dict(fields))
+        for event, builtin in (("__index", READ_ATTRIBUTE), ("__newindex", WRITE_ATTRIBUTE)):
+            raw_set(metatable, event, new_callback(self._host, fields[event], builtin))
+        self._classes[kind] = _ExposedClass(metatable, readable, writable)
         if "__gc" in fields:
             self._host.state.collector.start_counting()
 
 
+class _ExposedClass:
+    def __init__(self, metatable: Table, readable: Set[str], writable: Set[str]) -> None:
+        self.metatable = metatable
+        self._names = readable, writable
+        self._plain: WeakKeyDictionary[type, list[frozenset[str]]] = WeakKeyDictionary()
+
+    def plain_attributes_of(self, subclass: type) -> list[frozenset[str]]:
+        """Those to read, and those to write."""
+        plain = self._plain.get(subclass)
+        if plain is None:
+            plain = self._plain[subclass] = [plain_attributes(subclass, names) for names in self._names]
+        return plain
+
+
 def metatable_fields(
-    kind: type,
-    attributes: Iterable[str],
-    writable: Iterable[str],
-    methods: Iterable[str],
-    metamethods: Mapping[str, Any],
+    kind: type, attributes: Set[str], writable: Set[str], methods: Set[str], metamethods: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The metatable of an exposed class. The host's own `__index` and `__newindex` get the keys not listed."""
-    settable = _names(writable, "writable")
-    readable = _names(attributes, "attributes") | settable
-    functions = {key: _method(kind, name) for key, name in _names(methods, "methods").items()}
+    readable, settable = _by_key(attributes), _by_key(writable)
+    functions = {key: _method(kind, name) for key, name in _by_key(methods).items()}
     for event, handler in metamethods.items():
         if not (isinstance(event, str) and event.startswith("__")) or event.endswith("__"):
             raise ValueError(f"{event!r} is not the name of a Lua metamethod, such as '__add'")
@@ -108,12 +127,16 @@ def metatable_fields(
     }
 
 
-def _names(names: Iterable[str], parameter: str) -> dict[str | bytes, str]:
-    """Each name, under both of the forms in which a key can arrive."""
+def checked_names(names: Iterable[str], parameter: str) -> set[str]:
     listed = None if isinstance(names, str) else list(names)
     if listed is None or not all(isinstance(name, str) for name in listed):
         raise TypeError(f"{parameter} must be a list of names")
-    return {key: name for name in listed for key in (name, name.encode())}
+    return set(listed)
+
+
+def _by_key(names: Set[str]) -> dict[str | bytes, str]:
+    """Each name, under both of the forms in which a key can arrive."""
+    return {key: name for name in names for key in (name, name.encode())}
 
 
 def _method(kind: type, name: str) -> Callable[..., Any]:

@@ -44,9 +44,11 @@ class Reporter:
 
     def vouch_for(self, chunk_name: str) -> None:
         """Note that the host chose this name. Python reads the files that a traceback names, so no script may."""
-        self._files[chunk_name] = None
-        if len(self._files) > _FILES_REMEMBERED:
-            del self._files[next(iter(self._files))]
+        if chunk_name not in self._files:
+            with self._host.lock:
+                self._files[chunk_name] = None
+                if len(self._files) > _FILES_REMEMBERED:
+                    del self._files[next(iter(self._files))]
 
     def script_error(self, error: Exception) -> ScriptError:
         """The error that a callback's exception is to a script."""

@@ -15,8 +15,8 @@ from moonlet.runtime.values import FALSE, TRUE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.prototype import Prototype
-    from moonlet.runtime.values import Routine
-    from moonlet.runtime.values.closures import Decoded
+    from moonlet.runtime.values import Routine, SharedRoutine
+    from moonlet.runtime.values.shared import Arrays, Decoded
 
 # The dispatch loop tests these as literals, in this order.
 # Negative actions are prefixes, which give way to the real instruction.
@@ -56,19 +56,39 @@ _UNDECODED: Decoded = (UNDECODED, (), None, None, None)
 
 def prepare(routine: Routine) -> list[Decoded]:
     """Give a routine the arrays that it needs to run."""
-    prototype = routine.prototype
+    code, routine.constants, routine.seen, targets = routine.shared.arrays or _make_arrays(routine.shared)
+    routine.targets = [*targets]
+    routine.code = code
+    return code
+
+
+def _make_arrays(shared: SharedRoutine) -> Arrays:
+    prototype = shared.prototype
     size = len(prototype.code)
-    routine.seen = [0] * size
-    routine.targets = [None] * size
-    routine.constants = [routine.constant(index) for index in range(min(len(prototype.constants), 256))][::-1]
-    routine.code = code = [_UNDECODED] * size
+    constants = [shared.constant(index) for index in range(min(len(prototype.constants), 256))][::-1]
+    code = [_UNDECODED] * size
     for pc, registers in _synchronised_registers(prototype).items():
         code[pc] = (UNDECODED, registers, None, None, None)
-    return code
+    arrays: Arrays = code, constants, [0] * size, [None] * size
+    shared.arrays = arrays
+    return arrays
+
+
+def make_feedback_private(routine: Routine) -> None:
+    """For the JIT, which must not have another thread's state change what it is reading."""
+    if not routine.code:
+        prepare(routine)
+    if routine.shared.arrays is not None and routine.code is routine.shared.arrays[0]:
+        routine.code, routine.seen = routine.code.copy(), routine.seen.copy()
 
 
 def has_run(routine: Routine, pc: int) -> bool:
     return bool(routine.code) and routine.code[pc][0] != UNDECODED
+
+
+def count_run(routine: Routine) -> int:
+    """How many of its instructions have run."""
+    return sum([decoded[0] != UNDECODED for decoded in routine.code])
 
 
 def captured_registers(prototype: Prototype) -> int:
@@ -93,12 +113,15 @@ def _synchronised_registers(prototype: Prototype) -> dict[int, tuple[int, ...]]:
     return pending
 
 
-def decode_in_place(routine: Routine, pc: int) -> None:
-    registers = routine.code[pc][1]
-    decoded = _decode(routine, pc)
-    routine.decoded_count += 1
-    is_safepoint = _leaves_stretch(routine.prototype.code, pc)
-    routine.code[pc] = (PREFIXED, registers, decoded, is_safepoint, None) if registers or is_safepoint else decoded
+def decode_in_place(routine: Routine, pc: int) -> Decoded:
+    decoded = routine.code[pc]
+    if decoded[0] == UNDECODED:  # Or else another thread was quicker.
+        registers, decoded = decoded[1], _decode(routine, pc)
+        is_safepoint = _leaves_stretch(routine.prototype.code, pc)
+        if registers or is_safepoint:
+            decoded = PREFIXED, registers, decoded, is_safepoint, None
+        routine.code[pc] = decoded
+    return decoded
 
 
 def _leaves_stretch(code: list[int], pc: int) -> bool:
@@ -138,7 +161,7 @@ def _decode(routine: Routine, pc: int) -> Decoded:
         case op.MOVE:
             return MOVE, a, b, None, None
         case op.LOADK:
-            return LOAD, a, routine.constant(op.bx(code[pc])), pc + 1, None
+            return LOAD, a, routine.shared.constant(op.bx(code[pc])), pc + 1, None
         case op.GETTABLE | op.GETTABUP:
             if (name := field_name(routine, c)) is None:
                 return GET_INDEX, a, b, _operand(c), opcode == op.GETTABUP
@@ -174,7 +197,7 @@ def _decode(routine: Routine, pc: int) -> Decoded:
         case op.LOADNIL if not b:
             return LOAD, a, None, pc + 1, None
         case op.LOADKX:
-            return LOAD, a, routine.constant(op.ax(code[pc + 1])), pc + 2, None
+            return LOAD, a, routine.shared.constant(op.ax(code[pc + 1])), pc + 2, None
         case op.UNM | op.BNOT:
             return ARITHMETIC, a, b, b, opcode
         case op.LEN:

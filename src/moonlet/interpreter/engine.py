@@ -4,29 +4,21 @@ from __future__ import annotations
 
 from moonlet.interpreter.driver import Driver
 from moonlet.interpreter.headroom import python_stack_is_full
-from moonlet.interpreter.instructions import hotness_threshold
-from moonlet.interpreter.loop import interpret
+from moonlet.interpreter.loading import instantiate as instantiate
 from moonlet.interpreter.records import deoptimise_coroutine as deoptimise_coroutine
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.signals import Foreign, ScriptError
 from moonlet.runtime.stack.frames import HOST, Barrier
 from moonlet.runtime.stack.readers import recorded_as, runs_thread
-from moonlet.runtime.values import Closure, Results, Routine, Value, closed_upvalue
+from moonlet.runtime.values import Results, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.state import State
 
 _MAX_BARRIER_DEPTH = 190
-
-
-def instantiate(state: State, prototype: Prototype) -> Closure:
-    """A loaded chunk's main function. Its first upvalue, if it has one, is the globals."""
-    upvalues = tuple(closed_upvalue(None if index else state.globals) for index in range(len(prototype.upvalues)))
-    return Routine(prototype, interpret, hotness_threshold(state)).instantiate(upvalues)
 
 
 @runs_thread(lambda state, thread: (state, thread or state.thread))

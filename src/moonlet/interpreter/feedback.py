@@ -14,12 +14,11 @@ from moonlet.runtime.limits.sizes import SLOT_SIZE
 from moonlet.runtime.tables.access import raw_clear, raw_get, raw_set
 from moonlet.runtime.tables.metatables import EVENTS, MODE
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import Closure, Native, Value
+from moonlet.runtime.values import Builtin, Closure, Native, Routine, Userdata, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import Depth
-    from moonlet.runtime.values import Routine
 
 # CPython does arithmetic on integers within this bound, which fit one of its digits, fastest.
 SMALL = 2**30 - 1
@@ -73,23 +72,35 @@ STRING_OPERAND = 1 << 24
 MAX_NOTED_OPERANDS = 16
 
 
+def note_target(routine: Routine, pc: int, target: Routine | Builtin | int | str) -> None:
+    """For one other than that noted so far. Other states are told of it, unless it belongs to this one."""
+    noted = routine.targets[pc] = target if routine.targets[pc] is None else POLYMORPHIC
+    if not isinstance(noted, Routine):
+        assert routine.shared.arrays is not None
+        targets = routine.shared.arrays[3]
+        targets[pc] = noted if targets[pc] in (None, noted) else POLYMORPHIC
+
+
 def note_callee(routine: Routine, pc: int, callee: Value, arguments: list[Value]) -> None:
-    """For a callee other than the one noted so far."""
-    if routine.targets[pc] is not None:
-        routine.targets[pc] = POLYMORPHIC
-        return
-    routine.targets[pc] = callee.routine
-    if type(callee) is Native:
+    if routine.targets[pc] is None and type(callee) is Native:
+        flags = routine.seen[pc] & (1 << _FIRST_SAMPLE_BIT) - 1
         for index, argument in enumerate(arguments[:_SAMPLED_ARGUMENTS]):
-            code = _SAMPLE_CODES.get(type(argument), len(SAMPLED_CLASSES) + 1)
-            routine.seen[pc] |= code << _FIRST_SAMPLE_BIT + 3 * index
+            flags |= _SAMPLE_CODES.get(type(argument), len(SAMPLED_CLASSES) + 1) << _FIRST_SAMPLE_BIT + 3 * index
+        routine.seen[pc] = flags
+    note_target(routine, pc, callee.routine)
 
 
 def _note_handler(routine: Routine, pc: int, value: Value, event: str) -> None:
-    """A table's own metamethod is noted as the callee of the instruction, if it is a Lua function."""
-    handler = value.meta.hash.get(event) if type(value) is Table and value.meta is not None else None
-    is_same = type(handler) is Closure and routine.targets[pc] in (None, handler.routine)
-    routine.targets[pc] = handler.routine if is_same else POLYMORPHIC  # type: ignore[union-attr]
+    """A metamethod is noted as the callee of the instruction, if it is a table's closure or a userdata's native."""
+    kind: type
+    if type(value) is Table:
+        metatable, kind = value.meta, Closure
+    else:
+        metatable, kind = value.metatable if type(value) is Userdata else None, Native
+    handler: Value = None if metatable is None else metatable.hash.get(event)
+    target = handler.routine if type(handler) is kind else POLYMORPHIC
+    if routine.targets[pc] is not target and routine.targets[pc] is not POLYMORPHIC:
+        note_target(routine, pc, target)
 
 
 def sampled_class(flags: int, index: int) -> int | None:
@@ -172,13 +183,14 @@ def get_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value
     seen = routine.seen
     if type(target) is not Table:
         seen[pc] |= OTHER
-        routine.targets[pc] = POLYMORPHIC
+        _note_handler(routine, pc, target, "__index")
         return operators.index(depth, target, key)
     flags = _key_flags(target, key)
     value = raw_get(target, key)
     if value is None:
         flags |= NIL
-        _note_handler(routine, pc, target, "__index")
+        if routine.targets[pc] is not POLYMORPHIC:
+            _note_handler(routine, pc, target, "__index")
         if target.meta is not None:
             seen[pc] |= flags | METATABLE
             return operators.index(depth, target, key)

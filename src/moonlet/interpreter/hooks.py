@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import Depth, State
     from moonlet.runtime.values import Thread
-    from moonlet.runtime.values.closures import Decoded
+    from moonlet.runtime.values.shared import Decoded
 
 _EVENT_LETTERS = {"call": "c", "tail call": "c", "return": "r", "line": "l", "count": ""}
 

@@ -24,22 +24,16 @@ if TYPE_CHECKING:
 
     from moonlet.runtime.state import Depth, State
 
-NEVER = 1 << 62
-
-
-def hotness_threshold(state: State) -> int:
-    return NEVER if state.jit is None else state.jit.threshold
-
 
 def new_frame(function: Closure, arguments: Sequence[Value]) -> LuaFrame:
     routine = function.routine
     if not routine.code:
         prepare(routine)
-    count = routine.parameter_count
-    registers = [*arguments[:count], *routine.blank_registers]
+    count = routine.prototype.parameter_count
+    registers = [*arguments[:count], *routine.shared.blank_registers]
     if len(arguments) < count:
         registers += [None] * (count - len(arguments))
-    return LuaFrame(function, registers, tuple(arguments[count:]) if routine.is_vararg else ())
+    return LuaFrame(function, registers, tuple(arguments[count:]) if routine.prototype.is_vararg else ())
 
 
 def store_results(registers: list[Value], start: int, wanted: int, results: Results) -> None:
@@ -105,7 +99,7 @@ def _prepare_loop(frame: LuaFrame, pc: int, a: int) -> None:
 
 
 def _make_closure(state: State, frame: LuaFrame, index: int) -> Closure:
-    routine = frame.function.routine.child(index, hotness_threshold(state))
+    routine = frame.function.routine.child(index)
     upvalues = []
     for origin in routine.prototype.upvalues:
         if not origin.in_register:
@@ -164,13 +158,13 @@ def run_rare(depth: Depth, frame: LuaFrame, pc: int, opcode: int, a: int, b: int
         case op.VARARG:
             registers[a] = frame.varargs
             charge_for_values(depth.state, frame.varargs)
-            count = routine.targets[pc]
-            routine.targets[pc] = len(frame.varargs) if count in (None, len(frame.varargs)) else feedback.POLYMORPHIC
+            if routine.targets[pc] not in (len(frame.varargs), feedback.POLYMORPHIC):
+                feedback.note_target(routine, pc, len(frame.varargs))
         case op.LOADNIL:
             store_results(registers, a, b + 1, ())
         case _:
             assert opcode == op.SELF
-            key = routine.constant(c - op.CONSTANT_BIT) if c & op.CONSTANT_BIT else registers[c]
+            key = routine.shared.constant(c - op.CONSTANT_BIT) if c & op.CONSTANT_BIT else registers[c]
             target = registers[a + 1] = registers[b]
             routine.seen[pc] |= feedback.OTHER
             registers[a] = operators.index(depth, target, key)

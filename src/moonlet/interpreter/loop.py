@@ -102,7 +102,7 @@ def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Res
                     frame.pc = pc
                     action, a, b, c, d = before_instruction(depth, frame)
                 elif action == -2:  # UNDECODED
-                    decode_in_place(routine, pc)
+                    code[pc] = decode_in_place(routine, pc)
                     continue
                 else:  # PREFIXED
                     if frame.open_upvalues:
@@ -166,8 +166,8 @@ def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Res
                     if not (y.is_compiled and depth.room):
                         if frame.height > ceiling:
                             raise Call(callee, x)
-                        if b == y.parameter_count:
-                            callee = LuaFrame(callee, x + y.blank_registers, ())
+                        if b == y.prototype.parameter_count:
+                            callee = LuaFrame(callee, x + y.shared.blank_registers, ())
                         else:
                             callee = new_frame(callee, x)
                             callee.height = len(callee.varargs)

@@ -25,9 +25,10 @@ def is_analysable(routine: Routine) -> bool:
 
 
 def flow_of(routine: Routine) -> Flow:
-    if not isinstance(routine.analysis, Flow):
-        routine.analysis = Flow(routine.prototype)
-    return routine.analysis
+    shared = routine.shared
+    if not isinstance(shared.analysis, Flow):
+        shared.analysis = Flow(shared.prototype)
+    return shared.analysis
 
 
 def registers_in(mask: int) -> list[int]:

@@ -25,6 +25,10 @@ class Refusal(Exception):
     """This function or loop stays interpreted. The message says why."""
 
 
+def reason_for(refusal: Refusal | RecursionError) -> str:
+    return str(refusal) if isinstance(refusal, Refusal) else "the stack is too deep"
+
+
 class Node:
     """An operation, and the value that it gives. If that is an integer, it lies within `low..high`."""
 
@@ -161,9 +165,20 @@ class Block:
 class Graph:
     """`blocks` is in reverse postorder. The entry's parameters are the Python function's, after the depth."""
 
-    __slots__ = ("blocks", "counts_steps", "function", "is_loop", "is_vararg", "is_yielding", "loops", "routines")
+    __slots__ = (
+        "blocks",
+        "counts_steps",
+        "function",
+        "is_loop",
+        "is_portable",
+        "is_vararg",
+        "is_yielding",
+        "loops",
+        "routines",
+    )
 
-    def __init__(self, is_loop: bool, is_yielding: bool, counts_steps: bool) -> None:
+    def __init__(self, is_loop: bool, is_yielding: bool, counts_steps: bool, is_portable: bool = False) -> None:
+        self.is_portable = is_portable
         self.blocks: list[Block] = []
         self.loops: dict[Block, set[Block]] = {}
         # The closure, or for a loop the frame.

@@ -146,6 +146,7 @@ FINAL = Operation(fails_by=_FALSE, reads=METATABLES, is_guard=True)
 BELOW = Operation(is_guard=True)  # a has just been found to be less than the integer b.
 CHECK = Operation(detail=bool, fails_by=_FALSE)  # The condition a is `detail`.
 FAIL_SOMETIMES = Operation(fails_by=_FALSE, is_fresh=True)  # For tests. a: an iterator of conditions.
+COUNT_DOWN = Operation(fails_by=(StopIteration,), is_fresh=True)  # Fails when iterator a has run out.
 
 # Arithmetic. Integer results are exact, so NO_OVERFLOW or WRAP must follow; either also rejects the string
 # that ADD makes of two strings. Neither operand of MULTIPLY or MODULO may be a string.
@@ -208,6 +209,7 @@ TYPE_NAME = Operation(STRING)
 NEW_TABLE = Operation(TABLE, detail=Shape, is_fresh=True)  # The operands are its fields, then its items.
 NEW_LIST = Operation(TABLE, detail=bool, is_fresh=True)  # Of the operands, the last of which is a tuple of more.
 METATABLE = _on_table(TABLE | NIL, reads=METATABLES)
+STRING_METATABLE = Operation(TABLE | NIL, reads=METATABLES)
 SET_METATABLE = Operation(writes=METATABLES)
 LACKS_HANDLER = _on_table(CONDITION, detail=str, reads=FIELDS | METATABLES)  # For the event `detail`.
 IS_PLAIN_LIST = _on_table(CONDITION, reads=FIELDS | METATABLES)  # No `__len`, no `__newindex`.
@@ -238,6 +240,9 @@ RAW_SET = Operation(scans=_B, writes=CONTENTS, raises=True)
 RAW_CLEAR = Operation(scans=_B, writes=CONTENTS, raises=True)
 TABLE_LENGTH = Operation(INTEGER, reads=ELEMENTS)
 
+# What the metatable of userdata a has for the event `detail`.
+USERDATA_HANDLER = Operation(ANY, detail=str, fails_by=_FALSE + _NO_KEY, rejects_nil=_A, reads=FIELDS | METATABLES)
+
 # Functions and upvalues.
 UPVALUE_OF = Operation(INTERNAL, detail=int)  # Upvalue number `detail` of closure a.
 NEW_UPVALUE = Operation(INTERNAL, is_fresh=True)
@@ -245,8 +250,9 @@ GET_UPVALUE = Operation(ANY, reads=UPVALUES)
 GET_FIXED_UPVALUE = Operation(ANY)
 SET_UPVALUE = Operation(writes=UPVALUES)
 SET_OWN_UPVALUE = Operation(writes=UPVALUES)  # One that compiled code made, and that so cannot be open.
-NEW_CLOSURE = Operation(OBJECT, detail=Routine, is_fresh=True)  # Over the operands.
-CACHED_CLOSURE = Operation(OBJECT, detail=Routine, is_fresh=True)
+CHILD_ROUTINE = Operation(INTERNAL, detail=int)  # That of function number `detail` inside closure a.
+NEW_CLOSURE = Operation(OBJECT, is_fresh=True)  # Of routine a, over the other operands.
+CACHED_CLOSURE = Operation(OBJECT, is_fresh=True)
 # Calls a with the other operands. The last is a tuple of further arguments if `detail`.
 CALL = _call()
 CALL_ANYTHING = _general(RESULTS, bool)
@@ -297,6 +303,7 @@ FRAME_FUNCTION = Operation(OBJECT)  # These four read the record of a frame that
 FRAME_REGISTER = Operation(ANY, detail=int, is_fresh=True)
 FRAME_UPVALUE = Operation(INTERNAL, detail=int, is_fresh=True)
 FRAME_VARARGS = Operation(TUPLE)
+STATE = Operation(INTERNAL, is_fresh=True)
 INNER_DEPTH = Operation(INTERNAL, is_fresh=True)  # The depth to give a native's body.
 STEP_BACK = Operation(INTEGER)  # The index before the first of range a, which starts at b and goes by c.
 # Integers from a to b inclusive, by c. Fails unless all are integers. detail: whether c is positive.

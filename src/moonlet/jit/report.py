@@ -54,8 +54,8 @@ class Report:
         self.refused: Counter[str] = Counter()
         self.deoptimisations: Counter[str] = Counter()
 
-    def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None) -> None:
-        what = f"{'function' if pc is None else 'loop'} at {_place(routine, pc)}"
+    def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None, is_portable: bool) -> None:
+        what = f"{'function' if pc is None else 'loop'} at {_place(routine, pc)}" + ", for all states" * is_portable
         if refusal is None:
             _count(self.compiled, what)
         else:

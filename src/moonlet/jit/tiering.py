@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+from time import monotonic
+
 from moonlet.bytecode.effects import CALLS
 from moonlet.interpreter import feedback
+from moonlet.runtime.limits.sizes import NODE_SIZE
 from moonlet.runtime.signals import Launch, Retry
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.suspendable import Suspendable
@@ -15,10 +19,11 @@ if TYPE_CHECKING:
     from weakref import WeakSet
 
     from moonlet.jit.compilation import Compilation
+    from moonlet.jit.portable import PortableCode
     from moonlet.jit.python.statements import Statement
     from moonlet.jit.report import Report
     from moonlet.runtime.state import Depth, State
-    from moonlet.runtime.values import Closure, Routine
+    from moonlet.runtime.values import Closure, Routine, SharedRoutine
 
 # Calls and iterations before a routine is compiled. Compiling an instruction costs about as much as
 # interpreting it this many times.
@@ -29,7 +34,12 @@ _YIELD_WEIGHT = 4
 _FRAMES_NOTED_PER_YIELD = 12
 # Leaving a compiled loop for an interpreted one around it counts as this many iterations.
 _EXIT_WEIGHT = 8
-_NODES_ALWAYS_ALLOWED, _BYTES_PER_NODE = 20_000, 2000
+_NODES_ALWAYS_ALLOWED = 20_000
+# Feedback comes from any state, so this bounds the work that one can cause the others.
+MOST_PORTABLE_VERSIONS = 5
+# A call that has done nothing to make the code hot gives at most this share of its time left to compiling it.
+_SHARE_OF_TIME = 0.25
+_SECONDS_PER_INSTRUCTION, _SECONDS_TO_IMPORT = 1e-4, 0.02
 
 
 class _SuspendableLoop(Suspendable):
@@ -53,9 +63,12 @@ class Jit:
     ) -> None:
         self.state = state
         self.threshold = threshold
+        self.calls_before_inlining = threshold**2 // 2
         self.forced_failures = forced_failures
         self.checks_graphs = checks_graphs
         self._compilations: WeakSet[Compilation] | None = None
+        self._portable_code: WeakSet[PortableCode] | None = None  # What this state has compiled for all.
+        self._time_given = 0.0, 0.0  # A call's deadline, and the seconds that it has spent on that.
         self._report: Report | None = None
         self.nodes_compiled = 0
         self.upvalues_are_stable = True
@@ -69,9 +82,10 @@ class Jit:
         limit = self.state.collector.limit
         if limit is None:
             return True
-        allowed = _NODES_ALWAYS_ALLOWED + limit // _BYTES_PER_NODE
+        allowed = _NODES_ALWAYS_ALLOWED + limit // NODE_SIZE
         if self.nodes_compiled > allowed:
             self.nodes_compiled = sum(code.size for each in self._compilations or () for code in each.all_code())
+            self.nodes_compiled += sum(code.size for code in self._portable_code or ())
         return self.nodes_compiled <= allowed
 
     def _compilation(self, routine: Routine) -> Compilation:
@@ -87,7 +101,45 @@ class Jit:
         return routine.compilation  # type: ignore[return-value]  # Nothing else sets it.
 
     def function_is_hot(self, function: Closure) -> None:
-        self._compilation(function.routine).compile_function(function)
+        routine = function.routine
+        if routine.sharing_left > 0:
+            self._share(routine)
+        else:
+            routine.shared.hotness_counter = 0  # If it is loaded again, it will be hot again.
+            self._compilation(routine).compile_function(function)
+
+    def _share(self, routine: Routine) -> None:
+        """Give a routine portable code, or count a call towards that."""
+        shared = routine.shared
+        shared.hotness_counter -= 1
+        if shared.portable_entries is None and shared.hotness_counter < 0:
+            if shared.versions >= MOST_PORTABLE_VERSIONS:
+                routine.sharing_left, routine.hotness_counter = 0, self.threshold
+                return
+            self._compile_portable(shared)
+        entries = shared.portable_entries
+        if entries is None:
+            routine.sharing_left -= 1
+        else:
+            routine.entries[:], routine.is_compiled = entries, True
+
+    def _compile_portable(self, shared: SharedRoutine) -> None:
+        started, deadline = monotonic(), self.state.meter.budget.deadline
+        spent = self._time_given[1] if deadline == self._time_given[0] else 0.0
+        expected = _SECONDS_PER_INSTRUCTION * len(shared.prototype.code)
+        expected += _SECONDS_TO_IMPORT * ("moonlet.jit.code" not in sys.modules)
+        if spent + expected > _SHARE_OF_TIME * (deadline - started) or not self.has_room():
+            return
+        from weakref import WeakSet
+
+        from moonlet.jit.portable import compile_portable
+
+        if (code := compile_portable(self, shared)) is not None:
+            if self._portable_code is None:
+                self._portable_code = WeakSet()
+            self._portable_code.add(code)
+            self.nodes_compiled += code.size
+        self._time_given = deadline, spent + monotonic() - started
 
     def replace_on_stack(self, frame: LuaFrame, depth: Depth) -> LuaFrame | None:
         """Run the loop at `frame.pc`, if it is compiled or worth compiling. Returns the record to go on with."""
@@ -95,6 +147,7 @@ class Jit:
         compilation = self._compilation(routine)
         code = compilation.code.get(frame.pc)
         if code is None:
+            routine.shared.hotness_counter -= 1
             # If the function is soon called again, compiling that will do.
             compilation.iterations[frame.pc] += _EXIT_WEIGHT if compilation.has_left_loop else 1
             compilation.has_left_loop = False
@@ -151,8 +204,10 @@ class Jit:
             self._report = Report()
         return self._report
 
-    def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None) -> None:
-        self._reporter().note_compilation(routine, pc, refusal)
+    def note_compilation(
+        self, routine: Routine, pc: int | None, refusal: str | None, is_portable: bool = False
+    ) -> None:
+        self._reporter().note_compilation(routine, pc, refusal, is_portable)
 
     def note_deoptimisation(self, site: Statement) -> None:
         self._reporter().note_deoptimisation(site)

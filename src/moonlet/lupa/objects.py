@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import sys
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
+from moonlet.embed.plain import plain_size
 from moonlet.embed.tracebacks import is_own
 from moonlet.lupa.keywords import Arguments, spread_arguments
 from moonlet.lupa.references import Reference, reference_in
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError
+from moonlet.runtime.stack.readers import native_entry
 from moonlet.runtime.tables.access import raw_set
-from moonlet.runtime.values import Results, Value
+from moonlet.runtime.values import MANY, Native, Results, Userdata, Value
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
@@ -140,6 +142,34 @@ def newindex(depth: Depth, reference: Reference, key: Value, value: Value) -> No
 @_metamethods.function
 def call(depth: Depth, reference: Reference, *arguments: Value) -> Results:
     return run_python(depth, Objects.call, reference, arguments)
+
+
+@native_entry
+def _call_function(native: Native, depth: Depth, subject: Value, *rest: Value) -> Results:
+    """`call` in one frame, for a Python function whose arguments are the same in both languages."""
+    reference = subject.payload if type(subject) is Userdata else None
+    if type(reference) is not Reference or type(reference.target) is not FunctionType:
+        return call(depth, check_reference(subject, 1), *rest)
+    stack, bridge = depth.state.stack, depth.state.library_data["python"].bridge
+    for value in rest:
+        kind = type(value)
+        if not (kind is int or kind is float or (kind is bridge.plain_text and plain_size(value))):
+            return call(depth, reference, *rest)
+    outer, stack.entry = stack.entry, depth.inner
+    try:
+        results = reference.target(*rest)
+        if plain_size(results) != 0:
+            results = bridge.results_to_lua(results)
+        if bridge.host.allowance.is_alert:
+            bridge.host.check_allowance()
+        return results
+    except Exception as error:
+        raise bridge.host.reporter.script_error(error) from None
+    finally:
+        stack.entry = outer
+
+
+_metamethods.functions["call"].entries[1:] = [_call_function] * MANY
 
 
 @_metamethods.function

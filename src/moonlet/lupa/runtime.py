@@ -7,12 +7,13 @@ from operator import index
 from typing import TYPE_CHECKING, Any, Self
 
 from moonlet.bytecode.errors import ChunkError
-from moonlet.compiler.loader import load_chunk
+from moonlet.compiler.descent import without_breaks
 from moonlet.embed.assembly import new_state
 from moonlet.embed.errors import LuaError, LuaSyntaxError
 from moonlet.embed.host import Host
 from moonlet.embed.limits import Limits
 from moonlet.embed.tracebacks import hiding_own_frames
+from moonlet.interpreter import loading
 from moonlet.lupa.bridge import Bridge
 from moonlet.lupa.errors import LupaReporter
 from moonlet.lupa.library import open_library
@@ -175,11 +176,11 @@ class LuaRuntime:
         state = self._host.state
         chunk_name = "<python>" if name is None else self._source_bytes(name).decode("latin-1")
         kinds = "bt" if mode is None else self._source_bytes(mode).decode("latin-1")
+        content = self._source_bytes(code).decode("latin-1")
         try:
-            prototype = load_chunk(self._source_bytes(code), chunk_name, kinds, charge=state.charge)
+            return without_breaks(loading.load(state, content, chunk_name, kinds, None))
         except ChunkError as problem:
             raise LuaSyntaxError(preamble + self._bridge.describe(problem.args[0])) from None
-        return state.engine.instantiate(state, prototype)
 
     def _require(self, name: str) -> Any:
         require = raw_get(self._host.state.globals, "require")

@@ -11,5 +11,6 @@ Where one needs a later part, it has a protocol.
     calls/         calling, natives and their arguments, protected calls, resumable natives
     operators.py   indexing, arithmetic, comparison and concatenation, with their metamethods and errors
     gc/            roots, marking, weak tables, finalizers
+    code_cache.py  compiled source, shared by the states of a process
     state.py       puts them together
 """

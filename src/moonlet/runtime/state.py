@@ -14,7 +14,7 @@ from moonlet.runtime.values import RUNNING, Closure, Frame, LightUserdata, Resul
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Iterator, Mapping, Sequence
     from typing import Any, Protocol
 
     from moonlet.bytecode.prototype import Prototype
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
         """What the interpreter, the library and the runtime need from the JIT."""
 
         threshold: int
+        forced_failures: Iterator[bool] | None
 
         def function_is_hot(self, function: Closure) -> None: ...
 
@@ -67,6 +68,8 @@ class State:
     def __init__(self, engine: Engine, room: int = depth.DEFAULT_ROOM, layout: NodeLayout | None = None) -> None:
         self.engine = engine
         self.jit: Jit | None = None
+        self.shares_code = True
+        self.kind: object = None  # Of the shared routines that suit it, once it has loaded one.
         self.stack = PythonStack(self, room)
         self.meter = Meter()
         self.memory = Memory(self.meter)

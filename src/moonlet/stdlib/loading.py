@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.descent import without_breaks
-from moonlet.compiler.loader import load_in_stages, strip_file_prefix
+from moonlet.compiler.loader import strip_file_prefix
+from moonlet.interpreter import loading
 from moonlet.runtime.calls.arguments import ABSENT, check_function, check_string
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.calls.coercions import to_string
@@ -53,12 +54,9 @@ def _compile(state: State, content: str, name: str, mode: str, environment: Valu
     if not settings.allows_binary:
         mode = mode.replace("b", "")
     try:
-        prototype = yield from load_in_stages(
-            content.encode("latin-1"), c_string(name), mode, settings.keys, state.charge
-        )
+        function = yield from loading.load(state, content, c_string(name), mode, settings.keys)
     except ChunkError as error:
         return None, paid(state, error.args[0])
-    function = state.engine.instantiate(state, prototype)
     if environment is not ABSENT and function.upvalues:
         function.upvalues[0].value = environment
     return function

@@ -1,7 +1,7 @@
 """Functions, upvalues and lists of values."""
 
 from jit.cases.case import Case
-from jit.subjects import GENERATOR, LOOP
+from jit.subjects import GENERATOR, LOOP, PORTABLE
 
 from moonlet.jit import operations as ops
 
@@ -39,6 +39,21 @@ CASES = [
         "local g = function() return n end local same = g == last last = g return same, a(g)",
         "pcall; type",
         setup="local n, last = 5",
+    ),
+    Case(
+        ops.CHILD_ROUTINE,
+        "local f, g = function() return a end, function() return b end return c(f), c(g)",
+        "1, 2, pcall; 1, 2, type",
+        tier=PORTABLE,
+    ),
+    Case(ops.STRING_METATABLE, "return a:upper()", "'x'", tier=PORTABLE),
+    Case(ops.STATE, "return string.rep(a, b)", "'x', 2; 'y', 100", tier=PORTABLE),
+    Case(
+        ops.USERDATA_HANDLER,
+        "return a.x",
+        "handled { __index = type }",
+        {AssertionError: "{ metatable = { __index = type } }", AttributeError: "handled()", KeyError: "handled {}"},
+        setup="local function handled(metatable) return debug.setmetatable(userdata(), metatable) end",
     ),
     Case(ops.CALL, "return 0, a(b)", "echo, 1; math.abs, -1", NOT_CALLABLE),
     Case(ops.CALL, "return a(), a(1, 2), a(1, 2, 3, 4, 5, 6, 7, 8)", "echo; relay; table.pack"),

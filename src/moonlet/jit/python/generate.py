@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from moonlet.jit.python.structure import Item, Line
 
 _TOKEN = re.compile(r"([$#](?:\d+|k\d*|[rao]))")
+_NAME = re.compile(r"(?<![.\w])[a-z_]+")
 # After these a literal would draw a SyntaxWarning, or would not parse.
 _NEEDS_NAME = (" is ", ".", "[", "}")
 _parsed_templates: dict[str, list[str]] = {}
@@ -34,7 +35,7 @@ _MAX_PARSED_TEMPLATES = 2000
 
 
 class Generated:
-    """`namespace` still lacks the state and its parts, `deoptimise` and `resume`, which the function uses."""
+    """`namespace` still lacks `deoptimise` and `resume`, and unless the code is portable, the state and its parts."""
 
     def __init__(self, graph: Graph) -> None:
         writer = _Writer(graph)
@@ -92,6 +93,8 @@ class _Writer:
             (0, f"def compiled({', '.join([self.layout.names[graph.function], 'depth', *parameters])}):", None),
             (1, "try:", None),
         ]
+        if graph.is_portable:
+            heading.insert(1, (1, _state_prologue([text for _, text, _ in body]), None))
         return [*heading, *body, *[(depth, text, None) for depth, text in ending]]
 
     def body(self, block: Block) -> list[Item]:
@@ -175,6 +178,13 @@ class _Writer:
             else:
                 parts[place] = self._object(_subject(node.detail))
         return "".join(parts)
+
+
+def _state_prologue(body: list[str]) -> str:
+    """Sets the variables by which `body` reaches the state."""
+    used = set(_NAME.findall("\n".join(body)))
+    lines = [f"{name} = {path}" for name, path in support.STATE_NAMES.items() if name in used and name != path]
+    return "; ".join(["state = depth.state", *lines]) if lines or "state" in used else "pass"
 
 
 def _subject(detail: object) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 from itertools import chain, islice
 from types import GeneratorType
 
@@ -26,6 +27,7 @@ from moonlet.runtime.values import (
     Native,
     Results,
     Upvalue,
+    Userdata,
     Value,
     first,
     spread,
@@ -128,27 +130,33 @@ def frame_upvalue(frame: LuaFrame, register: int) -> Upvalue:
     return upvalue
 
 
-def finish_batch(state: State, refund: int) -> None:
+def finish_batch(function: Closure | LuaFrame, state: State, refund: int) -> None:
     if state.meter.finish_batch():
         state.meter.refund(refund)
         raise Retry
-    if state.memory.credit < 0:
-        # Only the interpreter runs the collector. Deoptimising gives back all steps but this one.
-        state.meter.refund(min(refund, 1))
+    must_leave = state.memory.credit < 0  # Only the interpreter runs the collector.
+    if type(function) is Closure and function.routine.sharing_left > 0:
+        function.routine.sharing_left -= 1
+        must_leave |= not function.routine.sharing_left
+    if must_leave:
+        state.meter.refund(min(refund, 1))  # Deoptimising gives back all steps but this one.
         raise GuardFailed
 
 
+# The parts of the state that templates name. They are globals of specialised code, and variables of portable code.
+STATE_NAMES = {
+    "state": "state",
+    "meter": "state.meter",
+    "ticks": "state.meter.ticks",
+    "safepoints": "state.meter.safepoints",
+    "memory": "state.memory",
+    "stack": "state.stack",
+    "no_room": "state.stack.no_room",
+}
+
+
 def names_of_state(state: State) -> dict[str, object]:
-    meter, stack = state.meter, state.stack
-    return {
-        "state": state,
-        "meter": meter,
-        "ticks": meter.ticks,
-        "safepoints": meter.safepoints,
-        "memory": state.memory,
-        "stack": stack,
-        "no_room": stack.no_room,
-    }
+    return {name: reduce(getattr, path.split(".")[1:], state) for name, path in STATE_NAMES.items()}
 
 
 NAMES: dict[str, object] = {
@@ -161,6 +169,7 @@ NAMES: dict[str, object] = {
     "Boolean": type(TRUE),
     "Table": Table,
     "Upvalue": Upvalue,
+    "Userdata": Userdata,
     "GuardFailed": GuardFailed,
     "Caught": Caught,
     "ScriptError": ScriptError,

@@ -240,6 +240,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.FINAL: "assert #0 is not None or #1.meta is None",
     ops.CHECK: lambda node: "assert $0" if node.detail else "assert not $0",
     ops.FAIL_SOMETIMES: "assert not next($0)",
+    ops.COUNT_DOWN: "next($0)",
     ops.ADD: "($0 + $1)",
     ops.SUBTRACT: "($0 - $1)",
     ops.MULTIPLY: "($0 * $1)",
@@ -290,6 +291,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.NEW_TABLE: _new_table,
     ops.NEW_LIST: lambda node: _filled_table("", f"[None, {_operands(node)}]"),
     ops.METATABLE: "$0.meta",
+    ops.STRING_METATABLE: "state.type_metatables.get('string')",
     ops.SET_METATABLE: "$0.meta = $1",
     ops.LACKS_HANDLER: "(#0.meta is None or $k not in #0.meta.hash)",
     ops.IS_PLAIN_LIST: "(#0.meta is None or '__len' not in #0.meta.hash and '__newindex' not in #0.meta.hash)",
@@ -312,6 +314,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.RAW_SET: "raw_set($0, $1, $2)",
     ops.RAW_CLEAR: "raw_clear($0, $1)",
     ops.TABLE_LENGTH: "$r = len(#0.array) - 1\nif #0.array[$r] is None and $r > 0: $r = raw_length(#0)",
+    ops.USERDATA_HANDLER: "assert type(#0) is Userdata; $r = #0.metatable.hash[$k]",
     ops.UPVALUE_OF: lambda node: f"$0.upvalues[{node.detail}]",
     ops.NEW_UPVALUE: "$r = Upvalue(); $r.value = $0; $r.registers = None",
     ops.GET_UPVALUE: "$0.value",
@@ -319,9 +322,10 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.SET_UPVALUE: "#0.value = #1\nif #0.registers is not None: #0.registers[#0.index] = #1",
     ops.SET_OWN_UPVALUE: "$0.value = $1",
     ops.NEW_CLOSURE: lambda node: (
-        f"$r = Closure(); $r.routine = $o; $r.entries = $o.entries; $r.upvalues = ({_operands(node)})"
+        f"$r = Closure(); $r.routine = #0; $r.entries = #0.entries; $r.upvalues = ({_operands(node, 1)})"
     ),
-    ops.CACHED_CLOSURE: lambda node: f"$o.instantiate(({_operands(node)}))",
+    ops.CACHED_CLOSURE: lambda node: f"$0.instantiate(({_operands(node, 1)}))",
+    ops.CHILD_ROUTINE: lambda node: f"$0.routine.child({node.detail})",
     ops.CALL: _call,
     ops.CALL_ANYTHING: lambda node: f"call_anything(depth, {_operands(node)})",
     ops.CALL_YIELDING: _call_yielding,
@@ -354,7 +358,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.MAKE_TABLE: _make_table,
     ops.SET_LIST: lambda node: f"set_list(state, $0, {node.detail}, $1)",
     ops.LOOP_BOUNDS: "loop_bounds($0, $1, $2)",
-    ops.STEP: lambda node: f"if next(ticks): finish_batch(state, {node.detail})",
+    ops.STEP: lambda node: f"if next(ticks): finish_batch(function, state, {node.detail})",
     ops.SAFEPOINT: "if next(safepoints): meter.poll()",
     ops.ALLOCATE: lambda node: f"memory.credit -= {node.detail}; " * bool(node.detail) + "assert memory.credit >= 0",
     ops.ALLOCATE_TEXT: lambda node: (
@@ -367,6 +371,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.FRAME_REGISTER: lambda node: f"$0.registers[{node.detail}]",
     ops.FRAME_UPVALUE: lambda node: f"frame_upvalue($0, {node.detail})",
     ops.FRAME_VARARGS: "$0.varargs",
+    ops.STATE: "state",
     ops.INNER_DEPTH: "depth.inner",
     ops.STEP_BACK: "wrap($1 - $2)",
     ops.RANGE: _range,

@@ -7,10 +7,12 @@ Sharing one checkpoint among many nodes is what lets the back end fuse them into
 
 from __future__ import annotations
 
+from itertools import repeat
+
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
 from moonlet.interpreter import feedback
-from moonlet.interpreter.decode import has_run
+from moonlet.interpreter.decode import has_run, make_feedback_private
 from moonlet.jit import operations as ops
 from moonlet.jit.flow import flow_of, registers_in
 from moonlet.jit.inference import infer, is_redundant
@@ -35,16 +37,24 @@ class Unit:
     """What the frames of one compilation share."""
 
     def __init__(self, jit: Jit, graph: Graph, cold_code: str) -> None:
+        """Portable code takes nothing from the state but the layout of its tables."""
         self.state = state = jit.state
-        self.upvalues_are_stable = jit.upvalues_are_stable
         self.graph = graph
         self.cold_code = cold_code
+        self.inlining_countdown: Node | None = None
         self.failures = jit.forced_failures
         self.has_plain_tables = state.make_table is new_table
+        self.upvalues_are_stable = jit.upvalues_are_stable and not graph.is_portable
+        self.counts_steps = graph.counts_steps
+        self.counts_memory = state.memory.is_counting or graph.is_portable
         self.node_count = 0
         self.call_count = 0  # Of nodes that run library code.
         self.inlined_size = 0
         self._constants: dict[object, Node] = {}
+
+    def put_off_inlining(self, calls: int) -> None:
+        """Have the code count the calls that it could have inlined, and deoptimise after so many."""
+        self.inlining_countdown = self.constant(repeat(None, calls))
 
     def constant(self, value: object) -> Node:
         key = value if type(value) in (int, str) else value.hex() if type(value) is float else id(value)
@@ -84,6 +94,7 @@ class Builder:
         self.unit = unit
         self.state = unit.state
         self.routine = routine
+        make_feedback_private(routine)
         self.flow = flow_of(routine)
         self.code = routine.prototype.code
         self.function = function
@@ -157,13 +168,13 @@ class Builder:
 
     def step(self) -> None:
         """Count a call or an iteration, which is redone if the frame goes back to the checkpoint."""
-        if self.state.meter.is_counting:
+        if self.unit.counts_steps:
             later = self.checkpoint().after_step()
             self.emit(ops.STEP, detail=later.refund)
             self.path.checkpoint = later
 
     def allocate(self, size: int) -> None:
-        if self.state.memory.is_counting:
+        if self.unit.counts_memory:
             self.emit(ops.ALLOCATE, detail=size)
 
     def checkpoint(self, may_fail: bool = True) -> Snapshot:
@@ -197,7 +208,7 @@ class Builder:
     def operand(self, field: int) -> Node:
         """A register or a constant."""
         if field & op.CONSTANT_BIT:
-            return self.constant(self.routine.constant(field - op.CONSTANT_BIT))
+            return self.constant(self.routine.shared.constant(field - op.CONSTANT_BIT))
         return self.read(field)
 
     def write(self, register: int, value: Node) -> None:

@@ -8,9 +8,9 @@ from moonlet.jit.details import HostCall
 from moonlet.jit.flow import flow_of, is_analysable
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
-from moonlet.jit.translate.inlining import inline, is_worth_inlining
+from moonlet.jit.translate.inlining import decide_to_inline, inline
 from moonlet.jit.translate.intrinsics import call_native, likely_type
-from moonlet.jit.translate.metamethods import handler_of, noted_handler
+from moonlet.jit.translate.metamethods import handler_of, has_native_handler, native_handler_of, noted_handler
 from moonlet.jit.translate.results import results_of
 from moonlet.jit.types import ANY
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP
@@ -21,11 +21,15 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
     """The results, of which `wanted` are used if it is not negative. None if control does not come back."""
     seen = b.routine.seen[b.pc]
     if seen & feedback.OTHER:
-        if noted_handler(b) is None:
+        if has_native_handler(b):
+            handler = native_handler_of(b, function, "__call")
+        elif noted_handler(b) is not None:
+            handler = handler_of(b, function, "__call")
+            b.check(b.emit(ops.RUNS, handler, detail=noted_handler(b)))
+        else:
             b.step()
             return b.emit(ops.CALL_ANYTHING, function, *results_of(arguments, rest).operands, detail=rest is not None)
-        function, arguments = handler_of(b, function, "__call"), [function, *arguments]
-        b.check(b.emit(ops.RUNS, function, detail=noted_handler(b)))
+        function, arguments = handler, [function, *arguments]
     listed = results_of(arguments, rest).operands
     is_known = function.is_constant() and type(function.value) in (Closure, Native)
     target = function.value.routine if is_known else b.routine.targets[b.pc]
@@ -36,7 +40,7 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
             return results
     elif type(target) is Builtin and target.calls_host and rest is None and len(arguments) <= MANY:
         return _call_host(b, function, target, arguments, wanted)
-    elif type(target) is Routine and len(arguments) < BYTES_PER_STEP and is_worth_inlining(b, target, rest):
+    elif type(target) is Routine and len(arguments) < BYTES_PER_STEP and decide_to_inline(b, target, rest):
         return inline(b, function, target, arguments, rest, wanted)
     b.step()
     is_yielding = b.unit.graph.is_yielding and seen & feedback.YIELDS

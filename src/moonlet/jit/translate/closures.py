@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from moonlet.interpreter.instructions import hotness_threshold
 from moonlet.jit import operations as ops
 from moonlet.jit.flow import upvalue_origin
 from moonlet.jit.ir import Node
@@ -28,14 +27,17 @@ def get_upvalue(b: Builder, index: int) -> Node:
 
 
 def make_closure(b: Builder, register: int, index: int) -> None:
-    routine = b.routine.child(index, hotness_threshold(b.state))
-    origins = routine.prototype.upvalues
+    origins = b.routine.prototype.children[index].upvalues
     b.allocate(FUNCTION_SIZE + UPVALUE_SIZE * len(origins))
     captured = b.flow.captured_by(b.pc)
-    # An upvalue that is never open before this instruction is new each time, so the cache could never hit.
-    is_new = captured & ~b.path.captured and routine.closure_count > 1
+    if b.unit.graph.is_portable:
+        routine, is_new = b.emit(ops.CHILD_ROUTINE, b.function, detail=index), False
+    else:
+        routine = b.constant(b.routine.child(index))
+        # An upvalue that is never open before this instruction is new each time, so the cache could never hit.
+        is_new = bool(captured & ~b.path.captured) and routine.value.closure_count > 1
     if captured & ~b.path.captured & 1 << register:
         b.path.values[register] = b.nil
     b.capture(captured)
     upvalues = [b.path.values[origin.index] if origin.in_register else upvalue(b, origin.index) for origin in origins]
-    b.write(register, b.emit(ops.NEW_CLOSURE if is_new else ops.CACHED_CLOSURE, *upvalues, detail=routine))
+    b.write(register, b.emit(ops.NEW_CLOSURE if is_new else ops.CACHED_CLOSURE, routine, *upvalues))

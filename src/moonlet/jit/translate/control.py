@@ -102,7 +102,7 @@ class Walk:
             self.pending.setdefault(pc, []).append(b.path)
             return
         header, carried, calls_before = self.headers[pc]
-        if b.state.memory.is_counting and not b.state.meter.is_counting and b.unit.call_count > calls_before:
+        if b.unit.counts_memory and not b.unit.counts_steps and b.unit.call_count > calls_before:
             # Library functions allocate without looking, so a loop looks for them. So does each batch of steps.
             b.path.checkpoint = None
             b.allocate(0)
@@ -172,7 +172,7 @@ class Walk:
                 b.write(a, closures.get_upvalue(b, x))
             case op.LOADK | op.LOADKX:
                 index = op.bx(b.code[b.pc]) if opcode == op.LOADK else op.ax(b.code[b.pc + 1])
-                b.write(a, b.constant(b.routine.constant(index)))
+                b.write(a, b.constant(b.routine.shared.constant(index)))
             case op.CALL | op.TAILCALL:
                 return self._call(a, x - 1, y - 1 if opcode == op.CALL else -1)
             case op.SETTABLE | op.SETTABUP:
@@ -254,6 +254,8 @@ class Walk:
             b.write(a + 1, table)
         if metamethods.is_inlined(b):
             b.write(a, metamethods.index(b, table, key))
+        elif metamethods.has_native_handler(b):
+            self.deliver(a, 1, metamethods.call_native_handler(b, "__index", [table, key]))
         elif self._is_name(y):
             b.write(a, tables.get_field(b, table, key, opcode == op.SELF))
         else:
@@ -267,7 +269,9 @@ class Walk:
         table = closures.get_upvalue(b, a) if opcode == op.SETTABUP else b.read(a)
         if metamethods.is_inlined(b):
             return metamethods.store(b, table, key, value)
-        if self._is_name(x):
+        if metamethods.has_native_handler(b):
+            metamethods.call_native_handler(b, "__newindex", [table, key, value])
+        elif self._is_name(x):
             tables.set_field(b, table, key, value)
         else:
             tables.set_index(b, table, key, value, pops=value is b.nil and bool(y & op.CONSTANT_BIT))

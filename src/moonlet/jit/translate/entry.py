@@ -17,27 +17,26 @@ from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, GENERATOR_SIZE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.stack.frames import LuaFrame
-    from moonlet.runtime.values import Closure
+    from moonlet.runtime.values import Closure, Routine
 
 
-def _start(unit: Unit, function: Closure) -> tuple[Builder, Block]:
-    routine = function.routine
+def _start(unit: Unit, routine: Routine, function: Closure | None) -> tuple[Builder, Block]:
     if not is_analysable(routine):
         raise Refusal("too large")
     if flow_of(routine).loops is None:
         raise Refusal("a goto enters a loop from the side")
     # Code for a routine's only closure is dropped when a second is made.
-    known = unit.constant(function) if routine.closure_count == 1 else unit.graph.function
+    known = unit.constant(function) if function is not None and routine.closure_count == 1 else unit.graph.function
     b = Builder(unit, routine, known, results_of([]), None)
     b.path = Path(Block(), [b.nil] * routine.prototype.register_count, 0, None)
     return b, b.path.block
 
 
-def translate_function(unit: Unit, function: Closure) -> None:
-    b, entry = _start(unit, function)
-    entry.parameters = [Node(ops.PARAMETER, []) for _ in range(b.routine.parameter_count)]
+def translate_function(unit: Unit, routine: Routine, function: Closure | None) -> None:
+    b, entry = _start(unit, routine, function)
+    entry.parameters = [Node(ops.PARAMETER, []) for _ in range(b.routine.prototype.parameter_count)]
     b.path.values[: len(entry.parameters)] = entry.parameters
-    if b.routine.is_vararg:
+    if b.routine.prototype.is_vararg:
         unit.graph.is_vararg = True
         b.varargs = Node(ops.PARAMETER, [])
         b.varargs.types = types.TUPLE
@@ -52,7 +51,7 @@ def translate_function(unit: Unit, function: Closure) -> None:
 
 
 def translate_loop(unit: Unit, frame: LuaFrame) -> None:
-    b, entry = _start(unit, frame.function)
+    b, entry = _start(unit, frame.function.routine, frame.function)
     if frame.pc not in (b.flow.loops or ()):
         raise Refusal("not the header of a loop")
     unit.graph.is_yielding = _yields_in_loop(b, frame.pc)
@@ -60,7 +59,7 @@ def translate_loop(unit: Unit, frame: LuaFrame) -> None:
     b.pc = frame.pc
     if not b.function.is_constant():
         b.function = b.emit(ops.FRAME_FUNCTION, record)
-    if b.routine.is_vararg:
+    if b.routine.prototype.is_vararg:
         b.varargs = b.emit(ops.FRAME_VARARGS, record)
     b.path.captured = b.flow.captured[b.pc]
     registers = registers_in(b.flow.kept[b.pc])

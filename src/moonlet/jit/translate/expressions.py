@@ -169,7 +169,7 @@ def concatenation(b: Builder, operands: list[Node]) -> Node:
         elif is_integer or any(was_integer):
             operand = b.guard(operand, INTEGER if is_integer else STRING)
         pieces.append(operand)
-    if b.state.memory.is_counting or b.state.meter.is_counting:
+    if b.unit.counts_memory or b.unit.counts_steps:
         b.emit(ops.ALLOCATE_TEXT, *[b.guard(piece, STRING) for piece in pieces if not piece.is_a(INTEGER)])
     kinds = tuple(piece.types if piece.types in (STRING, INTEGER) else ANY for piece in pieces)
     return b.emit(ops.JOIN, *pieces, detail=Pieces(kinds))

@@ -6,6 +6,7 @@ tail call from several. So the outermost frame runs once, and the loop is round 
 
 from __future__ import annotations
 
+from moonlet.interpreter.decode import count_run
 from moonlet.jit import operations as ops
 from moonlet.jit.flow import flow_of, is_analysable
 from moonlet.jit.ir import Block, Node
@@ -17,10 +18,23 @@ from moonlet.runtime.values import Routine
 # In instructions that have run: one callee, a recursive one, one in a cycle of tail calls, and all of a unit's.
 _MAX_INLINED_SIZE, _MAX_RECURSIVE_SIZE, _MAX_LOOPING_SIZE, _INLINING_BUDGET = 48, 32, 120, 240
 _MAX_INLINING_DEPTH = 4
+_ALWAYS_INLINED_SIZE = 6
 
 
-def is_worth_inlining(b: Builder, routine: Routine, rest: Node | None) -> bool:
-    if not routine.decoded_count or (routine.is_vararg and rest is not None):
+def decide_to_inline(b: Builder, routine: Routine, rest: Node | None) -> bool:
+    """Inlining doubles the time to compile, and most functions never make the calls to repay that."""
+    if not _is_worth_inlining(b, routine, rest):
+        return False
+    if b.unit.inlining_countdown is None or count_run(routine) <= _ALWAYS_INLINED_SIZE:
+        return True
+    b.emit(ops.COUNT_DOWN, b.unit.inlining_countdown)
+    return False
+
+
+def _is_worth_inlining(b: Builder, routine: Routine, rest: Node | None) -> bool:
+    if not routine.code or len(routine.code) > 4 * _MAX_LOOPING_SIZE:
+        return False
+    if routine.prototype.is_vararg and rest is not None:
         return False
     outer: list[Routine] = []
     frame: Builder | None = b
@@ -33,7 +47,7 @@ def is_worth_inlining(b: Builder, routine: Routine, rest: Node | None) -> bool:
         limit = _MAX_LOOPING_SIZE
     else:
         limit = (_MAX_INLINED_SIZE, _MAX_RECURSIVE_SIZE, 0)[min(outer.count(routine), 2)]
-    size = routine.decoded_count
+    size = count_run(routine)
     if size > limit or len(outer) > _MAX_INLINING_DEPTH or b.unit.inlined_size + size > _INLINING_BUDGET:
         return False
     return len(routine.code) <= 4 * limit and flow_of(routine).loops is not None
@@ -41,7 +55,7 @@ def is_worth_inlining(b: Builder, routine: Routine, rest: Node | None) -> bool:
 
 def _may_loop(b: Builder, routine: Routine) -> bool:
     """Whether this is a tail call of a routine whose own tail calls have led back to it."""
-    if not b.is_tail_calling() or routine.is_vararg:
+    if not b.is_tail_calling() or routine.prototype.is_vararg:
         return False
     reached = {routine}
     for _ in range(_MAX_INLINING_DEPTH):
@@ -51,7 +65,7 @@ def _may_loop(b: Builder, routine: Routine) -> bool:
             if each.targets and is_analysable(each)
             for pc in flow_of(each).tail_calls
         ]
-        reached = {each for each in targets if type(each) is Routine and each.decoded_count <= _MAX_LOOPING_SIZE}
+        reached = {each for each in targets if type(each) is Routine and len(each.code) <= 4 * _MAX_LOOPING_SIZE}
         if routine in reached:
             return True
     return False
@@ -83,20 +97,20 @@ def inline(
     """The results, or None if control does not come back."""
     function = _known_closure(b, function, routine)
     looping = _frame_to_restart(b, routine)
-    if looping is not None and not b.state.meter.is_counting:
+    if looping is not None and not b.unit.counts_steps:
         b.allocate(0)  # As in any loop, for the library functions that allocate without looking.
     b.step()
-    count = routine.parameter_count
+    count = routine.prototype.parameter_count
     parameters = adjusted(b, results_of(arguments, rest), count)
     if looping is not None:
         assert looping.restart is not None
         b.terminate(ops.JUMP, function, *parameters, targets=(looping.restart,))
         return None
-    b.unit.inlined_size += routine.decoded_count
-    callee = Builder(b.unit, routine, function, results_of(arguments[count:] if routine.is_vararg else []), b)
+    b.unit.inlined_size += count_run(routine)
+    callee = Builder(b.unit, routine, function, results_of(arguments[count:] if routine.prototype.is_vararg else []), b)
     if _may_loop(b, routine):
         parameters = _open_loop(b, callee, parameters)
-    registers = parameters + [b.nil] * len(routine.blank_registers)
+    registers = parameters + [b.nil] * len(routine.shared.blank_registers)
     callee.path = Path(b.path.block, registers, 0, b.path.checkpoint)
     returns = b.inline(callee)
     if not returns:

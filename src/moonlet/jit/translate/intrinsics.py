@@ -102,7 +102,7 @@ def _call_body(site: Site) -> Node | None:
     ):
         return None
     operands = [_as_argument(b, argument, kind) for argument, kind in zip(arguments, kinds, strict=False)]
-    supplied = {"State": b.constant(b.state), "Depth": b.emit(ops.INNER_DEPTH), "Native": site.callee}
+    supplied = {"State": b.emit(ops.STATE), "Depth": b.emit(ops.INNER_DEPTH), "Native": site.callee}
     operands[:0] = [supplied[kind] for kind in signature.supplied]
     detail = BodyCall(site.builtin.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns])
     return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.callee)
@@ -189,7 +189,7 @@ def _ipairs(site: Site) -> Node | None:
 
 def _to_string(site: Site) -> Node | None:
     b = site.b
-    if b.state.memory.is_counting or "number" in b.state.type_metatables or not site.takes(INTEGER):
+    if b.unit.counts_memory or "number" in b.state.type_metatables or not site.takes(INTEGER):
         return None
     return b.emit(ops.JOIN, site.guarded(0), detail=Pieces((INTEGER,)))
 
@@ -224,7 +224,7 @@ def _error(site: Site) -> Node | None:
     if not site.takes(ANY):
         return None
     position = b.constant(position_of(prototype, b.pc))
-    operands = b.constant(b.state), position, site.arguments[0]
+    operands = b.emit(ops.STATE), position, site.arguments[0]
     return b.emit(ops.CALL_BODY, *operands, detail=BodyCall(_raise_at, ANY), native=site.callee)
 
 
@@ -287,7 +287,7 @@ def _substring(site: Site) -> Node | None:
     if len(site.arguments) != 3 or min(site.arguments[1].high, site.arguments[2].high) < 1:
         return None
     is_one_byte = unguarded(site.arguments[1]) is unguarded(site.arguments[2])
-    if b.state.memory.is_counting or (b.state.meter.is_counting and not is_one_byte):
+    if b.unit.counts_memory or (b.unit.counts_steps and not is_one_byte):
         return None
     if not site.takes(STRING, INTEGER, INTEGER):
         return None

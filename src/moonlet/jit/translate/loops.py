@@ -87,7 +87,7 @@ def make_iterator(b: Builder, members: set[int]) -> Node | None:
         return b.emit(ops.RANGE, b.emit(ops.ADD, index, step), limit, step, detail=direction == ASCENDING)
     if opcode == op.TFORCALL and _iterator_intrinsic(b, b.read(a)) is Intrinsic.NEXT:
         _guard_iterator(b, b.read(a))
-        return b.emit(ops.ENTRIES, b.read(a + 1), b.read(a + 2), detail=b.state.meter.is_counting)
+        return b.emit(ops.ENTRIES, b.read(a + 1), b.read(a + 2), detail=b.unit.counts_steps)
     return None
 
 
@@ -95,7 +95,7 @@ def _step_and_go(walk: Walk, pc: int) -> None:
     """Count a step that is complete, and so is never redone, at the start of the block at `pc`."""
     b = walk.b
     b.pc, b.path.checkpoint = pc, None
-    if b.state.meter.is_counting:
+    if b.unit.counts_steps:
         b.checkpoint(may_fail=False)
         b.emit(ops.STEP, detail=0)
     walk.go_to(pc)
@@ -167,7 +167,7 @@ def varargs(b: Builder) -> Node:
     if type(count) is int and count <= _MAX_KNOWN_VARARGS and not b.seen() & OTHER:
         b.check(b.emit(ops.EQUAL_PRIMITIVE, b.emit(ops.COUNT, b.varargs), b.constant(count)))
         return results_of([b.emit(ops.ITEM, b.varargs, detail=index) for index in range(count)])
-    if b.state.meter.is_counting or b.state.memory.is_counting:
+    if b.unit.counts_steps or b.unit.counts_memory:
         b.pc += 1
         b.path.values[effects.open_register(b.code, b.pc)], b.path.checkpoint = b.varargs, None
         b.emit(ops.CHARGE_VALUES, b.varargs)

@@ -1,4 +1,4 @@
-"""Metamethods that are inlined, where an instruction has only ever used one small Lua function as such.
+"""Metamethods that are inlined or called directly, where an instruction has only ever used one function as such.
 
 Nothing may fail between a metamethod's end and the next instruction, since that would run it twice.
 """
@@ -11,10 +11,10 @@ from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.ir import Block, Node
 from moonlet.jit.translate.builder import Builder
-from moonlet.jit.translate.inlining import inline, is_worth_inlining
+from moonlet.jit.translate.inlining import decide_to_inline, inline
 from moonlet.jit.translate.merging import merge_results
 from moonlet.jit.translate.results import adjusted, results_of
-from moonlet.runtime.values import Routine
+from moonlet.runtime.values import Builtin, Routine
 
 
 def noted_handler(b: Builder) -> Routine | None:
@@ -27,9 +27,27 @@ def handler_of(b: Builder, table: Node, event: str) -> Node:
     return b.emit(ops.GET_FIELD, b.emit(ops.METATABLE, table), detail=event)
 
 
+def has_native_handler(b: Builder) -> bool:
+    """Whether the instruction has only needed one native, from a userdata. That is how the host's objects work."""
+    return type(b.routine.targets[b.pc]) is Builtin and not b.routine.seen[b.pc] & feedback.FAILED
+
+
+def native_handler_of(b: Builder, userdata: Node, event: str) -> Node:
+    handler = b.emit(ops.USERDATA_HANDLER, userdata, detail=event)
+    b.check(b.emit(ops.RUNS, handler, detail=b.routine.targets[b.pc]))
+    return handler
+
+
+def call_native_handler(b: Builder, event: str, operands: list[Node]) -> Node:
+    """Returns its results."""
+    handler = native_handler_of(b, operands[0], event)
+    b.step()
+    return b.emit(ops.CALL, handler, *operands, detail=False)
+
+
 def is_inlined(b: Builder) -> bool:
     routine = noted_handler(b)
-    return routine is not None and is_worth_inlining(b, routine, None)
+    return routine is not None and decide_to_inline(b, routine, None)
 
 
 def call_handler(b: Builder, event: str, operands: list[Node]) -> Node | None:

@@ -40,11 +40,12 @@ def get_field(b: Builder, table: Node, key: Node, is_method: bool = False) -> No
     depths = seen // feedback.FIRST_DEPTH
     is_plain_chain = not seen & (NOT_INHERITED | ODD_CHAIN) and depths.bit_count() == 1
     if seen & feedback.STRING:
-        strings = b.state.type_metatables.get("string")
-        if seen & (OTHER | OWN | NIL) or not is_plain_chain or strings is None:
+        if seen & (OTHER | OWN | NIL) or not is_plain_chain:
             return b.emit(ops.INDEX, table, key)
         b.guard(table, types.STRING)
-        return _class_field(b, b.constant(strings), name, depths.bit_length())
+        strings = None if b.unit.graph.is_portable else b.state.type_metatables.get("string")
+        metatable = b.emit(ops.STRING_METATABLE) if strings is None else b.constant(strings)
+        return _class_field(b, metatable, name, depths.bit_length())
     if seen & OTHER:
         return b.emit(ops.INDEX, table, key)
     if is_method and is_plain_chain and not seen & OWN:
@@ -100,7 +101,7 @@ def set_field(b: Builder, table: Node, key: Node, value: Node) -> None:
         check_lacks_handler(b, table, "__newindex", seen)
         if seen & NO_SLOT:
             b.allocate(SLOT_SIZE)
-        elif b.state.memory.is_counting:
+        elif b.unit.counts_memory:
             b.emit(ops.GET_FIELD, table, detail=name)
     b.emit(ops.ADD_FIELD if seen & NO_SLOT else ops.SET_FIELD, table, value, detail=name)
 
@@ -158,7 +159,7 @@ def set_list(b: Builder, register: int, start: int, values: list[Node], rest: No
     if table is not None and rest is None and start == len(table.operands) - len(table.detail_as(Shape).names) + 1:
         b.path.values[register] = Node(ops.UNMADE_TABLE, [*table.operands, *values], table.detail)
     elif table is not None and rest is not None and start == 1 and table.detail == Shape(len(values), 0):
-        if b.state.memory.is_counting:
+        if b.unit.counts_memory:
             b.emit(ops.ALLOCATE_ITEMS, rest)
         b.path.values[register] = b.emit(ops.NEW_LIST, *values, rest, detail=True)
     else:

@@ -70,6 +70,10 @@ class Collector:
             self._limit_threshold = limit
         self._grant()
 
+    def is_near_limit(self, wanted: int) -> bool:
+        """Whether allocating `wanted` bytes would have the live data measured."""
+        return self.limit is not None and self.size() + wanted > self._limit_threshold
+
     def start_counting(self) -> bool:
         """Have every allocation paid for. Returns True if the caller must raise `DeoptimiseAll`."""
         if self._memory.is_counting:

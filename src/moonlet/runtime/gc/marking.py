@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from moonlet.bytecode.prototype import Prototype
 from moonlet.runtime.gc import scratch
 from moonlet.runtime.gc.leftovers import Leftovers
 from moonlet.runtime.gc.marks import Marks
@@ -21,6 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.calls.host_functions import HostFunction
     from moonlet.runtime.gc.roots import Heap
 
@@ -168,7 +168,9 @@ class Marker:
                 self.leftovers.open_upvalues.append(item)
         elif type(item) is Routine:
             self.leftovers.routines.append(item)
-            self._shade((item.parent, item.prototype, *item.children))
+            self._shade((item.parent, *item.children.values()))
+            if item.parent is None:
+                self._count_chunk(item.prototype)
         elif type(item) is Native:
             self.size += sizes.FUNCTION_SIZE
             self._shade(item.upvalues or ())
@@ -184,17 +186,19 @@ class Marker:
             if isinstance(item.top_frame, Suspendable):
                 self.size += item.top_frame.size()
                 self.leftovers.compiled_coroutines.append(item)
-        elif type(item) is Prototype:
-            self._count_prototype(item)
         else:
             self._scratch.append(item)
 
-    def _count_prototype(self, prototype: Prototype) -> None:
-        self.size += sizes.PROTOTYPE_SIZE + sizes.INSTRUCTION_SIZE * len(prototype.code)
-        self.size += sizes.VARIABLE_SIZE * (len(prototype.locals) + len(prototype.upvalues))
-        self.work += 1 + len(prototype.constants)
-        self._shade((prototype.source, *prototype.constants, *prototype.children))
-        self._shade([local.name for local in prototype.locals] + [origin.name for origin in prototype.upvalues])
+    def _count_chunk(self, main: Prototype) -> None:
+        """Once for each load, so that the size does not depend on whether the loads share it."""
+        source = None
+        for prototype in sizes.functions_in(main):
+            self.size += sizes.size_of_prototype(prototype)
+            if prototype.source is not source:
+                source = prototype.source
+                self.size += len(source or "")
+            self.work += 1 + len(prototype.constants)
+            self._shade(prototype.constants)
 
     def _shade_frames(self, frames: Iterable[Frame]) -> list[NativeFrame]:
         """Returns those that are the host's callbacks."""

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
         def __setstate__(self, position: int, /) -> None: ...
 
 
-_MAX_BATCH = 256
+# A prime, so that the ends of batches do not keep falling on the same step of a loop. The JIT takes them as samples.
+_MAX_BATCH = 251
 # An iterator that has run out cannot be rewound, and a signal handler's exception can prevent the rewinding.
 _TRUES = 64
 _TICKS = (False,) * _MAX_BATCH + (True,) * _TRUES
@@ -110,6 +111,14 @@ class Meter:
             self.ticks.__setstate__(_MAX_BATCH - left)
         else:
             self._count(steps)
+
+    def try_to_charge(self, steps: int) -> bool:
+        """For work that has been skipped. False, with nothing charged, if the limit could fall within this batch."""
+        budget = self.budget
+        if budget.steps + self._granted + steps > budget.max_steps:
+            return False
+        budget.steps += steps
+        return True
 
     def refund(self, steps: int) -> None:
         """Give back the steps of instructions that will run again."""

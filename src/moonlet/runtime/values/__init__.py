@@ -13,6 +13,7 @@ from moonlet.runtime.values.closures import Closure, Routine
 from moonlet.runtime.values.kinds import TYPE_NAMES, is_function, raw_equal, type_name
 from moonlet.runtime.values.natives import MANY, Builtin, Entry, Intrinsic, Native
 from moonlet.runtime.values.results import Results, Value, first, spread
+from moonlet.runtime.values.shared import SharedRoutine
 from moonlet.runtime.values.threads import DEAD, NORMAL, RUNNING, SUSPENDED, Frame, Hook, Thread
 from moonlet.runtime.values.upvalues import Upvalue, closed_upvalue
 from moonlet.runtime.values.userdata import LightUserdata, Userdata, has_equality
@@ -37,6 +38,7 @@ __all__ = [
     "Native",
     "Results",
     "Routine",
+    "SharedRoutine",
     "Thread",
     "Upvalue",
     "Userdata",

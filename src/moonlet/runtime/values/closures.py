@@ -1,24 +1,18 @@
-"""Lua functions. A closure is a routine with upvalues, and a routine is a prototype as one state runs it."""
+"""Lua functions. A closure is a routine with upvalues, and a routine is a prototype as one state has loaded it."""
 
 from __future__ import annotations
 
-from moonlet.bytecode.names import string_to_run
-from moonlet.runtime.values.booleans import FALSE, TRUE
-from moonlet.runtime.values.natives import MANY, Entry
+from moonlet.runtime.values.natives import Entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol, TypeAlias
 
-    from moonlet.bytecode.prototype import Constant, Prototype
-    from moonlet.runtime.values.natives import Builtin
     from moonlet.runtime.values.results import Value
+    from moonlet.runtime.values.shared import Decoded, SharedRoutine, SharedTarget
     from moonlet.runtime.values.upvalues import Upvalue
 
-    # An action and its operands: registers, jump targets or constants. See interpreter/decode.py.
-    Decoded: TypeAlias = tuple[int, Value, Value, Value, Value]
-    # What an instruction has called, or how many values `...` had. A string says that this has varied.
-    Target: TypeAlias = "Routine | Builtin | int | str | None"
+    Target: TypeAlias = "Routine | SharedTarget"
 
     class CompiledCode(Protocol):
         """What the JIT has made for a routine."""
@@ -27,10 +21,11 @@ if TYPE_CHECKING:
 
         def discard(self) -> None: ...
 
-    class Analysis(Protocol):
-        """What the JIT has worked out from a routine's bytecode."""
 
-        prototype: Prototype
+# Batches of steps, or deoptimisations, that lose about as much in portable code as it costs to specialise it.
+SHARING_ALLOWANCE = 400
+# In place of a routine's arrays, until it is first interpreted. Nothing is ever stored in it.
+_UNPREPARED: list[Value] = []
 
 
 class Closure:
@@ -43,71 +38,67 @@ class Closure:
 
 
 class Routine:
-    """A prototype, with what the interpreter has learned of it and what the JIT has made."""
+    """The private part of a function's code: its closures, its callees, and code that is specialised to them.
+
+    Each load of a chunk makes new ones, so `__init__` is on the path of every request.
+    """
 
     __slots__ = (
-        "analysis",
-        "blank_registers",
         "children",
         "closure_count",
         "code",
         "compilation",
         "constants",
-        "decoded_count",
         "entries",
         "generator_entry",
         "hotness_counter",
-        "interpreted_entry",
         "is_compiled",
-        "is_vararg",
         "last_closure",
-        "parameter_count",
         "parent",
         "prototype",
         "seen",
+        "shared",
+        "sharing_left",
         "targets",
     )
+    # Set with `code`. That and `seen` are the shared routine's own lists, until the JIT reads them.
+    constants: list[Value]
+    seen: list[int]
 
-    def __init__(self, prototype: Prototype, interpreted_entry: Entry, hotness_threshold: int) -> None:
-        self.prototype = prototype
-        self.parent: Routine | None = None
-        self.parameter_count = prototype.parameter_count
-        self.is_vararg = prototype.is_vararg
-        self.blank_registers: list[Value] = [None] * (prototype.register_count - prototype.parameter_count)
-        self.children: list[Routine | None] = [None] * len(prototype.children)
-        self.interpreted_entry = interpreted_entry
-        self.entries = [interpreted_entry] * (MANY + 1)
-        # Makes a generator that runs the function and passes its yields on, if it is compiled as one.
-        self.generator_entry: Entry | None = None
-        self.is_compiled = False
-        # Counts calls and loop iterations down. Below zero, the JIT is asked.
-        self.hotness_counter = hotness_threshold
+    def __init__(self, shared: SharedRoutine, parent: Routine | None = None) -> None:
+        self.shared = shared
+        self.prototype = shared.prototype
+        self.parent = parent
+        self.children: dict[int, Routine] = {}
         self.closure_count = 0
         self.last_closure: Closure | None = None
-        # By pc, and empty until the first call: decoded instructions, feedback flags, and callees.
-        self.code: list[Decoded] = []
-        self.constants: list[Value] = []
-        self.decoded_count = 0
-        self.seen: list[int] = []
-        self.targets: list[Target] = []
-        self.analysis: Analysis | None = None
+        self.code: list[Decoded] = _UNPREPARED
+        self.targets: list[Target] = _UNPREPARED
         self.compilation: CompiledCode | None = None
+        # Makes a generator that runs the function and passes its yields on, if it is compiled as one.
+        self.generator_entry: Entry | None = None
+        portable = shared.portable_entries
+        self.entries = (portable or shared.interpreted_entries).copy()
+        self.is_compiled = portable is not None
+        if shared.is_used:
+            # While this is positive, the routine runs portable code or waits for it. See jit/portable.py.
+            self.sharing_left = SHARING_ALLOWANCE
+            # Counts calls and loop iterations down. Below zero, the JIT is asked.
+            self.hotness_counter = 0
+        else:
+            shared.is_used = True
+            self.sharing_left = 0
+            self.hotness_counter = shared.threshold
 
     def use_interpreter(self) -> None:
-        self.entries[:] = [self.interpreted_entry] * (MANY + 1)
+        self.entries[:] = self.shared.interpreted_entries
         self.generator_entry = None
         self.is_compiled = False
 
-    def constant(self, index: int) -> Value:
-        return _constant_value(self.prototype.constants[index])
-
-    def child(self, index: int, hotness_threshold: int) -> Routine:
-        child = self.children[index]
+    def child(self, index: int) -> Routine:
+        child = self.children.get(index)
         if child is None:
-            child = self.children[index] = Routine(
-                self.prototype.children[index], self.interpreted_entry, hotness_threshold
-            )
-            child.parent = self
+            child = self.children[index] = Routine(self.shared.child(index), self)
         return child
 
     def instantiate(self, upvalues: tuple[Upvalue, ...]) -> Closure:
@@ -115,21 +106,11 @@ class Routine:
         closure = self.last_closure
         if closure is None or closure.upvalues != upvalues:
             if self.closure_count < 2:
-                self.count_closure()
+                self.closure_count += 1
+                if self.closure_count == 2 and self.compilation is not None:
+                    self.compilation.discard()  # Code for a routine's only closure is wrong for a second one.
             closure = self.last_closure = Closure()
             closure.routine = self
             closure.entries = self.entries
             closure.upvalues = upvalues
         return closure
-
-    def count_closure(self) -> None:
-        """Count up to two: code compiled for a routine's only closure is wrong for a second one."""
-        self.closure_count += 1
-        if self.closure_count == 2 and self.compilation is not None:
-            self.compilation.discard()
-
-
-def _constant_value(constant: Constant) -> Value:
-    if type(constant) is bool:
-        return TRUE if constant else FALSE
-    return string_to_run(constant) if type(constant) is str else constant

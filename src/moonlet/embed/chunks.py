@@ -1,0 +1,94 @@
+"""`compile`, `Chunk` and the size of the code cache: code that belongs to no state."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NoReturn, final
+
+from moonlet.bytecode.errors import ChunkError
+from moonlet.compiler.loader import load_chunk
+from moonlet.embed.errors import LuaSyntaxError
+from moonlet.embed.tracebacks import hiding_own_frames
+from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+UNNAMED = "=<script>"
+
+
+def chunk_name_for(name: str | None) -> str:
+    if name is not None and not isinstance(name, str):
+        raise TypeError(f"a chunk's name must be a str, not {type(name).__name__}")
+    return UNNAMED if name is None else name if name.startswith(("=", "@")) else "@" + name
+
+
+def check_source(source: object) -> None:
+    if not isinstance(source, (str, bytes)):
+        raise TypeError(f"Lua source must be str or bytes, not {type(source).__name__}")
+
+
+@final
+class Chunk:
+    """Source that has been compiled, for `execute` and `load` in any state. `moonlet.compile` makes one."""
+
+    __slots__ = ("_key", "_shared", "name", "source")
+    __module__ = "moonlet"
+    source: str | bytes
+    name: str | None
+    # The source and the name as Lua strings, which is how a state with the default encoding would see them.
+    _key: tuple[str, str]
+    _shared: SharedChunk
+
+    def __init__(self, source: str | bytes, name: str | None = None) -> None:
+        check_source(source)
+        data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
+        content = data.decode("latin-1")
+        chunk_name = chunk_name_for(name).encode("utf-8", "backslashreplace").decode("latin-1")
+        shared = CODE_CACHE.find(content, chunk_name)
+        if shared is None:
+            bill = Bill(None)
+            try:
+                prototype = load_chunk(data, chunk_name, "t", charge=bill.charge)
+            except ChunkError as problem:
+                raise LuaSyntaxError(problem.args[0].encode("latin-1").decode("utf-8", "backslashreplace")) from None
+            CODE_CACHE.add(content, chunk_name, shared := SharedChunk(prototype, bill, content))
+        for field, value in {"source": source, "name": name, "_key": (content, chunk_name), "_shared": shared}.items():
+            object.__setattr__(self, field, value)
+
+    def __setattr__(self, field: str, value: object) -> NoReturn:
+        raise AttributeError("a Chunk cannot be changed")
+
+    def __delattr__(self, field: str) -> NoReturn:
+        raise AttributeError("a Chunk cannot be changed")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Chunk):
+            return NotImplemented
+        return self._key == other._key and isinstance(self.source, str) == isinstance(other.source, str)
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __repr__(self) -> str:
+        return f"<Lua chunk {chunk_name_for(self.name)[1:]!r}>"
+
+    def __reduce__(self) -> tuple[Callable[..., Chunk], tuple[Any, ...]]:
+        """As its source, so that a pickle holds no bytecode to trust, and opens in any later version."""
+        return Chunk, (self.source, self.name)
+
+
+@hiding_own_frames
+def compile(source: str | bytes, *, name: str | None = None) -> Chunk:
+    """Compile source for any state, or raise `LuaSyntaxError`. Messages and tracebacks show `name` as its file."""
+    return Chunk(source, name)
+
+
+def set_cache_size(size: int) -> int:
+    """Empty the process's code cache, and bound it to about `size` bytes. 0 turns it off. Returns the previous size."""
+    if type(size) is not int:
+        raise TypeError(f"the cache size must be an int, not {type(size).__name__}")
+    if size < 0:
+        raise ValueError(f"the cache size must be 0 or more, not {size}")
+    previous = CODE_CACHE.capacity
+    CODE_CACHE.resize(size)
+    return previous

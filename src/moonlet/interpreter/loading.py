@@ -1,0 +1,81 @@
+"""From a chunk to its main function in a state, through the code cache.
+
+A state pays the same whether or not the chunk is found. If paying could reach a limit, the chunk is compiled after all,
+so that the call stops at the very point where it would have.
+"""
+
+from __future__ import annotations
+
+from moonlet.compiler.loader import is_source, load_in_stages
+from moonlet.interpreter.loop import interpret
+from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
+from moonlet.runtime.values import Closure, Routine, SharedRoutine, Upvalue, closed_upvalue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.bytecode.prototype import Prototype
+    from moonlet.compiler.descent import Stages
+    from moonlet.runtime.state import State
+
+_NEVER = 1 << 62
+_LONG_CONSTANT = 1 << 16
+
+
+def load(
+    state: State, content: str, name: str, mode: str, keys: ChunkKeys | None, known: SharedChunk | None = None
+) -> Stages[Closure]:
+    """Raises ChunkError. `content` is a Lua string, and `known` what the caller has of it from an earlier time."""
+    if not is_source(content, mode):
+        return instantiate(state, (yield from load_in_stages(content, name, mode, keys, state.charge)))
+    chunk = known or (CODE_CACHE.find(content, name) if state.shares_code else None)
+    if chunk is not None and (function := load_again(state, chunk)) is not None:
+        return function
+    bill = Bill(state.charge)
+    prototype = yield from load_in_stages(content, name, mode, keys, bill.charge)
+    if chunk is None:
+        if not (state.shares_code and CODE_CACHE.capacity):
+            return instantiate(state, prototype)
+        CODE_CACHE.add(content, name, chunk := SharedChunk(prototype, bill, content))
+    return _main_function(state, _shared_routine(state, chunk))
+
+
+def load_again(state: State, chunk: SharedChunk) -> Closure | None:
+    """None, with nothing paid, if the bill would bring the state to a limit."""
+    bill, memory = chunk.bill, state.memory
+    if bill.size > memory.credit and state.collector.is_near_limit(bill.size):
+        return None
+    if not state.meter.try_to_charge(bill.steps):
+        return None
+    memory.credit -= bill.size
+    if bill.largest > _LONG_CONSTANT:
+        state.meter.expect_strings_of(bill.largest)
+    return _main_function(state, chunk.routines.get(state.kind) or _shared_routine(state, chunk))
+
+
+def instantiate(state: State, prototype: Prototype) -> Closure:
+    """The main function of a chunk that is shared with nothing."""
+    return _main_function(state, _new_shared_routine(state, prototype))
+
+
+def _new_shared_routine(state: State, prototype: Prototype) -> SharedRoutine:
+    return SharedRoutine(prototype, interpret, _NEVER if state.jit is None else state.jit.threshold)
+
+
+def _shared_routine(state: State, chunk: SharedChunk) -> SharedRoutine:
+    routine = _new_shared_routine(state, chunk.prototype)
+    if not state.shares_code:
+        return routine
+    jit = state.jit
+    state.kind = state.strings is None, jit and (jit.threshold, jit.forced_failures is None)
+    return chunk.routines.setdefault(state.kind, routine)
+
+
+def _main_function(state: State, shared: SharedRoutine) -> Closure:
+    """Its first upvalue, if it has one, is the globals."""
+    environment = Upvalue()
+    environment.value, environment.registers = state.globals, None
+    upvalues: tuple[Upvalue, ...] = (environment,)
+    if (count := len(shared.prototype.upvalues)) != 1:
+        upvalues = (environment, *[closed_upvalue(None) for _ in range(count - 1)])[:count]
+    return Routine(shared).instantiate(upvalues)

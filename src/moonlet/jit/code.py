@@ -1,0 +1,121 @@
+"""One compiled function or loop: the stages that make it, its entries, and what happens when its guards fail."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from moonlet.interpreter import feedback
+from moonlet.interpreter.loop import execute
+from moonlet.jit import operations as ops
+from moonlet.jit.checker import check_graph
+from moonlet.jit.passes import PASSES
+from moonlet.jit.python.generate import Generated, with_parameters
+from moonlet.jit.translate.builder import GENERALISE, GUESS, LEAVE, Unit
+from moonlet.runtime.signals import Retry
+from moonlet.runtime.stack.readers import locals_of, recorded_as
+from moonlet.runtime.values import MANY, Closure, Results
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.jit.python.statements import Statement
+    from moonlet.jit.tiering import Jit
+    from moonlet.runtime.stack.frames import LuaFrame
+    from moonlet.runtime.state import Depth
+    from moonlet.runtime.values import Entry, Routine, Value
+
+# These leave compiled code without anything being wrong with it.
+HARMLESS = (ops.ALLOCATE, ops.STEP, ops.DESCEND, ops.FAIL_SOMETIMES)
+# After this many versions, code that has never run is compiled too, so that new paths stop costing versions.
+_PRUNED_VERSIONS = 3
+_MAX_DOUBLINGS = 6
+
+
+def cold_code_policy(jit: Jit, version: int) -> str:
+    if jit.threshold:
+        return LEAVE if version < _PRUNED_VERSIONS else GENERALISE
+    return GENERALISE if version else GUESS
+
+
+@recorded_as(lambda frame, is_running: None if is_running else frame)
+def _resume(frame: LuaFrame, depth: Depth) -> Results:
+    """Finish a compiled function in the interpreter."""
+    if not depth.inner.room:
+        raise Retry
+    is_running = True  # noqa: F841
+    return execute(frame, depth.inner)[0]
+
+
+def _widening_entry(function: Entry) -> Entry:
+    """The entry for calls with more arguments than `function` takes. It makes a proper one for each count."""
+    made: dict[int, Entry] = {}
+
+    def entry(closure: Closure, depth: Depth, *arguments: Value) -> Results:
+        count = len(arguments)
+        if count >= MANY:
+            return function(closure, depth.inner, *arguments[: function.__code__.co_argcount - 2])
+        wider = made.get(count) or made.setdefault(count, with_parameters(function, count))
+        if closure.entries[count] is entry:
+            closure.entries[count] = wider
+        return wider(closure, depth.inner, *arguments)
+
+    return entry
+
+
+class Code:
+    """Made from a translated `unit`. Raises `Refusal`."""
+
+    def __init__(self, jit: Jit, unit: Unit, version: int) -> None:
+        graph = unit.graph
+        for run_pass in PASSES:
+            if jit.checks_graphs:
+                check_graph(graph)
+            run_pass(graph)
+            jit.state.meter.check_clock()
+        self.size = unit.node_count
+        self.is_yielding = graph.is_yielding
+        self._failures: Counter[Statement] = Counter()
+        self._failures_left = jit.failures_allowed(unit.node_count) << min(version, _MAX_DOUBLINGS)
+        self._generated = generated = Generated(graph)
+        generated.namespace.update(deoptimise=self._deoptimise, resume=_resume)
+        self.function: Entry = generated.function
+
+    def entries_for(self, routine: Routine) -> list[Entry]:
+        entries = [self.function] * (MANY + 1)
+        if not routine.prototype.is_vararg:
+            exact = min(routine.prototype.parameter_count + 1, MANY)
+            entries[exact:] = [_widening_entry(self.function)] * (MANY + 1 - exact)
+        return entries
+
+    def _deoptimise(self, failure: Exception) -> LuaFrame | None:
+        """The record to go on with in the interpreter; None if `failure` is not a failed guard of this code."""
+        frame_map = self._generated.frame_map
+        site = frame_map.failed_site(failure)
+        if site is None:
+            return None
+        assert site.snapshot is not None and failure.__traceback__ is not None
+        variables = locals_of(failure.__traceback__.tb_frame)
+        state = variables["depth"].state
+        state.meter.refund(site.snapshot.refund)
+        frame = frame_map.rebuild(site.snapshot, variables, is_linked=True)
+        assert frame is not None
+        self._note_exit(state.jit, site, frame)
+        return frame
+
+    def _note_exit(self, jit: Jit, site: Statement, frame: LuaFrame) -> None:
+        raise NotImplementedError
+
+    def _is_worn_out(self, jit: Jit, site: Statement) -> bool:
+        """Count a failure. True, once, when they have cost as much as another version would."""
+        jit.note_deoptimisation(site)
+        self._failures[site] += 1
+        self._failures_left -= 1
+        return not self._failures_left
+
+    def _blame_commonest_failure(self, seen: list[int] | None = None) -> None:
+        """For when the interpreter has seen nothing new: the assumption is one that it keeps no notes on."""
+        failures = self._failures.copy()
+        site = max(failures, key=failures.__getitem__)
+        for node in (site.node, *site.fused):
+            if node.origin is not None and node.operation.needs_snapshot:
+                routine, pc = node.origin
+                (seen or routine.seen)[pc] |= feedback.FAILED

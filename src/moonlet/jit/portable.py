@@ -1,0 +1,75 @@
+"""Portable code: compiled once for a function that is hot in the process, and run by any state.
+
+It refers to nothing in a heap. It finds the state through its depth and its upvalues through its closure, inlines only
+the library, and counts steps and allocations whether or not the state does. So no state can make it wrong.
+
+A routine starts on it, and leaves for code of its own when `sharing_left` has run out. That counts what portable code
+has cost the routine: each deoptimisation, each call spent waiting for it, and each batch of steps that ends in it.
+"""
+
+from __future__ import annotations
+
+from moonlet.jit.code import HARMLESS, Code, cold_code_policy
+from moonlet.jit.ir import Graph, Refusal, reason_for
+from moonlet.jit.tiering import MOST_PORTABLE_VERSIONS
+from moonlet.jit.translate.builder import Unit
+from moonlet.jit.translate.entry import translate_function
+from moonlet.runtime.code_cache import CODE_CACHE
+from moonlet.runtime.limits.sizes import NODE_SIZE
+from moonlet.runtime.values import Routine, SharedRoutine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.jit.python.statements import Statement
+    from moonlet.jit.tiering import Jit
+    from moonlet.runtime.stack.frames import LuaFrame
+
+
+class PortableCode(Code):
+    def __init__(self, jit: Jit, unit: Unit, stand_in: Routine) -> None:
+        super().__init__(jit, unit, stand_in.shared.versions - 1)
+        self._stand_in = stand_in
+        self._entries = self.entries_for(stand_in)
+
+    def publish(self) -> None:
+        main = shared = self._stand_in.shared
+        while main.parent is not None:
+            main = main.parent
+        main.code_size += NODE_SIZE * self.size
+        CODE_CACHE.make_room(NODE_SIZE * self.size)
+        shared.portable_entries = self._entries
+
+    def _note_exit(self, jit: Jit, site: Statement, frame: LuaFrame) -> None:
+        routine, stand_in = frame.function.routine, self._stand_in
+        shared = stand_in.shared
+        if site.node.operation not in HARMLESS:
+            routine.sharing_left -= 1
+            if self._is_worn_out(jit, site) and shared.versions < MOST_PORTABLE_VERSIONS:
+                assert shared.arrays is not None
+                code, _, seen, targets = shared.arrays
+                if (code, seen, targets) == (stand_in.code, stand_in.seen, stand_in.targets):
+                    self._blame_commonest_failure(seen)
+                shared.portable_entries = None
+        is_outdated = shared.portable_entries is not self._entries
+        if (is_outdated or routine.sharing_left <= 0) and routine.entries[0] is self.function:
+            routine.entries[:], routine.is_compiled = shared.interpreted_entries, False
+            if routine.sharing_left <= 0:
+                routine.hotness_counter = jit.threshold  # To learn what it calls in this state.
+
+
+def compile_portable(jit: Jit, shared: SharedRoutine) -> PortableCode | None:
+    """Any state that is running the function may be the one to do this."""
+    shared.versions += 1
+    stand_in = Routine(shared)  # It has the feedback, but belongs to no state.
+    graph = Graph(is_loop=False, is_yielding=False, counts_steps=True, is_portable=True)
+    unit = Unit(jit, graph, cold_code_policy(jit, shared.versions - 1))
+    try:
+        translate_function(unit, stand_in, None)
+        code = PortableCode(jit, unit, stand_in)
+    except (Refusal, RecursionError) as refusal:
+        shared.versions = MOST_PORTABLE_VERSIONS
+        jit.note_compilation(stand_in, None, reason_for(refusal))
+        return None
+    code.publish()
+    jit.note_compilation(stand_in, None, None, is_portable=True)
+    return code
