@@ -36,9 +36,14 @@ class LocalVariable:
 
 
 class Prototype:
-    """A stripped prototype has no `source`, `lines`, `locals` or upvalue names."""
+    """A stripped prototype has no `source`, `lines`, `locals` or upvalue names.
+
+    `names`, `waypoints` and the short source are filled when first needed. They follow from the rest, so threads
+    that race to fill them store the same.
+    """
 
     __slots__ = (
+        "_short_source",
         "children",
         "code",
         "constants",
@@ -47,10 +52,12 @@ class Prototype:
         "last_line",
         "lines",
         "locals",
+        "names",
         "parameter_count",
         "register_count",
         "source",
         "upvalues",
+        "waypoints",
     )
 
     def __init__(self, source: str | None, first_line: int = 0) -> None:
@@ -66,6 +73,16 @@ class Prototype:
         self.children: list[Prototype] = []
         self.lines: list[int] = []
         self.locals: list[LocalVariable] = []
+        # By pc and operand, what messages call a value: a kind such as "global", and the name.
+        self.names: dict[tuple[int, int | None], tuple[str, str] | None] | None = None
+        # By pc, what a debug hook may have to be told.
+        self.waypoints = b""
+        self._short_source = ""
+
+    def short_source(self) -> str:
+        if not self._short_source:
+            self._short_source = short_source(self.source)
+        return self._short_source
 
     def line_at(self, pc: int) -> int:
         return self.lines[pc] if self.lines else -1

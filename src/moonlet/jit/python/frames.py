@@ -46,6 +46,22 @@ class _Plan:
                 self.variables.append((register, name))
 
 
+class _Stop:
+    """A place at which a frame has been read. `needs_variables` says whether even an outline must look at them."""
+
+    __slots__ = ("needs_variables", "site", "snapshot")
+
+    def __init__(self, site: Statement, snapshot: Snapshot, is_loop: bool) -> None:
+        self.site = site
+        self.snapshot = snapshot
+        functions = [] if snapshot.native is None else [snapshot.native]
+        level: Snapshot | None = snapshot
+        while level is not None:
+            functions.append(level.function)
+            level = level.parent
+        self.needs_variables = is_loop or not all(function.is_constant() for function in functions)
+
+
 class FrameMap:
     def __init__(self, code: CodeType, sites: list[Statement | None], names: dict[Node, str], graph: Graph) -> None:
         self._code = code
@@ -56,6 +72,7 @@ class FrameMap:
         self._starts: list[int] = []
         self._lines: list[int] = []
         self._plans: dict[Snapshot, _Plan] = {}
+        self._stops: dict[int, _Stop] = {}
         self._tail_calls: dict[int, bool] = {}
 
     def site_at(self, offset: int) -> Statement | None:
@@ -90,25 +107,37 @@ class FrameMap:
                 return site
         return None
 
-    def read(self, python_frame: FrameType, offset: int) -> Frame | None:
+    def read(self, python_frame: FrameType, offset: int, in_outline: bool = False) -> Frame | None:
         """The frame's reader. A loop's own record is updated, and is not part of the chain."""
-        site = self.site_at(offset)
-        snapshot = site and (site.node.waiting or site.snapshot)
-        if not snapshot:
+        stop = self._stops.get(offset)
+        if stop is None:
+            site = self.site_at(offset)
+            if site is None or (found := site.node.waiting or site.snapshot) is None:
+                return None
+            stop = self._stops[offset] = _Stop(site, found, self._is_loop)
+        snapshot = stop.snapshot
+        variables = locals_of(python_frame) if stop.needs_variables or not in_outline else {}
+        top = self._outline(snapshot, variables) if in_outline else self.rebuild(snapshot, variables, is_linked=False)
+        if snapshot.native is None:
+            return top
+        node = stop.site.node
+        arguments = () if in_outline else self._values_at_hand(node.operands, variables)
+        native = NativeFrame(self._value(snapshot.native, variables), arguments)
+        native.caller = top
+        if node.operation not in _PROTECTED:
+            return native
+        protected = Protected()
+        protected.caller = native
+        return protected
+
+    def _outline(self, snapshot: Snapshot, variables: dict[str, Any]) -> LuaFrame | None:
+        if self._is_loop and snapshot.parent is None:
+            variables[self._subject].pc = snapshot.pc
             return None
-        variables = locals_of(python_frame)
-        top = self.rebuild(snapshot, variables, is_linked=False)
-        if snapshot.native is not None:
-            assert site is not None
-            function = self._value(snapshot.native, variables)
-            native = NativeFrame(function, self._values_at_hand(site.node.operands, variables))
-            native.caller = top
-            if site.node.operation not in _PROTECTED:
-                return native
-            protected = Protected()
-            protected.caller = native
-            return protected
-        return top
+        frame = LuaFrame(self._value(snapshot.function, variables), [], (), snapshot.pc)
+        if snapshot.parent is not None:
+            frame.caller = self._outline(snapshot.parent, variables)
+        return frame
 
     def _values_at_hand(self, nodes: list[Node], variables: dict[str, Any]) -> list[Value]:
         at_hand = [node for node in nodes if node in self._names or node.is_constant()]

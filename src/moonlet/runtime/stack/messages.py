@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from itertools import islice
 
-from moonlet.bytecode.prototype import short_source
 from moonlet.runtime.signals import ArgumentError, LibraryError, OperandError, OperationError, ScriptError
-from moonlet.runtime.stack.activations import INSTRUCTIONS_PER_STEP, Activation, activations, global_names, is_visible
+from moonlet.runtime.stack.activations import Activation, activations, frame_at, global_names, name_at, position_of
 from moonlet.runtime.stack.frames import LuaFrame
 
 TYPE_CHECKING = False
@@ -29,13 +28,13 @@ def complete(state: StateView, error: ScriptError, frames: Iterable[Frame], is_w
         position = levels[1].position() if len(levels) > 1 else ""
         error.value = position + _bad_argument(state, error, levels[0] if levels else None)
     elif isinstance(error, LibraryError):
-        frame = next(islice(filter(is_visible, frames), error.level, None), None)
+        frame = frame_at(frames, error.level)
         if frame is None and not is_whole:
             return False
         if type(frame) is LuaFrame:
-            error.value = Activation(frame, None).position() + error.value
+            error.value = position_of(frame.function.routine.prototype, frame.pc) + error.value
     elif isinstance(error, OperationError):
-        error.value = _failed_operation(state, error, next(filter(is_visible, frames), None))
+        error.value = _failed_operation(state, error, frame_at(frames, 0))
     if isinstance(error, (LibraryError, OperationError)):
         # Any message may hold a string of the script's, so none is paid for where it is made.
         state.memory.pay_for_string(len(error.value))
@@ -49,13 +48,9 @@ def _failed_operation(state: StateView, error: OperationError, frame: Frame | No
     if type(frame) is not LuaFrame:
         return message + after
     prototype = frame.function.routine.prototype
-    if isinstance(error, OperandError):
-        from moonlet.runtime.stack.naming import operand_name
-
-        state.meter.charge(frame.pc // INSTRUCTIONS_PER_STEP)
-        if name := operand_name(prototype, frame.pc, error.operand):
-            message += f" ({name[0]} '{name[1]}')"
-    return f"{short_source(prototype.source)}:{prototype.line_at(frame.pc)}: {message}{after}"
+    if isinstance(error, OperandError) and (name := name_at(state, frame, error.operand)):
+        message += f" ({name[0]} '{name[1]}')"
+    return f"{prototype.short_source()}:{prototype.line_at(frame.pc)}: {message}{after}"
 
 
 def _bad_argument(state: StateView, error: ArgumentError, callee: Activation | None) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 from itertools import islice
 
-from moonlet.bytecode.prototype import short_source
 from moonlet.runtime.stack.activations import Activation, activations, global_names
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.walking import thread_frames
@@ -22,11 +21,11 @@ _LONG_NAME = 1024
 
 
 def traceback(state: StateView, thread: Thread, level: int) -> str:
-    return format_traceback(state, thread_frames(state, thread), level)
+    return format_traceback(state, thread_frames(state, thread, in_outline=True), level)
 
 
 def format_traceback(state: StateView, frames: Iterable[Frame], level: int = 0) -> str:
-    levels = islice(activations(frames), level, None) if level >= 0 else iter(())
+    levels = activations(frames, level)
     head = list(islice(levels, _TRACEBACK_HEAD))
     tail = list(deque(levels, _TRACEBACK_TAIL + 2))
     is_cut = len(tail) > _TRACEBACK_TAIL + 1
@@ -57,15 +56,13 @@ def _describe_function(state: StateView, activation: Activation, global_name: st
     if type(frame) is not LuaFrame:
         return "?"
     prototype = frame.function.routine.prototype
-    return (
-        f"function <{short_source(prototype.source)}:{prototype.first_line}>" if prototype.first_line else "main chunk"
-    )
+    return f"function <{prototype.short_source()}:{prototype.first_line}>" if prototype.first_line else "main chunk"
 
 
 def _line(activation: Activation, description: str) -> str:
     frame = activation.frame
     place = "[C]: "
     if type(frame) is LuaFrame:
-        place = activation.position() or f"{short_source(frame.function.routine.prototype.source)}: "
+        place = activation.position() or f"{frame.function.routine.prototype.short_source()}: "
     tail_calls = "\n\t(...tail calls...)" if activation.is_tail_call() else ""
     return f"{place}in {description}{tail_calls}"

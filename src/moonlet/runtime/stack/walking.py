@@ -7,12 +7,11 @@ looked at.
 from __future__ import annotations
 
 import sys
-from itertools import chain
 
 from moonlet.bytecode.opcodes import TAILCALL
 from moonlet.runtime.limits.long_work import LONG_PASS
 from moonlet.runtime.stack.frames import LuaFrame
-from moonlet.runtime.stack.readers import TAIL_CALL_TEST, THREAD_RUNNERS, locals_of, reader_of
+from moonlet.runtime.stack.readers import READER, READERS, TAIL_CALL_TEST, THREAD_RUNNERS, locals_of, reader_of
 from moonlet.runtime.stack.suspendable import chain_frames
 from moonlet.runtime.values import Frame, Thread
 
@@ -44,8 +43,8 @@ def unwound_chains(traceback: TracebackType | None) -> list[Frame]:
 
 
 def unwound_frames(traceback: TracebackType | None) -> Iterator[Frame]:
-    """The same frames, innermost first, read only as far as they are asked for."""
-    return without_tail_callers(_read_all(_unwound_places(traceback)))
+    """An outline of the same frames, innermost first, read only as far as it is asked for."""
+    return without_tail_callers(_read_all(_unwound_places(traceback), in_outline=True))
 
 
 def _unwound_places(traceback: TracebackType | None) -> Iterator[tuple[FrameType, int]]:
@@ -55,33 +54,28 @@ def _unwound_places(traceback: TracebackType | None) -> Iterator[tuple[FrameType
     return reversed(places)
 
 
-def _read_all(places: Iterable[tuple[FrameType, int]]) -> Iterator[Frame]:
+def _read_all(places: Iterable[tuple[FrameType, int]], in_outline: bool = False) -> Iterator[Frame]:
     for python_frame, offset in places:
         reader = reader_of(python_frame)
         if reader is not None:
-            yield from chain_frames(reader(python_frame, offset))
-
-
-def _is_tail_calling(frame: Frame | None) -> bool:
-    return type(frame) is LuaFrame and frame.function.routine.prototype.code[frame.pc] & 63 == TAILCALL
+            yield from chain_frames(reader(python_frame, offset, in_outline))
 
 
 def without_tail_callers(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """A compiled function stays on the Python stack during its tail call, but in Lua it is gone."""
+    """A compiled function stays on the Python stack during its tail call, but in Lua it is gone.
+
+    A frame's `is_tail_call` is right only once the next frame has been asked for.
+    """
     callee: LuaFrame | None = None
     for frame in frames:
-        if callee is not None:
-            if _is_tail_calling(frame):
-                callee.is_tail_call = True
-                continue
-            yield callee
+        if type(frame) is not LuaFrame:
             callee = None
-        if type(frame) is LuaFrame:
-            callee = frame
+        elif callee is not None and frame.function.routine.prototype.code[frame.pc] & 63 == TAILCALL:
+            callee.is_tail_call = True
+            continue
         else:
-            yield frame
-    if callee is not None:
-        yield callee
+            callee = frame
+        yield frame
 
 
 def _live_segments(state: StateView) -> Iterator[tuple[Thread, list[tuple[FrameType, int]]]]:
@@ -99,17 +93,49 @@ def _live_segments(state: StateView) -> Iterator[tuple[Thread, list[tuple[FrameT
         python_frame = python_frame.f_back
 
 
-def thread_frames(state: StateView, thread: Thread) -> Iterator[Frame]:
-    """Any thread's whole stack, innermost first, read in place."""
-    segments = [places for owner, places in _live_segments(state) if owner is thread]
+def _next_segment(state: StateView, thread: Thread, start: FrameType | None) -> FrameType | None:
+    """The innermost Python frame, from `start` outwards, that is part of `thread`."""
+    python_frame = start
+    while python_frame is not None:
+        owner = THREAD_RUNNERS.get(id(python_frame.f_code))
+        if owner is not None:
+            its_state, its_thread = owner(python_frame)
+            if its_thread is thread and its_state is state:
+                return start
+            start = python_frame.f_back
+        python_frame = python_frame.f_back
+    return None
 
-    def frames() -> Iterator[Frame]:
-        for count, frame in enumerate(chain(chain_frames(thread.top_frame), *map(_read_all, segments)), 1):
-            if not count % LONG_PASS:
-                state.meter.check_clock()  # One step can ask for a whole deep stack.
-            yield frame
 
-    return without_tail_callers(frames())
+def _read_thread(state: StateView, thread: Thread, python_frame: FrameType | None, in_outline: bool) -> Iterator[Frame]:
+    """The records that `thread` has put away, then its Python frames from `python_frame`, which is one of them."""
+    top, code, count = thread.top_frame, 0, 0
+    while True:
+        if top is not None:
+            for frame in (top,) if top.caller is None and type(top) is LuaFrame else chain_frames(top):
+                count += 1
+                if not count % LONG_PASS:
+                    state.meter.check_clock()  # One step can ask for a whole deep stack.
+                yield frame
+        if code in THREAD_RUNNERS:
+            python_frame = _next_segment(state, thread, python_frame)
+        if python_frame is None:
+            return
+        code = id(python_frame.f_code)
+        reader = READERS.get(code) or python_frame.f_globals.get(READER)
+        top = None if reader is None else reader(python_frame, python_frame.f_lasti, in_outline)
+        python_frame = python_frame.f_back
+
+
+def thread_frames(state: StateView, thread: Thread, in_outline: bool = False) -> Iterator[Frame]:
+    """Any thread's stack, innermost first, read in place and only as far as it is asked for."""
+    start = _next_segment(state, thread, sys._getframe(1))
+    return without_tail_callers(_read_thread(state, thread, start, in_outline))
+
+
+def outline_from(state: StateView, thread: Thread, python_frame: FrameType) -> Iterator[Frame]:
+    """The running `thread`'s stack from one of its Python frames outwards. This spares the search for its start."""
+    return without_tail_callers(_read_thread(state, thread, python_frame, True))
 
 
 def live_variables(state: StateView) -> list[object]:
