@@ -1,83 +1,207 @@
-"""Debug hooks. A thread with a hook runs in the interpreter only, and calls natives through its driver."""
+"""Debug hooks. A thread with a hook runs in the interpreter only, but the hook function itself may be compiled.
+
+The interpreter runs a *traced* copy of each function's code, which at first has TRACE for every instruction. Where the
+hook turns out to have no interest, the real instruction takes its place.
+"""
 
 from __future__ import annotations
 
-from moonlet.bytecode import effects
-from moonlet.bytecode import opcodes as op
+from operator import attrgetter
+
+from moonlet.bytecode.waypoints import (
+    CALLS,
+    MAY_START_LINE,
+    NOTED,
+    RETURNS,
+    SECOND_HALF,
+    STARTS_LINE,
+    find_waypoints,
+    starts_line,
+)
 from moonlet.interpreter import decode
-from moonlet.runtime.calls.calling import call_handler
+from moonlet.interpreter.decode import PREFIXED, TRACE
+from moonlet.runtime.calls.calling import call, call_handler
 from moonlet.runtime.signals import Call, Retry
-from moonlet.runtime.stack.frames import HOOK, LuaFrame
-from moonlet.runtime.values import Closure, Native, spread
+from moonlet.runtime.stack.frames import HOOK, Barrier, LuaFrame
+from moonlet.runtime.stack.readers import READER, recorded_as
+from moonlet.runtime.values import Closure, Hook, Native, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+
     from moonlet.runtime.state import Depth, State
-    from moonlet.runtime.values import Thread
+    from moonlet.runtime.values import Routine, Thread, Value
     from moonlet.runtime.values.closures import Decoded
 
-_EVENT_LETTERS = {"call": "c", "tail call": "c", "return": "r", "line": "l", "count": ""}
+_EVENT_LETTERS = {"call": "c", "tail call": "c", "return": "r", "count": ""}
+_WAYPOINTS_BY_LETTER = {"c": CALLS, "r": CALLS | RETURNS, "l": STARTS_LINE | MAY_START_LINE}
+_TRACE: Decoded = (TRACE, None, None, None, None)
+_MAX_TRACED_FUNCTIONS = 1024
+
+
+class _Tracer(Hook):
+    """A hook, with the waypoints that it `wants` and the code that has been traced for it.
+
+    `interrupted` is the frame that its latest event was about, unless that was a native function's.
+    """
+
+    __slots__ = ("interrupted", "traced", "wants")
+
+    def __init__(self, function: Value, mask: str, count: int) -> None:
+        super().__init__(function, mask, count)
+        self.interrupted: LuaFrame | None = None
+        self.wants = NOTED
+        for letter in mask:
+            self.wants |= _WAYPOINTS_BY_LETTER[letter]
+        # By the id of a routine's code: the traced copy, and that code, which keeps the id from being used again.
+        self.traced: dict[int, tuple[list[Decoded], list[Decoded]]] = {}
+
+    def forget_code(self) -> None:
+        """An interpreter loop may still hold a copy. From now on it stops at every instruction of that one."""
+        for copy, _ in self.traced.values():
+            copy[:] = [_TRACE] * len(copy)
+        self.traced.clear()
+
+
+# Only `set_hook` sets a thread's hook, so it is always a tracer.
+_tracer_of: Callable[[Thread], _Tracer | None] = attrgetter("hook")
+
+
+def set_hook(thread: Thread, function: Value, mask: str, count: int) -> None:
+    if (previous := _tracer_of(thread)) is not None:
+        previous.forget_code()
+    thread.hook = _Tracer(function, mask, count) if mask or count else None
 
 
 def is_traced(thread: Thread) -> bool:
     return thread.hook is not None and not thread.hooks_paused
 
 
-def notify(state: State, event: str, line: int | None = None) -> None:
-    """Call the running thread's hook, if it wants this event."""
-    hook = state.thread.hook
+def traced_code(thread: Thread, routine: Routine) -> list[Decoded]:
+    """What to run in place of `routine.code`."""
+    tracer, code = _tracer_of(thread), routine.code
+    if tracer is None:
+        return [_TRACE] * len(code)
+    if id(code) not in tracer.traced:
+        if len(tracer.traced) >= _MAX_TRACED_FUNCTIONS:
+            tracer.forget_code()
+        tracer.traced[id(code)] = [_TRACE] * len(code), code
+    return tracer.traced[id(code)][0]
+
+
+def notify(state: State, event: str, depth: Depth | None = None, frame: LuaFrame | None = None) -> None:
+    """Call the running thread's hook, if it wants this event. `depth` is the room that it may have."""
+    hook = _tracer_of(state.thread)
     if hook is not None and _EVENT_LETTERS[event] in hook.mask:
+        _call_hook(depth or state.stack.no_room, hook, event, None, frame)
+
+
+@recorded_as(lambda: Barrier(HOOK))
+def _call_hook(depth: Depth, hook: _Tracer, event: str, line: int | None, frame: LuaFrame | None) -> None:
+    """`engine.enter`, less what a hook that has room does not need. The stack's readers pass this more quickly too."""
+    state = depth.state
+    thread = state.thread
+    hook.interrupted = frame
+    if not depth.room:
         state.engine.enter(state, hook.function, (event, line), HOOK)
-        # A hook that has replaced itself goes on from the same place.
-        if (successor := state.thread.hook) is not None:
-            successor.last_frame, successor.last_pc = hook.last_frame, hook.last_pc
+    else:
+        thread.hooks_paused = True
+        try:
+            driver = None
+            try:
+                call(depth, hook.function, event, line)
+            except BaseException as caught:
+                from moonlet.interpreter.driver import Driver  # It imports this module.
+
+                driver = Driver(depth.inner, thread, Barrier(HOOK))
+                signal, results = driver.take_in(caught)
+            if driver is not None:
+                driver.run(results, signal)
+        finally:
+            thread.hooks_paused = False
+            signal = None  # Its traceback holds this frame.
+    # A hook that has replaced itself goes on from the same place.
+    if thread.hook is not hook and thread.hook is not None:
+        thread.hook.last_frame, thread.hook.last_pc = hook.last_frame, hook.last_pc
+
+
+def frame_under_hook(thread: Thread, python_frame: FrameType) -> LuaFrame | None:
+    """Level 2 of the stack, if `python_frame` is level 1 and is the hook function. None if that is not plain to see."""
+    caller = python_frame.f_back and python_frame.f_back.f_back  # `call` is in between.
+    if caller is None or caller.f_code is not _call_hook.__code__ or (tracer := _tracer_of(thread)) is None:
+        return None
+    # A compiled hook may have inlined the function that asks.
+    reader = python_frame.f_globals.get(READER)
+    top = reader and reader(python_frame, python_frame.f_lasti, True)
+    return tracer.interrupted if type(top) is LuaFrame and top.caller is None else None
 
 
 def before_instruction(depth: Depth, frame: LuaFrame) -> Decoded:
-    """Report what is about to happen, and return the instruction to run."""
+    """Report what is about to happen, and return the instruction to run. `depth` is the room for the hook."""
     state, routine, pc = depth.state, frame.function.routine, frame.pc
-    if state.thread.hook is None or state.meter.wants_turn:
+    thread, meter, prototype = state.thread, state.meter, routine.prototype
+    hook = _tracer_of(thread)
+    if hook is None or meter.wants_turn:
         raise Retry
-    if next(state.meter.safepoints):
-        state.meter.poll()
-    if not decode.has_run(routine, pc):
-        decode.decode_in_place(routine, pc)
+    if next(meter.safepoints):
+        meter.poll()
     decoded: Decoded = routine.code[pc]
-    if decoded[0] == decode.PREFIXED:
+    if decoded[0] < 0:
+        decoded = _without_prefix(frame)
+    if not prototype.waypoints:
+        prototype.waypoints = find_waypoints(prototype)
+    flags = prototype.waypoints[pc]
+    if not flags & hook.wants and not hook.count and (copy_and_code := hook.traced.get(id(routine.code))):
+        copy_and_code[0][pc] = routine.code[pc]
+
+    if flags & SECOND_HALF:
+        hook.last_frame, hook.last_pc = frame, pc - 1
+        return decoded
+    is_new_frame = hook.last_frame is not frame
+    previous = pc - 1 if is_new_frame else hook.last_pc
+    hook.last_frame, hook.last_pc = frame, pc
+    # Any event may change the hook.
+    if is_new_frame and pc == 0:
+        notify(state, "tail call" if frame.is_tail_call else "call", depth, frame)
+        hook = _tracer_of(thread)
+    if hook is not None and hook.count:
+        hook.countdown -= 1
+        if not hook.countdown:
+            hook.countdown = hook.count
+            notify(state, "count", depth, frame)
+            hook = _tracer_of(thread)
+    if not flags or hook is None:
+        return decoded
+    is_new_line = flags & STARTS_LINE or (flags & MAY_START_LINE and starts_line(prototype, previous, pc))
+    if is_new_line and "l" in hook.mask:
+        _call_hook(depth, hook, "line", prototype.lines[pc] if prototype.lines else None, frame)
+    if flags & RETURNS:
+        notify(state, "return", depth, frame)
+    elif flags & CALLS and (hook := _tracer_of(thread)) is not None and hook.wants & CALLS:
+        _leave_native_call_to_driver(state, frame.registers, decoded)
+    return decoded
+
+
+def _without_prefix(frame: LuaFrame) -> Decoded:
+    """The frame's current instruction, once it has been decoded and the upvalues are up to date."""
+    routine = frame.function.routine
+    if not decode.has_run(routine, frame.pc):
+        decode.decode_in_place(routine, frame.pc)
+    decoded: Decoded = routine.code[frame.pc]
+    if decoded[0] == PREFIXED:
         decoded = decoded[2]
         for register, upvalue in (frame.open_upvalues or {}).items():
             upvalue.value = frame.registers[register]
-    _report_progress(state, frame)
-    action, a, count, _, top = decoded
-    if action == decode.RETURN:
-        notify(state, "return")
-    elif action in (decode.CALL, decode.TAIL_CALL, decode.ITERATE) and type(frame.registers[a]) is not Closure:
-        registers = frame.registers
+    return decoded
+
+
+def _leave_native_call_to_driver(state: State, registers: list[Value], decoded: Decoded) -> None:
+    """It is the driver that reports the calls and returns of native functions."""
+    _, a, count, _, top = decoded
+    if type(registers[a]) is not Closure:
         arguments = registers[a : a + 1 + count] if count >= 0 else [*registers[a:top], *spread(registers[top])]
         callee = arguments.pop(0) if type(arguments[0]) is Native else call_handler(state, arguments[0], True)
         state.charge(1)
         raise Call(callee, arguments)
-    return decoded
-
-
-def _report_progress(state: State, frame: LuaFrame) -> None:
-    hook, prototype, pc = state.thread.hook, frame.function.routine.prototype, frame.pc
-    assert hook is not None
-    is_new_frame = hook.last_frame is not frame
-    previous = pc - 1 if is_new_frame else hook.last_pc
-    opcode = prototype.code[pc] & 63
-    # lua5.3 runs each of these as part of the instruction before it.
-    is_second_half = opcode == op.TFORLOOP or (opcode == op.JMP and prototype.code[pc - 1] & 63 in effects.TESTS)
-    hook.last_frame, hook.last_pc = frame, previous if is_second_half else pc
-    if is_second_half:
-        return
-    if is_new_frame and pc == 0:
-        notify(state, "tail call" if frame.is_tail_call else "call")
-    if (hook := state.thread.hook) is not None and hook.count:
-        hook.countdown -= 1
-        if not hook.countdown:
-            hook.countdown = hook.count
-            notify(state, "count")
-    line = prototype.line_at(pc)
-    if pc == 0 or pc <= previous or line != prototype.line_at(previous):
-        notify(state, "line", line if line >= 0 else None)

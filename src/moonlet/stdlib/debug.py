@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import islice
+import sys
 
-from moonlet.bytecode.prototype import Prototype, short_source
+from moonlet.interpreter.hooks import frame_under_hook, set_hook
 from moonlet.runtime.calls.arguments import (
     ABSENT,
     Function,
@@ -18,27 +18,26 @@ from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.protected import PCALL
 from moonlet.runtime.calls.resumable import Resumable
-from moonlet.runtime.limits.sizes import SLOT_SIZE
+from moonlet.runtime.limits.sizes import SLOT_SIZE, TABLE_SIZE
 from moonlet.runtime.operators import raw_store
 from moonlet.runtime.signals import ArgumentError, DeoptimiseAll
 from moonlet.runtime.stack import tracebacks
-from moonlet.runtime.stack.activations import Activation, activations, is_visible
+from moonlet.runtime.stack.activations import Activation, activations, frame_at, is_visible
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.registers import registers_in_use
-from moonlet.runtime.stack.walking import thread_frames
+from moonlet.runtime.stack.walking import outline_from, thread_frames
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import (
+    FALSE,
     TRUE,
     Closure,
-    Hook,
     LightUserdata,
     Native,
     Results,
     Thread,
     Userdata,
     Value,
-    boolean,
     is_function,
     spread,
 )
@@ -50,10 +49,19 @@ from moonlet.stdlib.loading import compile_chunk
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
+    from moonlet.runtime.values import Frame
 
 library = Library("debug", read_arguments=True)
 
 _TEMPORARY = "(*temporary)"
+_DEFAULT_OPTIONS = "flnStu"
+_NATIVE_SOURCE: dict[Value, Value] = {
+    "source": "=[C]",
+    "short_src": "[C]",
+    "linedefined": -1,
+    "lastlinedefined": -1,
+    "what": "C",
+}
 
 
 def open_library(state: State) -> Table:
@@ -78,39 +86,70 @@ class _Arguments:
         return default if value is None or value is ABSENT else value, position
 
 
-def _activation(state: State, thread: Thread, level: int) -> Activation | None:
-    levels = activations(thread_frames(state, thread))
-    return next(islice(levels, level, None), None) if level >= 0 else None
-
-
 @library.function
 def getinfo(state: State, *values: Value) -> Value:
-    arguments = _Arguments(state, values)
-    options = check_string(*arguments.optional(2, "flnStu"))
-    function, activation = arguments.at(1)[0], None
-    if not is_function(function):
-        activation = _activation(state, arguments.thread, check_small_integer(*arguments.at(1)))
-        if activation is None:
-            return None
-        function = activation.frame.function
-    if options.strip("SlnutLf"):
-        raise ArgumentError(arguments.at(2)[1], "invalid option")
-    prototype = function.routine.prototype if type(function) is Closure else None
-    fields: dict[str, Value] = {}
-    if "S" in options:
-        fields |= _source_fields(prototype)
-    if "l" in options:
+    level = values[0] if values else None
+    options = values[1] if len(values) > 1 else _DEFAULT_OPTIONS
+    frame: Value
+    if type(level) is int and 0 < level < 2**31 and type(options) is str:
+        # Hooks and assertion libraries ask this all the time. The walk starts below this function and its entry.
+        thread, caller = state.thread, sys._getframe(2)
+        if level == 2 and thread.hooks_paused and not _needs_caller(options):
+            frame = frame_under_hook(thread, caller)
+            if frame is not None:
+                return _describe(state, frame.function, frame, None, options, 2)
+        frames, level, options_position = outline_from(state, thread, caller), level - 1, 2
+    else:
+        arguments = _Arguments(state, values)
+        options = check_string(*arguments.optional(2, _DEFAULT_OPTIONS))
+        options_position = arguments.at(2)[1]
+        if is_function(function := arguments.at(1)[0]):
+            return _describe(state, function, None, None, options, options_position)
+        level = check_small_integer(*arguments.at(1))
+        frames = thread_frames(state, arguments.thread, in_outline=True)
+    if _needs_caller(options) or level < 0:
+        activation = next(activations(frames, level), None)
         frame = activation and activation.frame
+    else:
+        activation, frame = None, frame_at(frames, level)
+    return frame and _describe(state, frame.function, frame, activation, options, options_position)
+
+
+def _needs_caller(options: str) -> bool:
+    return "n" in options or "t" in options
+
+
+def _describe(
+    state: State, function: Value, frame: Frame | None, activation: Activation | None, options: str, position: int
+) -> Table:
+    """The result of `getinfo`. `position` is that of `options` among its arguments."""
+    if options.strip("SlnutLf"):
+        raise ArgumentError(position, "invalid option")
+    prototype = function.routine.prototype if type(function) is Closure else None
+    fields: dict[Value, Value]
+    if "S" not in options:
+        fields = {}
+    elif prototype is None:
+        fields = _NATIVE_SOURCE.copy()
+    else:
+        fields = {
+            "source": "=?" if prototype.source is None else prototype.source,
+            "short_src": prototype.short_source(),
+            "linedefined": prototype.first_line,
+            "lastlinedefined": prototype.last_line,
+            "what": "Lua" if prototype.first_line else "main",
+        }
+    if "l" in options:
         fields["currentline"] = prototype.line_at(frame.pc) if prototype and type(frame) is LuaFrame else -1
     if "u" in options:
         fields["nups"] = len(function.upvalues or ())
         fields["nparams"] = prototype.parameter_count if prototype else 0
-        fields["isvararg"] = boolean(prototype is None or prototype.is_vararg)
+        fields["isvararg"] = TRUE if prototype is None or prototype.is_vararg else FALSE
     if "n" in options:
-        kind, name = (activation and activation.name(state)) or ("", None)
-        fields |= {"name": name, "namewhat": kind}
+        fields["name"] = None
+        fields["namewhat"], fields["name"] = (activation and activation.name(state)) or ("", None)
     if "t" in options:
-        fields["istailcall"] = boolean(activation and activation.is_tail_call())
+        fields["istailcall"] = TRUE if activation and activation.is_tail_call() else FALSE
     if "L" in options and prototype:
         state.charge(len(prototype.lines))
         lines = fields["activelines"] = state.new_table()
@@ -118,24 +157,17 @@ def getinfo(state: State, *values: Value) -> Value:
             raw_store(state, lines, line, TRUE)
     if "f" in options:
         fields["func"] = function
-    # It grows key by key, as lua5.3's does, because `pairs` can tell.
-    state.allocate(SLOT_SIZE * len(fields))
-    info = state.new_table()
-    for key, value in fields.items():
-        raw_set(info, key, value)
+    state.allocate(TABLE_SIZE + SLOT_SIZE * len(fields))
+    info = state.make_table(0, 0)
+    if type(info) is Table:
+        if "n" in options and fields["name"] is None:
+            del fields["name"]
+        info.hash.update(fields)
+    else:
+        # It grows key by key, as lua5.3's does, because `pairs` can tell.
+        for key, value in fields.items():
+            raw_set(info, key, value)
     return info
-
-
-def _source_fields(prototype: Prototype | None) -> dict[str, Value]:
-    if prototype is None:
-        return {"source": "=[C]", "short_src": "[C]", "linedefined": -1, "lastlinedefined": -1, "what": "C"}
-    return {
-        "source": "=?" if prototype.source is None else prototype.source,
-        "short_src": short_source(prototype.source),
-        "linedefined": prototype.first_line,
-        "lastlinedefined": prototype.last_line,
-        "what": "Lua" if prototype.first_line else "main",
-    }
 
 
 def _find_local(activation: Activation, index: int) -> tuple[str, list[Value], int] | None:
@@ -157,7 +189,8 @@ def _find_local(activation: Activation, index: int) -> tuple[str, list[Value], i
 
 
 def _checked_activation(state: State, arguments: _Arguments) -> Activation:
-    activation = _activation(state, arguments.thread, check_small_integer(*arguments.at(1)))
+    level = check_small_integer(*arguments.at(1))
+    activation = next(activations(thread_frames(state, arguments.thread), level), None)
     if activation is None:
         raise ArgumentError(arguments.at(1)[1], "level out of range")
     return activation
@@ -266,14 +299,13 @@ def upvaluejoin(state: State, target: Function, index: int, source: Function, so
 @library.function
 def sethook(state: State, *values: Value) -> Resumable:
     arguments = _Arguments(state, values)
-    hook = None
+    function, mask, count = None, "", 0
     if arguments.optional(1, None)[0] is not None:
         letters = check_string(*arguments.at(2))
         function = check_function(*arguments.at(1))
         count = max(check_small_integer(*arguments.optional(3, 0)), 0)
         mask = "".join(letter for letter in "crl" if letter in letters)
-        hook = Hook(function, mask, count) if mask or count else None
-    arguments.thread.hook = hook
+    set_hook(arguments.thread, function, mask, count)
     yield DeoptimiseAll()
     return ()
 
