@@ -20,6 +20,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import boundary
+import per_request
 
 HERE = Path(__file__).resolve().parent
 MOONLET = [sys.executable, "-m", "moonlet"]
@@ -27,9 +28,25 @@ RUN_IN_LUPA = """import sys, lupa.lua53
 lupa.lua53.LuaRuntime().execute("local path = ... arg = {select(2, ...)} dofile(path)", *sys.argv[1:])"""
 RUN_EMBEDDED = """import sys, moonlet
 moonlet.Lua(trusted=True).execute("local path = ... arg = {select(2, ...)} dofile(path)", *sys.argv[1:])"""
+RUN_LIMITED = RUN_EMBEDDED.replace(
+    "trusted=True", "trusted=True, limits=moonlet.Limits(steps=10**12, seconds=3600, memory=2 << 30)"
+)
 PEER = ["lua5.3"] if shutil.which("lua5.3") else [sys.executable, "-c", RUN_IN_LUPA]
 LIMITS = ["--max-steps", str(10**12), "--max-seconds", "3600", "--max-memory", "2G"]
 SCALING_JOBS = ("append", "hash_insert", "length", "clear_during_pairs", "queue", "table_concat")
+# Debian files some libraries only under 5.1, though they run on 5.3 too.
+LIBRARY_FOLDERS = (Path("/usr/share/lua/5.3"), Path("/usr/share/lua/5.1"))
+# For each driver in libraries/, by the first word of its name: the Debian packages that it needs.
+LIBRARY_PACKAGES = {
+    "argparse": ["lua-argparse"],
+    "binaryheap": ["lua-binaryheap"],
+    "dkjson": ["lua-dkjson"],
+    "luacheck": ["lua-check", "lua-penlight"],
+    "luassert": ["lua-luassert"],
+    "moses": ["lua-moses"],
+    "penlight": ["lua-penlight"],
+}
+MODULES_NAMED_OTHERWISE = {"lua-check": "luacheck", "lua-penlight": "pl"}
 # Inner iterations at which each benchmark can verify its result.
 AWFY_SIZES = {
     "DeltaBlue": 6000, "Richards": 10, "Json": 40, "CD": 100, "Bounce": 600, "List": 800, "Mandelbrot": 750,
@@ -47,8 +64,8 @@ class Run:
     peak_memory: int
 
 
-def run(command: list[str], folder: Path = HERE) -> Run:
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+def run(command: list[str], folder: Path = HERE, environment: dict[str, str] | None = None) -> Run:
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -57,8 +74,8 @@ def run(command: list[str], folder: Path = HERE) -> Run:
     return Run(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 
 
-def against_peer(path: Path, figure: str) -> float:
-    theirs, ours = run([*PEER, str(path)]), run([*MOONLET, str(path)])
+def against_peer(path: Path, figure: str, environment: dict[str, str] | None = None) -> float:
+    theirs, ours = (run([*lua, str(path)], environment=environment) for lua in (PEER, MOONLET))
     if ours.output != theirs.output:
         sys.exit(f"{path.name}: Moonlet printed {ours.output!r}, the peer {theirs.output!r}")
     return float(getattr(ours, figure) / getattr(theirs, figure))
@@ -72,6 +89,24 @@ def programs(_: argparse.Namespace) -> Cases:
     """CPU time of the whole process, relative to the peer"""
     for path in sorted(HERE.glob("programs/*.lua")):
         yield path.stem, partial(against_peer, path, "cpu_seconds")
+
+
+def is_installed(package: str) -> bool:
+    module = MODULES_NAMED_OTHERWISE.get(package, package.removeprefix("lua-"))
+    return any((folder / name).exists() for folder in LIBRARY_FOLDERS for name in (module, f"{module}.lua"))
+
+
+def libraries(_: argparse.Namespace) -> Cases:
+    """Lua libraries from Debian's packages: CPU time of the whole process, relative to the peer"""
+    search_path = ";".join(f"{folder}/?.lua;{folder}/?/init.lua" for folder in LIBRARY_FOLDERS)
+    # Without C modules, so that both sides run the same code.
+    environment = os.environ | {"LUA_PATH_5_3": search_path, "LUA_CPATH_5_3": ""}
+    for path in sorted(HERE.glob("libraries/*.lua")):
+        missing = [package for package in LIBRARY_PACKAGES[path.stem.partition("_")[0]] if not is_installed(package)]
+        if missing:
+            print(f"  {path.stem:24}skipped: needs `apt-get install {' '.join(missing)}`")
+        else:
+            yield path.stem, partial(against_peer, path, "cpu_seconds", environment)
 
 
 def awfy(options: argparse.Namespace) -> Cases:
@@ -88,6 +123,13 @@ def embedded(options: argparse.Namespace) -> Cases:
         yield name, partial(time_ratio, [sys.executable, "-c", RUN_EMBEDDED, *job], PEER + job, options.awfy)
 
 
+def all_limits(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet in a `Lua` with all three limits, relative to the peer"""
+    for name, size in AWFY_SIZES.items():
+        job = ["harness.lua", name, "1", str(size)]
+        yield name, partial(time_ratio, [sys.executable, "-c", RUN_LIMITED, *job], PEER + job, options.awfy)
+
+
 def limits(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet with all three limits, relative to Moonlet without"""
     for name, size in AWFY_SIZES.items():
@@ -98,6 +140,12 @@ def limits(options: argparse.Namespace) -> Cases:
 def host(_: argparse.Namespace) -> Cases:
     """The boundary with Python: time relative to lupa"""
     for case in boundary.CASES:
+        yield case.__name__, partial(boundary.ratio, case)
+
+
+def requests(_: argparse.Namespace) -> Cases:
+    """What a host does on each request, in a `Lua` with all three limits: time relative to lupa"""
+    for case in per_request.CASES:
         yield case.__name__, partial(boundary.ratio, case)
 
 
@@ -127,8 +175,11 @@ def scaling(_: argparse.Namespace) -> Cases:
         yield job, lambda job=job: seconds(job, 1_000_000) / seconds(job, 100_000)
 
 
-GROUPS = {group.__name__: group for group in (programs, awfy, embedded, limits, host, startup, memory, scaling)}
-NEED_AWFY = ("awfy", "embedded", "limits")
+GROUPS = {
+    group.__name__: group
+    for group in (programs, libraries, awfy, embedded, all_limits, limits, host, requests, startup, memory, scaling)
+}
+NEED_AWFY = ("awfy", "embedded", "all_limits", "limits")
 
 
 def main() -> None:
