@@ -158,3 +158,13 @@ def test_a_scripts_mistake_has_its_position(jit, mistake, message):
     with pytest.raises(LuaError) as caught:
         lua.execute(source, Vector(1, 2), name="a.lua")
     assert str(caught.value) == f"a.lua:3: {message}"
+
+
+def test_a_collection_leaves_no_cycle_that_holds_the_result(lua):
+    gc.disable()
+    try:
+        for _ in range(3):
+            result = weakref.ref(lua.execute("collectgarbage() return {}"))
+            assert result() is None
+    finally:
+        gc.enable()

@@ -81,3 +81,17 @@ def test_awkward_shapes_still_run(name):
     source, refusal = TOO_HARD[name]
     assert_same_as_lua(source, ["always", "eager"])
     assert refusal is None or refusal in report_of("print = type " + source, "always")
+
+
+def test_code_is_not_compiled_again_each_time_the_string_metatable_changes():
+    def nodes_compiled(rounds):
+        state = make_state("auto")
+        source = f"""
+            local original = getmetatable("")
+            local function shout(text) for _ = 1, 200 do text = text:upper() end end
+            for _ = 1, {rounds} do shout("a") debug.setmetatable("", nil) debug.setmetatable("", original) end
+        """
+        run_in(state, source)
+        return state.jit.nodes_compiled
+
+    assert nodes_compiled(30) == nodes_compiled(10)

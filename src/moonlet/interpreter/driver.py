@@ -149,13 +149,13 @@ class Driver:
                     self.state.meter.check_clock()
                     if self.state.meter.wants_turn:
                         raise Retry
-            depth, is_traced = self._inner_depth(), hooks.is_traced(thread)
+            depth, hook_depth = self._inner_depth(), self.depth.inner if hooks.is_traced(thread) else None
             self.is_executing = True
-            results, records.top = execute(top, depth, is_traced)
+            results, records.top = execute(top, depth, hook_depth)
             self.is_executing = False
         elif type(top) is NativeFrame:
             if hooks.is_traced(thread) and top.function.routine.name:
-                hooks.notify(self.state, "return")
+                hooks.notify(self.state, "return", self.depth.inner)
             records.top = top.caller
         elif isinstance(top, Continuation):
             records.pop()
@@ -261,7 +261,7 @@ class Driver:
         is_traced = hooks.is_traced(records.thread) and function.routine.name
         if is_traced:
             records.push(frame := NativeFrame(function, arguments))
-            hooks.notify(self.state, "call")
+            hooks.notify(self.state, "call", self.depth.inner)
             arguments = frame.arguments
             records.pop()
         results = function.entries[min(len(arguments), MANY)](function, self._inner_depth(), *arguments)
@@ -280,7 +280,7 @@ class Driver:
 
     def _throw(self, error: ScriptError) -> Results:
         records = self.records
-        complete(self.state, error, thread_frames(self.state, records.thread), is_whole=True)
+        complete(self.state, error, thread_frames(self.state, records.thread, in_outline=True), is_whole=True)
         error.needs_driver = False
         origin, catcher = records.top, records.catcher()
         if type(catcher) is Protected and catcher.handler is not None and not isinstance(error, FinalError):

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from moonlet.bytecode.opcodes import ADD, EQ, LT, MUL, SUB
 from moonlet.interpreter import feedback
-from moonlet.interpreter.decode import TRACE, decode_in_place, prepare
+from moonlet.interpreter.decode import decode_in_place, prepare
 from moonlet.interpreter.feedback import FLOATS, IN_ARRAY, INTEGERS, NOT_ONE_RESULT, OTHER, POLYMORPHIC
-from moonlet.interpreter.hooks import before_instruction
+from moonlet.interpreter.hooks import before_instruction, traced_code
 from moonlet.interpreter.instructions import finish_instruction, new_frame, run_rare, store_results
 from moonlet.numeric.arithmetic import wrap
 from moonlet.runtime import operators
@@ -35,16 +35,6 @@ SLOTS_BETWEEN_CHECKS = 2000
 _IN_COMPILED_LOOP = -1
 
 
-class _TracedCode:
-    """Stands in for every routine's code while a hook is set."""
-
-    def __getitem__(self, pc: int) -> tuple[int, None, None, None, None]:
-        return TRACE, None, None, None, None
-
-
-_TRACED_CODE = _TracedCode()
-
-
 def _current_frame(frame: LuaFrame, pc: int | None) -> Frame:
     if pc is not None and pc != _IN_COMPILED_LOOP:
         frame.pc = pc
@@ -65,15 +55,16 @@ def interpret(function: Closure, depth: Depth, *arguments: Value) -> Results:
 
 
 @recorded_as(_current_frame)
-def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Results, Frame | None]:
+def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> tuple[Results, Frame | None]:
     """Run until a frame returns to one that is not Lua's, or is far down. Returns the results and that caller.
 
-    When `is_traced`, `depth` has no room, so that nothing runs outside the hook's sight.
+    A hook runs at `hook_depth`. With one, `depth` has no room, so that nothing runs outside the hook's sight.
     """
     state = depth.state
     meter = state.meter
     ticks = meter.ticks
     inner = depth.inner
+    is_traced = hook_depth is not None
     floor, ceiling = frame.height - SLOTS_BETWEEN_CHECKS, frame.height + SLOTS_BETWEEN_CHECKS
     if frame.height <= MAX_HEIGHT < ceiling:
         ceiling = MAX_HEIGHT
@@ -88,7 +79,7 @@ def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Res
         routine = frame.function.routine
         code: Any = routine.code or prepare(routine)
         if is_traced:
-            code = _TRACED_CODE
+            code = traced_code(state.thread, routine)
         registers = frame.registers
         upvalues = frame.function.upvalues
         constants = routine.constants
@@ -100,7 +91,7 @@ def execute(frame: LuaFrame, depth: Depth, is_traced: bool = False) -> tuple[Res
             if action < 0:
                 if action == -3:  # TRACE
                     frame.pc = pc
-                    action, a, b, c, d = before_instruction(depth, frame)
+                    action, a, b, c, d = before_instruction(hook_depth or depth, frame)
                 elif action == -2:  # UNDECODED
                     code[pc] = decode_in_place(routine, pc)
                     continue

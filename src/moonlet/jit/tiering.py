@@ -72,6 +72,7 @@ class Jit:
         self._report: Report | None = None
         self.nodes_compiled = 0
         self.upvalues_are_stable = True
+        self.metatables_are_stable = True
 
     def failures_allowed(self, size: int) -> int:
         """How many deoptimisations cost about as much as compiling `size` nodes again."""
@@ -190,6 +191,14 @@ class Jit:
         if were_stable:
             self.discard()
         return were_stable
+
+    def distrust_metatables(self) -> bool:
+        """Stop taking the metatables of strings and numbers for constants. Returns whether code did until now."""
+        if not self.metatables_are_stable or self._compilations is None:
+            return False
+        self.metatables_are_stable = False
+        self.discard()
+        return True
 
     def discard(self, is_dead: Callable[[object], bool] | None = None) -> None:
         """Drop all code, or that which holds on to an object that is dead to Lua."""

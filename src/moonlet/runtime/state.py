@@ -54,6 +54,8 @@ if TYPE_CHECKING:
 
         def distrust_upvalues(self) -> bool: ...
 
+        def distrust_metatables(self) -> bool: ...
+
         def discard(self, is_dead: Callable[[object], bool] | None = None) -> None: ...
 
         def report(self) -> str: ...
@@ -124,7 +126,7 @@ class State:
             value.metatable = metatable
         else:
             self.type_metatables[_metatable_slot(value)] = metatable
-            return type(value) in (str, int, float) and self.discard_compiled_code()
+            return type(value) in (str, int, float) and self.jit is not None and self.jit.distrust_metatables()
         return metatable is not None and self.collector.notice_metatable(value, metatable)
 
     def metafield(self, value: Value, name: str) -> Value:

@@ -69,18 +69,17 @@ class FrameMap:
         self._names = names
         self._is_loop = graph.is_loop
         self._subject = names[graph.function]
-        self._starts: list[int] = []
-        self._lines: list[int] = []
+        self._lines: tuple[list[int], list[int]] | None = None  # Offsets, and the line that starts at each.
         self._plans: dict[Snapshot, _Plan] = {}
         self._stops: dict[int, _Stop] = {}
         self._tail_calls: dict[int, bool] = {}
 
     def site_at(self, offset: int) -> Statement | None:
-        if not self._starts:
-            for start, _, line in self._code.co_lines():
-                self._starts.append(start)
-                self._lines.append(line or 0)
-        return self._sites[self._lines[bisect_right(self._starts, offset) - 1]]
+        if self._lines is None:  # Assigned at once, since other threads may be running the same code.
+            spans = list(self._code.co_lines())
+            self._lines = [start for start, _, _ in spans], [line or 0 for _, _, line in spans]
+        starts, lines = self._lines
+        return self._sites[lines[bisect_right(starts, offset) - 1]]
 
     def is_tail_calling(self, offset: int) -> bool:
         """Whether every record of a frame that waits here would be dropped under a Lua callee."""

@@ -45,6 +45,7 @@ class Unit:
         self.failures = jit.forced_failures
         self.has_plain_tables = state.make_table is new_table
         self.upvalues_are_stable = jit.upvalues_are_stable and not graph.is_portable
+        self.metatables_are_stable = jit.metatables_are_stable and not graph.is_portable
         self.counts_steps = graph.counts_steps
         self.counts_memory = state.memory.is_counting or graph.is_portable
         self.node_count = 0

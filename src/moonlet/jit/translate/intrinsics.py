@@ -16,7 +16,7 @@ from moonlet.jit.translate.expressions import truth
 from moonlet.jit.translate.results import as_tuple, results_of
 from moonlet.jit.types import ANY, FLOAT, INTEGER, NUMBER, RESULTS, STRING, TABLE
 from moonlet.runtime.calls.natives import Signature
-from moonlet.runtime.limits.sizes import SLOT_SIZE
+from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.stack.activations import position_of
 from moonlet.runtime.tables.metatables import MODE
@@ -189,8 +189,9 @@ def _ipairs(site: Site) -> Node | None:
 
 def _to_string(site: Site) -> Node | None:
     b = site.b
-    if b.unit.counts_memory or "number" in b.state.type_metatables or not site.takes(INTEGER):
+    if not b.unit.metatables_are_stable or "number" in b.state.type_metatables or not site.takes(INTEGER):
         return None
+    b.allocate(STRING_SIZE)
     return b.emit(ops.JOIN, site.guarded(0), detail=Pieces((INTEGER,)))
 
 

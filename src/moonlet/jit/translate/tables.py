@@ -43,7 +43,7 @@ def get_field(b: Builder, table: Node, key: Node, is_method: bool = False) -> No
         if seen & (OTHER | OWN | NIL) or not is_plain_chain:
             return b.emit(ops.INDEX, table, key)
         b.guard(table, types.STRING)
-        strings = None if b.unit.graph.is_portable else b.state.type_metatables.get("string")
+        strings = b.state.type_metatables.get("string") if b.unit.metatables_are_stable else None
         metatable = b.emit(ops.STRING_METATABLE) if strings is None else b.constant(strings)
         return _class_field(b, metatable, name, depths.bit_length())
     if seen & OTHER:

@@ -83,7 +83,8 @@ def _live_segments(state: StateView) -> Iterator[tuple[Thread, list[tuple[FrameT
     places = []
     python_frame: FrameType | None = sys._getframe(1)
     while python_frame is not None:
-        places.append((python_frame, python_frame.f_lasti))
+        if reader_of(python_frame):  # Keeping the caller's own frame would make a cycle of the whole stack.
+            places.append((python_frame, python_frame.f_lasti))
         owner = THREAD_RUNNERS.get(id(python_frame.f_code))
         if owner is not None:
             its_state, thread = owner(python_frame)
@@ -140,7 +141,7 @@ def outline_from(state: StateView, thread: Thread, python_frame: FrameType) -> I
 
 def live_variables(state: StateView) -> list[object]:
     """Every variable of the Python frames that run the state's code, including those that are dead to Lua."""
-    frames = [frame for _, places in _live_segments(state) for frame, _ in places if reader_of(frame)]
+    frames = [frame for _, places in _live_segments(state) for frame, _ in places]
     return [value for frame in frames for value in locals_of(frame).values()]
 
 
