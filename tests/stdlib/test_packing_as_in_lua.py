@@ -1,8 +1,12 @@
 """Random `string.pack` formats and data against real Lua."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from stdlib.twins import Twins
+from stdlib.twins import MoonletFunction, Twins
+
+from moonlet.runtime.limits.meter import Budget
+from moonlet.stdlib.string import packing
 
 round_trip = Twins("""
 local layout = ...
@@ -44,3 +48,40 @@ def test_arbitrary_formats_agree_with_lua(layout, values):
 )
 def test_arbitrary_data_unpacks_as_in_lua(layout, data, init):
     unpacking.assert_agree(layout, data, init)
+
+
+@pytest.mark.parametrize("layout", ["<I4xs1d", ">js8f", "<Bs2n"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        (1, "ab", 2, "surplus"),
+        (1.0, 12, "2"),
+        (1.5, "ab", 2),
+        (-1, "ab", 1e300),
+        (1, "x" * 256, 2),
+        (1, "x" * 2000, 2),
+        (1, "ab"),
+        (1,),
+    ],
+)
+def test_values_that_struct_refuses_agree_with_lua(layout, values):
+    round_trip.assert_agree(layout, *values)
+
+
+def test_booleans_are_not_packed_as_numbers():
+    Twins("return try(string.pack, 'b', true) .. try(string.pack, 'd', false)").assert_agree()
+
+
+def test_charges_do_not_depend_on_whether_the_format_is_cached():
+    function = MoonletFunction("string.unpack('< i4 i4', '12345678')", metered=True)
+    meter, memory = function.state.meter, function.state.memory
+    function.state.collector.set_limit(1 << 24)
+    function()
+    packing._layouts.clear()
+    charges = set()
+    for _ in range(2):
+        meter.switch_to(Budget())
+        credit = memory.credit
+        function()
+        charges.add((meter.switch_to(Budget()).steps, credit - memory.credit))
+    assert len(charges) == 1

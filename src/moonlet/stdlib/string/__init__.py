@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import functools
-
 from moonlet.runtime.calls.arguments import Function, check_integer
 from moonlet.runtime.calls.natives import Library
-from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Closure, Intrinsic, Results, Value
 from moonlet.stdlib.buffer import charge_string
 from moonlet.stdlib.string.formatting import format_
 from moonlet.stdlib.string.iteration import gmatch
+from moonlet.stdlib.string.packing import pack, packsize, unpack
 from moonlet.stdlib.string.searching import find, match
 from moonlet.stdlib.string.substitution import gsub
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from moonlet.runtime.state import State
     from moonlet.runtime.tables.table import Table
 
@@ -29,6 +26,9 @@ library.function(format_)
 library.function(gmatch)
 library.function(gsub)
 library.function(match)
+library.function(pack)
+library.function(packsize)
+library.function(unpack)
 
 _LONGEST_REPETITION = 2**31 - 1
 _VALUES_PER_STEP = BYTES_PER_STEP // ARRAY_SLOT_SIZE
@@ -49,8 +49,10 @@ def len_(s: str) -> int:
 def sub(state: State, s: str, i: int, j: int = -1) -> str:
     # Slicing measures the piece fastest, and copies no more than has been paid for once already.
     piece = s[i - 1 if i > 0 else i : j if j >= 0 else j + 1 or None]
-    if state.memory.is_counting or len(piece) >= BYTES_PER_STEP:
+    if len(piece) >= BYTES_PER_STEP:
         charge_string(state, len(piece))
+    elif state.memory.is_counting and len(piece) > 1:  # Python keeps one copy of each shorter string.
+        state.allocate(STRING_SIZE + len(piece))
     return piece
 
 
@@ -71,9 +73,10 @@ def byte(state: State, s: str, i: int = 1, j: int | None = None) -> Results:
 
 @library.function
 def char(state: State, *codes: Value) -> str:
+    if len(codes) == 1 and type(code := codes[0]) is int and 0 <= code <= 255:
+        return chr(code)
     if state.memory.is_counting or len(codes) >= _VALUES_PER_STEP:
-        state.charge(len(codes) // _VALUES_PER_STEP)
-        charge_string(state, len(codes))
+        state.charge(len(codes) // _VALUES_PER_STEP, STRING_SIZE + len(codes))
     try:
         return bytes(codes).decode("latin-1")
     except (TypeError, ValueError) as error:
@@ -139,28 +142,3 @@ def dump(state: State, function: Function, strip: bool = False) -> str:
     chunk = dump_prototype(function.routine.prototype, strip)
     charge_string(state, len(chunk) - length)
     return chunk.decode("latin-1")
-
-
-@functools.cache
-def _packing() -> Any:
-    """Imported on first use. An import statement in each function would cost more than most calls."""
-    from moonlet.stdlib.string import packing
-
-    return packing
-
-
-@library.function
-def pack(state: State, layout: str, *values: Value) -> str:
-    packed: str = _packing().pack(state, layout, values)
-    return packed
-
-
-@library.function
-def packsize(state: State, layout: str) -> int:
-    size: int = _packing().packed_size(state, layout)
-    return size
-
-
-@library.function
-def unpack(state: State, layout: str, data: str, init: int = 1) -> Results:
-    return _packing().unpack(state, layout, data, init - 1 if init >= 0 else len(data) + init)

@@ -1,273 +1,74 @@
-"""`string.pack`, `packsize` and `unpack`. Native sizes are those of a 64-bit Unix."""
+"""`string.pack`, `packsize` and `unpack`. `struct` does the usual cases, and layouts.py the rest and all errors."""
 
 from __future__ import annotations
 
-import math
-import struct
-import sys
-
-from moonlet.numeric.arithmetic import UNSIGNED_MASK, wrap
-from moonlet.runtime.calls.arguments import check_float, check_integer, check_string
-from moonlet.runtime.limits.sizes import SLOT_SIZE
-from moonlet.runtime.signals import ArgumentError, LibraryError, OperationError, pass_on_interruption
-from moonlet.runtime.stack.frames import MAX_HEIGHT
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.signals import ArgumentError, pass_on_interruption
 from moonlet.runtime.values import Results, Value
-from moonlet.stdlib.buffer import Buffer, charge_string
 from moonlet.stdlib.string.cache import parse_and_cache
-from moonlet.stdlib.string.directives import show_character
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Literal, TypeAlias
-
     from moonlet.runtime.state import State
-    from moonlet.stdlib.string.cache import PayForItem
+    from moonlet.stdlib.string.layouts import Layout
 
-    ByteOrder: TypeAlias = Literal["little", "big"]
-    # Its kind, size, alignment and byte order.
-    Field: TypeAlias = tuple[int, int, int, ByteOrder]
+# A string up to this long is copied first and paid for after.
+_LONGEST_STRING = 1 << 10
 
-SIGNED, UNSIGNED, FLOAT, FIXED_STRING, COUNTED_STRING, TERMINATED_STRING, PADDING = range(7)
-
-_PLAIN_OPTIONS = {
-    "b": (SIGNED, 1),
-    "B": (UNSIGNED, 1),
-    "h": (SIGNED, 2),
-    "H": (UNSIGNED, 2),
-    "l": (SIGNED, 8),
-    "L": (UNSIGNED, 8),
-    "j": (SIGNED, 8),
-    "J": (UNSIGNED, 8),
-    "T": (UNSIGNED, 8),
-    "f": (FLOAT, 4),
-    "d": (FLOAT, 8),
-    "n": (FLOAT, 8),
-    "z": (TERMINATED_STRING, 0),
-    "x": (PADDING, 1),
-    "X": (PADDING, 0),
-    " ": (PADDING, 0),
-}
-# Options that a size may follow, with the size that they have otherwise.
-_SIZED_OPTIONS = {"i": (SIGNED, 4), "I": (UNSIGNED, 4), "s": (COUNTED_STRING, 8)}
-_BYTE_ORDERS: dict[str, ByteOrder] = {"<": "little", ">": "big", "=": sys.byteorder}
-_FLOAT_FORMATS = {(4, "little"): "<f", (4, "big"): ">f", (8, "little"): "<d", (8, "big"): ">d"}
-_STRUCT_CODES = {
-    **{(SIGNED, size): code for size, code in ((1, "b"), (2, "h"), (4, "i"), (8, "q"))},
-    **{(UNSIGNED, size): code for size, code in ((1, "B"), (2, "H"), (4, "I"))},
-    (FLOAT, 8): "d",
-}
-_INTEGER_SIZE = 8
-_MAX_INTEGER_SIZE = 16
-_NATIVE_ALIGNMENT = 8
-_MAX_SIZE = 2**31 - 1
+_layouts: dict[str, Layout] = {}
 
 
-def _as_struct(fields: list[Field]) -> struct.Struct | None:
-    """The same layout for `struct`, if it holds only unaligned numbers that Python reads as Lua does."""
-    real = [field for field in fields if field[:2] != (PADDING, 0)]
-    orders = {order for _, _, _, order in real}
-    if len(orders) != 1 or any(field[:2] not in _STRUCT_CODES or field[2] != 1 for field in real):
-        return None
-    return struct.Struct(("<" if "little" in orders else ">") + "".join(_STRUCT_CODES[field[:2]] for field in real))
+def _load_layout(state: State, text: str) -> Layout:
+    from moonlet.stdlib.string.layouts import Layout
+
+    return parse_and_cache(state, _layouts, Layout, text)
 
 
-class _Layout:
-    """A format string's fields. If it is malformed, these are the ones before the fault."""
-
-    def __init__(self, text: str, pay_for_item: PayForItem) -> None:
-        self.fields: list[Field] = []
-        self._fault: tuple[bool, str] | None = None
-        self._text = text.partition("\0")[0]
-        self._position = 0
-        self._order = sys.byteorder
-        self._max_alignment = 1
-        self._pay_for_item = pay_for_item
-        try:
-            while self._position < len(self._text):
-                self.fields.append(self._read_field())
-        except LibraryError as error:
-            self._fault = type(error) is ArgumentError, error.value
-        self.struct = None if self._fault else _as_struct(self.fields)
-
-    def raise_fault(self) -> None:
-        if self._fault is not None:
-            blames_argument, message = self._fault
-            raise ArgumentError(1, message) if blames_argument else LibraryError(message)
-
-    def _read_field(self) -> Field:
-        aligns_only = self._text[self._position] == "X"
-        kind, size = self._read_option()
-        alignment = 1 if kind == FIXED_STRING else size
-        if aligns_only:
-            model, alignment = self._read_option() if self._position < len(self._text) else (PADDING, 0)
-            if model == FIXED_STRING or not alignment:
-                raise ArgumentError(1, "invalid next option for option 'X'")
-        alignment = min(alignment or 1, self._max_alignment)
-        if alignment & alignment - 1:
-            raise ArgumentError(1, "format asks for alignment not power of 2")
-        return kind, size, alignment, self._order
-
-    def _read_option(self) -> tuple[int, int]:
-        self._pay_for_item()
-        letter = self._text[self._position]
-        self._position += 1
-        if letter in _PLAIN_OPTIONS:
-            return _PLAIN_OPTIONS[letter]
-        if letter in _SIZED_OPTIONS:
-            kind, size = _SIZED_OPTIONS[letter]
-            return kind, self._read_integer_size(size)
-        if letter == "c":
-            length = self._read_number()
-            if length is None:
-                raise LibraryError("missing size for format option 'c'")
-            return FIXED_STRING, length
-        if letter == "!":
-            self._max_alignment = self._read_integer_size(_NATIVE_ALIGNMENT)
-        elif letter in _BYTE_ORDERS:
-            self._order = _BYTE_ORDERS[letter]
-        else:
-            raise LibraryError(f"invalid format option '{show_character(letter)}'")
-        return PADDING, 0
-
-    def _read_number(self) -> int | None:
-        """It ends before a digit that might overflow it."""
-        number = None
-        while "0" <= (digit := self._text[self._position : self._position + 1]) <= "9":
-            if (number or 0) * 10 + 9 > _MAX_SIZE:
-                break
-            self._pay_for_item()
-            number = (number or 0) * 10 + int(digit)
-            self._position += 1
-        return number
-
-    def _read_integer_size(self, default: int) -> int:
-        size = self._read_number()
-        if size is not None and not 1 <= size <= _MAX_INTEGER_SIZE:
-            raise LibraryError(f"integral size ({size}) out of limits [1,{_MAX_INTEGER_SIZE}]")
-        return size or default
+def packsize(state: State, text: str) -> int:
+    return (_layouts.get(text) or _load_layout(state, text)).packed_size(state)
 
 
-_layouts: dict[str, _Layout] = {}
-
-
-def _fields(state: State, text: str) -> Iterator[Field]:
-    layout = _layouts.get(text) or parse_and_cache(state, _layouts, _Layout, text)
-    for field in layout.fields:
-        if state.meter.is_counting:
-            state.charge(1)
-        yield field
-    layout.raise_fault()
-
-
-def packed_size(state: State, text: str) -> int:
-    total = 0
-    for kind, size, alignment, _ in _fields(state, text):
-        total += -total % alignment + size
-        if total > _MAX_SIZE:
-            raise ArgumentError(1, "format result too large")
-        if kind in (COUNTED_STRING, TERMINATED_STRING):
-            raise ArgumentError(1, "variable-length format")
-    return total
-
-
-def pack(state: State, text: str, values: tuple[Value, ...]) -> str:
-    buffer = Buffer(state)
-    add = buffer.adder()
-    remaining = iter(values)
-    total, position = 0, 1
-    for kind, size, alignment, order in _fields(state, text):
-        if kind == PADDING:
-            piece = "\0" * size
-        else:
-            position += 1
-            piece = _pack_value(state, kind, size, order, next(remaining, None), position)
-        if total % alignment:
-            piece = "\0" * (-total % alignment) + piece
-        add(piece)
-        total += len(piece)
-    return buffer.finish()
-
-
-def _pack_value(state: State, kind: int, size: int, order: ByteOrder, value: Value, position: int) -> str:
-    if kind in (SIGNED, UNSIGNED):
-        number = value if type(value) is int else check_integer(value, position)
-        try:
-            data = (number if kind == SIGNED else number & UNSIGNED_MASK).to_bytes(size, order, signed=kind == SIGNED)
-        except OverflowError as error:
-            pass_on_interruption(error)
-            raise ArgumentError(position, "integer overflow" if kind == SIGNED else "unsigned overflow") from None
-        return data.decode("latin-1")
-    if kind == FLOAT:
-        return _pack_float(_FLOAT_FORMATS[size, order], check_float(value, position)).decode("latin-1")
-    string = check_string(value, position)
-    if kind == FIXED_STRING:
-        if len(string) > size:
-            raise ArgumentError(position, "string longer than given size")
-        charge_string(state, size)
-        return string.ljust(size, "\0")
-    if kind == COUNTED_STRING:
-        if len(string) >> 8 * size:
-            raise ArgumentError(position, "string length does not fit in given size")
-        return len(string).to_bytes(size, order).decode("latin-1") + string
-    if "\0" in string:
-        raise ArgumentError(position, "string contains zeros")
-    return string + "\0"
-
-
-def _pack_float(code: str, number: float) -> bytes:
+def pack(state: State, text: str, *values: Value) -> str:
+    layout = _layouts.get(text) or _load_layout(state, text)
+    if not layout.runs:
+        return layout.pack(state, values)
+    packed = ""
     try:
-        return struct.pack(code, number)
-    except OverflowError as error:
+        for numbers, first, last, has_string in layout.runs:
+            if not has_string:
+                packed += numbers.pack(*values[first:last]).decode("latin-1")
+            elif last < len(values) and type(string := values[last]) is str and len(string) <= _LONGEST_STRING:
+                packed += numbers.pack(*values[first:last], len(string)).decode("latin-1") + string
+            else:
+                break
+        else:
+            if state.meter.is_counting or state.memory.is_counting:
+                state.charge(layout.steps + len(packed) // BYTES_PER_STEP, STRING_SIZE + len(packed))
+            return packed
+    except layout.REFUSALS as error:
         pass_on_interruption(error)
-        return struct.pack(code, math.copysign(math.inf, number))
+    return layout.pack(state, values)
 
 
-def unpack(state: State, text: str, data: str, offset: int) -> Results:
+def unpack(state: State, text: str, data: str, init: int = 1) -> Results:
+    start = offset = init - 1 if init >= 0 else len(data) + init
     if not 0 <= offset <= len(data):
         raise ArgumentError(3, "initial position out of string")
-    layout = _layouts.get(text)
-    if layout is not None and layout.struct is not None and (end := offset + layout.struct.size) <= len(data):
-        if state.meter.is_counting or state.memory.is_counting:
-            state.charge(len(layout.fields), SLOT_SIZE * len(layout.fields))
-        return *layout.struct.unpack(data[offset:end].encode("latin-1")), end + 1
-    values: list[Value] = []
-    for kind, size, alignment, order in _fields(state, text):
-        start = offset + -offset % alignment
-        offset = start + size
-        if offset > len(data):
-            raise ArgumentError(2, "data string too short")
-        if len(values) >= MAX_HEIGHT:
-            raise OperationError("stack overflow")
-        if kind == PADDING:
-            continue
-        if state.memory.is_counting:
-            state.allocate(SLOT_SIZE)
-        if kind in (SIGNED, UNSIGNED):
-            values.append(_unpack_integer(data[start:offset], order, kind == SIGNED))
-        elif kind == FLOAT:
-            values += struct.unpack(_FLOAT_FORMATS[size, order], data[start:offset].encode("latin-1"))
-        else:
-            end = offset
-            if kind == COUNTED_STRING:
-                start = offset
-                offset = end = start + (_unpack_integer(data[start - size : start], order, False) & UNSIGNED_MASK)
-                if end > len(data):
-                    raise ArgumentError(2, "data string too short")
-            elif kind == TERMINATED_STRING:
-                end = data.find("\0", start)
-                if end < 0:
-                    end = len(data)  # lua5.3 takes the end of the data for a terminator.
-                offset = end + 1
-            charge_string(state, end - start)
-            values.append(data[start:end])
-    return *values, offset + 1
-
-
-def _unpack_integer(piece: str, order: ByteOrder, is_signed: bool) -> int:
-    number = int.from_bytes(piece.encode("latin-1"), order, signed=is_signed)
-    if len(piece) < _INTEGER_SIZE:
-        return number
-    if number != (wrap(number) if is_signed else number & UNSIGNED_MASK):
-        raise LibraryError(f"{len(piece)}-byte integer does not fit into Lua Integer")
-    return wrap(number)
+    layout = _layouts.get(text) or _load_layout(state, text)
+    if not layout.runs:
+        return layout.unpack(state, data, start)
+    values: tuple[Value, ...] = ()
+    for numbers, _, _, has_string in layout.runs:
+        end = offset + numbers.size
+        if end > len(data):
+            return layout.unpack(state, data, start)
+        values += numbers.unpack(data[offset:end].encode("latin-1"))
+        offset = end
+        if has_string:
+            offset += values[-1]
+            if not end <= offset <= len(data) or offset - end > _LONGEST_STRING:
+                return layout.unpack(state, data, start)
+            values = values[:-1] + (data[end:offset],)  # noqa: RUF005
+    if state.meter.is_counting or state.memory.is_counting:
+        state.charge(layout.steps + (offset - start) // BYTES_PER_STEP, SLOT_SIZE * len(values) + offset - start)
+    return values + (offset + 1,)  # noqa: RUF005
