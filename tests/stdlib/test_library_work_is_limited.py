@@ -4,6 +4,7 @@ import pytest
 from stdlib.twins import MoonletFunction
 
 from moonlet.runtime.limits.meter import Budget
+from moonlet.runtime.limits.sizes import STRING_SIZE
 from moonlet.runtime.signals import LimitReached
 
 SMALL = 10
@@ -62,6 +63,8 @@ def test_the_step_limit_holds(source, large):
         ("string.rep('x', n)", 10**9),
         ("string.rep('', n, 'x')", 10**9),
         ("string.pack('c' .. n, '')", 10**9),
+        ("local s, t = ('x'):rep(n), {} for i = 1, 99 do t[i] = s end ('s'):rep(99):pack(table.unpack(t))", 10**6),
+        ("local t = {} for i = 1, n do t[i] = ('ab '):rep(80):gmatch('%a+') end", 2_000),
         ("string.gsub(('a'):rep(n), 'a', ('b'):rep(n))", 30_000),
         ("string.gsub(('a'):rep(n), '.', ('b'):rep(n))", 30_000),
         ("string.gsub(('a'):rep(n), '.+', ('%0'):rep(n))", 10_000),
@@ -93,3 +96,34 @@ def test_the_memory_limit_holds(source, large):
 def test_ordinary_scans_are_charged_linearly(loop, pattern):
     source = f"local pattern, text = '{pattern}', ('key=12 (a (b)) <i>word</i>\\n'):rep(n) {loop}"
     assert run(source, 1000) < 6 * run(source, 200)
+
+
+@pytest.mark.parametrize("pattern", ["(.*:%d+: )done", ".-b.*c", ".+%b()"])
+def test_a_leading_wildcard_is_tried_at_one_start(pattern):
+    source = f"string.find(('a'):rep(n), '{pattern}')"
+    assert run(source, 5000) < 6 * run(source, 1000)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "s:sub(2)",
+        "s:match('(%a+) ')",
+        "s:find('(%a+) ')",
+        "s:gmatch('%a+')",
+        "s:gsub('%a', '%0.')",
+        "s:gsub('%a', {})",
+        "('%q'):format(s)",
+        "string.pack('s1', s)",
+        "string.unpack('s1', '\\2ab')",
+    ],
+)
+def test_strings_bring_on_a_collection_where_no_steps_are_counted(call):
+    function = MoonletFunction(f"local s = 'some words' local result = {call}")
+    collector = function.state.collector
+    collector.watch()
+    sizes = []
+    for _ in range(2):
+        function()
+        sizes.append(collector.size())
+    assert sizes[1] - sizes[0] >= STRING_SIZE

@@ -11,6 +11,7 @@ from stdlib.twins import MoonletFunction, Twins
 from moonlet.runtime.limits.meter import Budget
 from moonlet.stdlib.string import patterns, searching
 from moonlet.stdlib.string.patterns import matcher, metering
+from moonlet.stdlib.string.patterns.translation import DEEPEST_NESTING
 
 EVERY_USE = """
 local s, pattern, init, replacement = ...
@@ -77,6 +78,13 @@ def tiny_batches():
 @example("a)", "a)", 1, "x")
 @example("a]%", "[a-%%]", 1, "x")
 @example("^a^a", "^a", 1, "%%%1")
+@example("xaab", "(.+)%1b", 1, "x")
+@example(" ab", "%f[%w].*b", 1, "x")
+@example("b", "^a*%f[b]", 1, "x")
+@example("", "^a?$", 1, "x")
+@example("b", "^a*[", 1, "x")
+@example("a(b)", ".-%b()", 1, "x")
+@example("a^", "[^a][a^]", 1, "x")
 def test_pattern_functions_agree_with_lua(engine, subject, pattern, init, replacement):
     searching.patterns.clear()
     with engine():
@@ -93,6 +101,16 @@ def test_every_class_has_its_c_locale_members(engine):
         for letter in "acdeglpsuwxzACDEGLPSUWXZ\xe9":
             members.assert_agree(every_byte, f"%{letter}", "")
             members.assert_agree(every_byte, f"[^%{letter}]", "")
+
+
+@pytest.mark.parametrize("depth", range(DEEPEST_NESTING - 1, DEEPEST_NESTING + 3))
+@pytest.mark.parametrize("pattern", ["%b()", "(%b())x", "x*%b()", "%(*%b()", "%b()%b)(", "%b((", "%b]^"])
+def test_a_compiled_balance_meets_deeper_nesting(pattern, depth):
+    nest = "(x" * depth + ")x" * depth
+    searching.patterns.clear()
+    with compiled_at_once():
+        for subject in ("()x]^", nest, f"){nest}({nest})", "(" * 9 + nest, nest + ")" * 9, "(()" * depth + ")" * depth):
+            twins.assert_agree(subject, pattern, 1, "<%1>")
 
 
 @pytest.mark.parametrize("count", [32, 33, 199, 200, 201])
@@ -113,3 +131,19 @@ def test_steps_do_not_depend_on_what_is_cached(subject, pattern, copies, replace
             function(subject, pattern, 1, replacement)
         counts.append(function.state.meter.switch_to(Budget()).steps)
     assert len(set(counts)) == 1
+
+
+@pytest.mark.parametrize("pattern", ["%d+", "^(%a+)=", "(%a+)=(%d)", "^%s*(.-)%s*$"])
+def test_steps_are_the_same_on_first_use_around_the_covered_length(pattern):
+    function = MoonletFunction("return string.match(...)", metered=True)
+    function("", "")
+    longest = searching.load_pattern(function.state, pattern)
+    longest.covers(0)
+    for length in range(longest.covered_length - 1, longest.covered_length + 3):
+        searching.patterns.clear()
+        counts = set()
+        for _ in range(2):
+            function.state.meter.switch_to(Budget())
+            function("a" * length, pattern)
+            counts.add(function.state.meter.switch_to(Budget()).steps)
+        assert len(counts) == 1

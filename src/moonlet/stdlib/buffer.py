@@ -41,7 +41,7 @@ class Buffer:
 
     def adder(self) -> Callable[[str], None]:
         """The function that adds a piece."""
-        return self._add if self._state.meter.is_counting or self._state.memory.is_counting else self._pieces.append
+        return self._add if self._state.meter.is_counting else self._pieces.append
 
     def add_joined(self, pieces: list[str], separator: str) -> None:
         """Pays for the text, but not for handling each piece."""
@@ -53,7 +53,11 @@ class Buffer:
     def finish(self) -> str:
         if self._size:
             self._state.memory.pay_for_joining(self._size)
-        return "".join(self._pieces)
+            return "".join(self._pieces)
+        text = "".join(self._pieces)
+        if self._state.memory.is_counting:
+            self._state.allocate(STRING_SIZE + len(text))  # With no limit to keep, this only paces the collector.
+        return text
 
     def _add(self, piece: str) -> None:
         self._state.charge(1 + len(piece) // BYTES_PER_STEP, len(piece))

@@ -55,10 +55,13 @@ def run_resumable(depth: Depth, generator: Resumable, results: Results = None) -
             assert isinstance(request, Unwind)
             raise request
         function = request[0]
-        if type(function) is not Closure or len(request) != 3 or not depth.room:
+        if type(function) is not Closure or not 2 <= len(request) <= 3 or not depth.room:
             results = call(inner, *request) if inner.room else call(depth, *request)
         elif next(meter.ticks) and meter.finish_batch():
             raise Call(function, request[1:])
+        elif len(request) == 2:
+            # The function of `gsub`, called for each match.
+            results = function.entries[1](function, inner, request[1])
         else:
             # A comparator, called n log n times.
             results = function.entries[2](function, inner, request[1], request[2])

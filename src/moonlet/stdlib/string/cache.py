@@ -32,7 +32,8 @@ def parse_and_cache(
     if len(text) > LONGEST_CACHED:
         state.charge(len(text) // BYTES_PER_STEP)
         return parse(text, partial(state.charge, 1, _ITEM_SIZE))
-    state.meter.check_clock()
+    if state.meter.is_counting:
+        state.meter.check_clock()
     if len(cache) >= _CAPACITY:
         cache.clear()
     parsed = cache[text] = parse(text, lambda: None)

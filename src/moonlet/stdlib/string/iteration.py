@@ -29,12 +29,20 @@ _LAST_END, _BATCH_SIZE = 3, 4
 def gmatch(state: State, s: str, text: str) -> Value:
     if text.startswith("^"):
         text = "%" + text  # Here it stands for itself.
-    if state.meter.is_counting or state.memory.is_counting:
+    pattern = patterns.get(text) or load_pattern(state, text)
+    is_short = len(s) <= _SHORT_SUBJECT
+    if state.meter.is_counting:
         state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
+        if is_short and pattern.prepay(state, len(s)):
+            ahead = pattern.all_results(s)
+            pattern.pay_for_short_results(state, len(ahead), len(s))
+            ahead.reverse()
+            return Native(_NEXT_BY_SEARCH, [s, text], [ahead, s, text, -1, 0])
     else:
-        pattern = patterns.get(text) or load_pattern(state, text)
-        if len(s) <= _SHORT_SUBJECT and pattern.scanner and pattern.text_capture_count == pattern.capture_count:
-            return Native(_NEXT_FROM_REGEX, [s, text], iter(pattern.scanner.findall(s)))
+        if state.memory.is_counting:
+            state.allocate(2 * FUNCTION_SIZE + min(len(s), _SHORT_SUBJECT))
+        if is_short and pattern.scanner:
+            return Native(_NEXT_FROM_REGEX, [s, text], iter(pattern.all_results(s)))
         if matches := pattern.regex_matches(s):
             return Native(_NEXT_FROM_REGEX, [s, text], map(pattern.results, matches))
     return Native(_NEXT_BY_SEARCH, [s, text], [[], s, text, -1, _FIRST_BATCH])
@@ -57,7 +65,7 @@ def _next_by_search(state: State, native: Native) -> Results | Resumable:
     if not batch_size:
         return ()
     pattern = patterns.get(text) or load_pattern(state, text)
-    if not (state.meter.is_counting or state.memory.is_counting):
+    if not state.meter.is_counting:
         return _advance(native, pattern, pattern.match_after(s, last_end))
     batch, is_done = pattern.paid_batch(state, s, last_end, batch_size)
     payload[_BATCH_SIZE] = 0 if is_done else min(2 * batch_size, len(s) + 1)

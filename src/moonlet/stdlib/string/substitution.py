@@ -11,7 +11,7 @@ from moonlet.runtime.signals import ArgumentError, LibraryError, Turn
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, type_name
-from moonlet.stdlib.buffer import Buffer, charge_string
+from moonlet.stdlib.buffer import Buffer
 from moonlet.stdlib.requests import INDEX
 from moonlet.stdlib.string.cache import LONGEST_CACHED, parse_and_cache
 from moonlet.stdlib.string.searching import load_pattern, patterns
@@ -33,7 +33,7 @@ _REPLACEMENTS_PER_STEP = 8
 class _Template:
     """A replacement string. Its parts are texts, capture numbers, and None for a misused `%`."""
 
-    __slots__ = ("constant", "expand", "highest_capture", "length", "parts")
+    __slots__ = ("constant", "expand", "expand_whole", "highest_capture", "length", "parts")
 
     def __init__(self, text: str, pay_for_item: PayForItem) -> None:
         self.length = len(text)
@@ -50,7 +50,11 @@ class _Template:
         # What `str.replace` and `re` take in place of the parts. A backslash would mean something to `re`.
         self.constant: str | None = None
         self.expand: str | Callable[[Found], str] | None = None
+        # `expand` for a pattern without captures, where `%1` is the whole match.
+        self.expand_whole: Callable[[Found], str] | None = None
         if None not in self.parts:
+            if self.highest_capture == 1:
+                self.expand_whole = _expander([0 if part == 1 else part for part in self.parts])
             if self.highest_capture < 0:
                 self.constant = text.replace("%%", "%")
             is_verbatim = self.constant is not None and "\\" not in self.constant
@@ -60,9 +64,7 @@ class _Template:
         """`expand`, if it can give what the parts stand for with this pattern."""
         if self.expand is None or self.highest_capture <= pattern.text_capture_count:
             return self.expand
-        if self.highest_capture == 1 and not pattern.capture_count:
-            return _expander([0 if part == 1 else part for part in self.parts])
-        return None
+        return None if pattern.capture_count else self.expand_whole
 
 
 def _expander(parts: list[str | int | None]) -> Callable[[Found], str]:
@@ -85,33 +87,46 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
         return s, 0
     if pattern.is_anchored:
         limit = 1
-    is_paid = state.meter.is_counting or state.memory.is_counting
+    is_metered = state.meter.is_counting
     if type(replacement) is str:
         template = _templates.get(replacement) or parse_and_cache(state, _templates, _Template, replacement)
         if pattern.literal and template.constant is not None:
             return _replace_literal(state, s, pattern.literal, template.constant, limit)
-        return _replace_paid(state, s, pattern, template, limit) if is_paid else _replace(s, pattern, template, limit)
-    if is_paid:
+        if is_metered and not ((len(s) + 1) * (template.length + 1) <= _SMALL_RESULT and pattern.prepay(state, len(s))):
+            return _replace_in_batches(state, s, pattern, template, limit)
+        result, count = outcome = _replace(s, pattern, template, limit)
+        if count and (is_metered or state.memory.is_counting):
+            steps = count * (1 + len(template.parts)) // 2 + len(result) // BYTES_PER_STEP
+            state.charge(steps, STRING_SIZE + len(result))
+        return outcome
+    if is_metered and not pattern.covers(len(s)):
         first_found = pattern.paid_search(state, s, 0)
         if first_found is None:
             return s, 0
         return _replace_by_lookup(state, s, pattern, pattern.paid_batches(state, s, limit, first_found), replacement)
-    matches = pattern.matches(s)
-    found = next(matches, None)
+    found = (pattern.shortcut or pattern.search)(s, 0)
     if found is None:
         return s, 0
-    return _replace_by_lookup(state, s, pattern, (chain((found,), islice(matches, limit - 1)),), replacement)
+    matches: Iterable[Found] = (found,)
+    if limit > 1:
+        matches = chain(matches, islice(pattern.matches(s, found.end()), limit - 1))
+    if is_metered:
+        matches = tuple(matches)
+        pattern.pay_for_short_results(state, len(matches), len(s))
+    return _replace_by_lookup(state, s, pattern, (matches,), replacement)
 
 
 def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Results:
-    if state.meter.is_counting:
-        state.charge(len(s) // BYTES_PER_STEP)
+    if len(s) >= BYTES_PER_STEP and state.meter.is_counting:
+        state.meter.charge(len(s) // BYTES_PER_STEP)
+    if old not in s:
+        return s, 0
     count = s.count(old)
     if count > limit:
         count = limit
-    if count and (state.meter.is_counting or state.memory.is_counting):
-        state.charge(count // _REPLACEMENTS_PER_STEP)
-        charge_string(state, len(s) + count * (len(new) - len(old)))
+    if state.meter.is_counting or state.memory.is_counting:
+        length = len(s) + count * (len(new) - len(old))
+        state.charge(count // _REPLACEMENTS_PER_STEP + length // BYTES_PER_STEP, STRING_SIZE + length)
     return s.replace(old, new, count), count
 
 
@@ -136,15 +151,6 @@ def _replace(s: str, pattern: Pattern, template: _Template, limit: int) -> tuple
             pieces.append(part if type(part) is str else _capture_text(pattern, found, part))
     pieces.append(s[copied:])
     return "".join(pieces), count
-
-
-def _replace_paid(state: State, s: str, pattern: Pattern, template: _Template, limit: int) -> Results | Resumable:
-    is_small = (len(s) + 1) * (template.length + 1) <= _SMALL_RESULT
-    if is_small and (not state.meter.is_counting or pattern.prepay(state, len(s))):
-        result, count = _replace(s, pattern, template, limit)
-        state.charge(count * (1 + len(template.parts)) // 2 + len(result) // BYTES_PER_STEP, STRING_SIZE + len(result))
-        return result, count
-    return _replace_in_batches(state, s, pattern, template, limit)
 
 
 def _replace_in_batches(state: State, s: str, pattern: Pattern, template: _Template, limit: int) -> Resumable:
@@ -211,8 +217,7 @@ def _replace_by_lookup(
                     continue
                 value = _replacement_text(value)
             start, end = found.span()
-            add(s[copied:start])
-            add(value)
+            add(s[copied:start] + value)
             copied = end
         if state.meter.wants_turn:
             yield Turn()

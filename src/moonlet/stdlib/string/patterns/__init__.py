@@ -1,7 +1,7 @@
 """Lua patterns, on two engines.
 
-The matcher (matcher.py) runs any pattern and can stop at a limit. `re` is many times faster, but has no `%b`,
-cannot be interrupted, and takes as long to compile a pattern as the matcher takes for dozens of short
+The matcher (matcher.py) runs any pattern and can stop at a limit. `re` is many times faster, but follows `%b` only
+so deep, cannot be interrupted, and takes as long to compile a pattern as the matcher takes for dozens of short
 subjects. So a pattern starts on the matcher and moves to `re` once it has had enough use. Under limits,
 metering.py decides what `re` may be given.
 """
@@ -18,8 +18,8 @@ from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.string.cache import LONGEST_CACHED
 from moonlet.stdlib.string.patterns import analysis, metering
 from moonlet.stdlib.string.patterns.matcher import FREE, Matcher
-from moonlet.stdlib.string.patterns.syntax import FEWEST, LITERAL, Syntax
-from moonlet.stdlib.string.patterns.translation import translate
+from moonlet.stdlib.string.patterns.syntax import BALANCED, FEWEST, LITERAL, ONE, Syntax
+from moonlet.stdlib.string.patterns.translation import nests_shallowly, translate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import TypeAlias
 
+    from moonlet.runtime.limits.meter import Meter
     from moonlet.runtime.state import State
     from moonlet.stdlib.string.cache import PayForItem
     from moonlet.stdlib.string.patterns.matcher import Found
@@ -36,10 +37,14 @@ if TYPE_CHECKING:
 # Use is counted in characters of subject, and each search adds a few for its own overhead.
 USE_WORTH_COMPILING = 600
 _USE_PER_SEARCH = 12
+# A `%b` takes far longer to compile, and the matcher is quick to skip to its opener.
+_USES_FOR_NESTING = 20
 # Up to this length, each capture is charged as if it were the whole match.
 _SHORT_MATCH = 64
 LARGEST_BATCH = 256
-_SPECIALS = "^$*+?.([%-"
+_RESULTS_PER_STEP = 2
+_SPECIALS = frozenset("^$*+?.([%-")
+_ALL_GROUPS = methodcaller("groups")
 
 
 class Pattern:
@@ -47,29 +52,35 @@ class Pattern:
 
     def __init__(self, text: str, pay_for_item: PayForItem) -> None:
         syntax = Syntax(text, pay_for_item)
-        self.items = syntax.items
+        items = self.items = syntax.items
+        kinds = dict(items)
         self.is_anchored = syntax.is_anchored
-        self.is_regular = len(text) <= LONGEST_CACHED and analysis.is_regular(syntax)
+        self._is_translatable = len(text) <= LONGEST_CACHED and analysis.is_translatable(syntax)
+        self.is_regular = self._is_translatable and BALANCED not in kinds
         self.matcher = Matcher(syntax)
-        self.can_match_empty = analysis.can_match_empty(self.items)
+        self.can_match_empty = analysis.can_match_empty(kinds)
         # After an empty match `re` looks for a longer one at the same place, which only a lazy repeat can give.
-        is_lazy = self.can_match_empty and any(kind == FEWEST for kind, _ in self.items)
-        self._suits_finditer = not self.is_anchored and not is_lazy
+        self._suits_finditer = not self.is_anchored and not (self.can_match_empty and FEWEST in kinds)
         self._positions = syntax.positions
         self._unfinished = syntax.unfinished
 
         # The text to look for, if that is all there is to it. `find` also takes a stray ")" as text.
-        is_literal = len(self.items) == 1 and self.items[0][0] == LITERAL and not self.is_anchored
-        self.literal: str | None = self.items[0][1] if is_literal else None
-        self.text_to_find = self.literal if any(special in text for special in _SPECIALS) else text
+        is_one_item = len(items) == 1
+        self.literal: str | None = kinds.get(LITERAL) if is_one_item and not self.is_anchored else None
+        self.text_to_find = text if _SPECIALS.isdisjoint(text) else self.literal
+        # One look often settles a search. If they are not empty: an anchored pattern needs one of `starters`,
+        # and any of `lone_class` is a whole match.
+        self.starters = analysis.starters(items) if self.is_anchored and self._is_translatable else ""
+        self.lone_class: str = kinds.get(ONE, "") if is_one_item else ""
 
         count = self.capture_count = syntax.capture_count
         # How many captures, from the first on, are the same to `re` as to Lua.
-        self.text_capture_count = min(self._positions + self._unfinished, default=count + 1) - 1
+        self.text_capture_count = count
         # All the captures of a match; and what `string.match` returns for it.
-        self.captures: Callable[[Found], tuple[Value, ...]] = methodcaller("groups")
-        self.results: Callable[[Found], Results] = self.captures if count > 1 else itemgetter(count)
-        if self.text_capture_count < count:
+        self.captures: Callable[[Found], tuple[Value, ...]] = _ALL_GROUPS
+        self.results: Callable[[Found], Results] = _ALL_GROUPS if count > 1 else itemgetter(count)
+        if self._positions or self._unfinished:
+            self.text_capture_count = min(self._positions + self._unfinished) - 1
             self.captures = partial(_mixed_captures, self._positions, self._unfinished)
             self.results = self.captures if count > 1 else partial(_capture, self._positions, self._unfinished, 1)
 
@@ -77,8 +88,11 @@ class Pattern:
         self.shortcut: Search | None = None
         self.scanner: re.Pattern[str] | None = None
         self._regex: re.Pattern[str] | None = None
+        self._shallow_scanner: re.Pattern[str] | None = None  # For a pattern with `%b`.
         self._use = 0
         self._cost: metering.Cost | None = None
+        # Once the cost is known: the longest subject that `search` may be given under limits, at no charge.
+        self.covered_length = -1
 
     def compile(self) -> re.Pattern[str]:
         if self._regex is None:
@@ -93,7 +107,7 @@ class Pattern:
     def search(self, subject: str, position: int) -> Found | None:
         """The first match at or after `position`, with no limit on the work."""
         if self.shortcut is None:
-            self._note_use(len(subject) - position)
+            self._note_use(0 if self.is_anchored else len(subject) - position)
         if self.shortcut is None:
             found = self.matcher.search(subject, position, self.is_anchored, FREE)
             assert not isinstance(found, Paused)
@@ -102,7 +116,19 @@ class Pattern:
 
     def scanner_for(self, subject: str) -> re.Pattern[str] | None:
         self._note_use(len(subject))
-        return self.scanner
+        if (
+            self.is_regular
+            or self.is_anchored
+            or not self._is_translatable
+            or self._use < _USES_FOR_NESTING * USE_WORTH_COMPILING
+        ):
+            return self.scanner
+        for kind, operand in self.items:
+            if kind == BALANCED and not nests_shallowly(subject, operand):
+                return None
+        if self._shallow_scanner is None:
+            self._shallow_scanner = translate(self.items)
+        return self._shallow_scanner
 
     def match_after(self, subject: str, last_end: int) -> Found | None:
         """The next of a series of matches. Before the first, `last_end` is -1."""
@@ -115,6 +141,11 @@ class Pattern:
 
     def matches(self, subject: str, last_end: int = -1) -> Iterator[Found]:
         return self.regex_matches(subject, last_end) or self._scan(subject, last_end)
+
+    def all_results(self, subject: str) -> list[Results]:
+        if self.scanner and self.text_capture_count == self.capture_count:
+            return self.scanner.findall(subject)
+        return list(map(self.results, self.matches(subject)))
 
     def regex_matches(self, subject: str, last_end: int = -1) -> Iterator[Found] | None:
         """The matches that follow `last_end`, if `re` can find them in one pass."""
@@ -129,26 +160,30 @@ class Pattern:
         """Those of the matches from `finditer` that Lua finds too."""
         return _without_adjacent_empties(matches, last_end) if self.can_match_empty else matches
 
+    def covers(self, length: int) -> bool:
+        """Whether the step of a call is enough for `matches` on a subject of this length."""
+        if self._cost is None:
+            self._find_cost()
+        return length <= self.covered_length
+
     def prepay(self, state: State, length: int) -> bool:
         """Pay for `matches` on a subject of this length, if that is a small job. Returns whether it is."""
-        return metering.prepay(self, self._cost or self._find_cost(), length, state.meter)
+        cost = self._cost or self._find_cost()
+        return length <= self.covered_length or metering.prepay(cost, length, state.meter)
 
-    def paid_search(self, state: State, subject: str, position: int, for_results: bool = True) -> Found | Paused | None:
-        """`search` within the state's limits. It also pays for the match's results, if those are wanted."""
-        if state.meter.is_counting:
-            found = metering.search(self, self._cost or self._find_cost(), subject, position, state.meter)
-        else:
-            found = (self.shortcut or self.search)(subject, position)
-        if found is None or not for_results:
-            return found
+    def first_search(self, subject: str, position: int, meter: Meter) -> Found | Paused | None:
+        """`search` within the limits, for a call that has made no other."""
+        cost = self._cost or self._find_cost()
+        if len(subject) - position <= self.covered_length:
+            return self.search(subject, position)
+        return metering.search(self, cost, subject, position, meter, metering.COVERED_STEPS)
+
+    def paid_search(self, state: State, subject: str, position: int) -> Found | Paused | None:
+        """`search` within the limits. It also pays for the match's results."""
+        found = metering.search(self, self._cost or self._find_cost(), subject, position, state.meter)
         if isinstance(found, Paused):
-            return found.then(self._pay_for_results, state)
-        start, end = found.span()
-        if end - start >= _SHORT_MATCH:
-            return self._pay_for_results(state, found)
-        if state.memory.is_counting:
-            state.allocate((self.capture_count or 1) * (STRING_SIZE + end - start))
-        return found
+            return found.then(self.pay_for_results, state)
+        return self.pay_for_results(state, found)
 
     def paid_match_after(self, state: State, subject: str, last_end: int) -> Found | Paused | None:
         found = self.paid_search(state, subject, last_end if last_end > 0 else 0)
@@ -199,7 +234,7 @@ class Pattern:
             raise LibraryError(f"invalid capture index %{number}")
         return found[0]
 
-    def _pay_for_results(self, state: State, found: Found | None) -> Found | None:
+    def pay_for_results(self, state: State, found: Found | None) -> Found | None:
         if found is not None:
             start, end = found.span()
             count = self.capture_count or 1
@@ -210,6 +245,11 @@ class Pattern:
             elif state.memory.is_counting:
                 state.allocate(count * (STRING_SIZE + end - start))
         return found
+
+    def pay_for_short_results(self, state: State, matches: int, length: int) -> None:
+        """For so many matches in a short subject of this length."""
+        count = self.capture_count or 1
+        state.charge(count * matches // _RESULTS_PER_STEP, count * (matches * STRING_SIZE + length))
 
     def _skip_adjacent_empty(
         self, state: State, subject: str, last_end: int, found: Found | None
@@ -229,7 +269,9 @@ class Pattern:
             self.compile()
 
     def _find_cost(self) -> metering.Cost:
-        cost = self._cost = metering.Cost(self)
+        cost = metering.Cost(self)
+        self.covered_length = cost.covered_length()
+        self._cost = cost  # Last, because another thread may go by it.
         return cost
 
 

@@ -22,6 +22,8 @@ from moonlet.stdlib.string.patterns.syntax import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from moonlet.stdlib.string.patterns.syntax import Item
 
 _REPEATS = frozenset((OPTIONAL, ANY_NUMBER, AT_LEAST_ONE, FEWEST))
@@ -30,15 +32,28 @@ _FALLIBLE = _CONSUMING | {BACK_REFERENCE, FRONTIER, END}
 _ITEMS_PER_WEIGHT = 12
 
 
-def is_regular(syntax: Syntax) -> bool:
-    """Whether `re` can stand in for the matcher: there is no `%b`, and no subject can make it raise an error."""
-    kinds = [kind for kind, _ in syntax.items]
-    is_shallow = sum(kind in NESTING for kind in kinds) < MAX_DEPTH
-    return is_shallow and not syntax.unfinished and BALANCED not in kinds and FAULT not in kinds
+def is_translatable(syntax: Syntax) -> bool:
+    """Whether no subject can make the matcher raise an error, which `re` would not."""
+    items = syntax.items
+    is_shallow = len(items) < MAX_DEPTH or sum(kind in NESTING for kind, _ in items) < MAX_DEPTH
+    return is_shallow and not syntax.unfinished and not (items and items[-1][0] == FAULT)
 
 
-def can_match_empty(items: list[Item]) -> bool:
-    return not any(kind in _CONSUMING for kind, _ in items)
+def can_match_empty(kinds: Iterable[int]) -> bool:
+    return _CONSUMING.isdisjoint(kinds)
+
+
+def starters(items: list[Item]) -> str:
+    """Characters of which every match begins with one, or "" if that cannot be said."""
+    members: list[str] = []
+    for kind, operand in items:
+        if kind <= FEWEST or kind == BALANCED:
+            members.append(operand[0] if kind in (LITERAL, BALANCED) else operand)
+            if kind in _CONSUMING:
+                return "".join(members)
+        elif kind in (BACK_REFERENCE, END, FAULT):
+            break
+    return ""
 
 
 def is_possessive(items: list[Item], index: int) -> bool:
@@ -51,9 +66,9 @@ def is_possessive(items: list[Item], index: int) -> bool:
             return True
         if kind == BACK_REFERENCE:
             return False
-        if kind <= FEWEST or kind == FRONTIER:
-            starters = (operand[0] if kind == LITERAL else operand).encode("latin-1")
-            if run.translate(None, starters) == run:
+        if kind <= FEWEST or kind in (FRONTIER, BALANCED):
+            following = (operand[0] if kind in (LITERAL, BALANCED) else operand).encode("latin-1")
+            if run.translate(None, following) == run:
                 if kind in _FALLIBLE:
                     return True
             elif kind != FRONTIER:

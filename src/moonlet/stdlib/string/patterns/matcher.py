@@ -72,7 +72,7 @@ class Match:
         return self._subject[self._starts[group] : self._ends[group]]
 
     def groups(self) -> tuple[str, ...]:
-        return tuple([self[group] for group in range(1, len(self._starts))])
+        return tuple(map(self.__getitem__, range(1, len(self._starts))))
 
     def start(self, group: int = 0) -> int:
         return self._starts[group]
@@ -85,15 +85,25 @@ class Match:
 
 
 class Matcher:
-    __slots__ = ("_group_count", "_items", "_non_starters", "_prefix")
+    __slots__ = ("_group_count", "_items", "_non_starters", "_prefix", "_tries_once")
 
     def __init__(self, syntax: Syntax) -> None:
         self._items = syntax.items
         self._group_count = syntax.capture_count + 1
-        kind, operand = next((item for item in syntax.items if item[0] not in (OPEN, POSITION)), (END, ""))
+        kind, operand = END, ""
+        for item in syntax.items:
+            if item[0] not in (OPEN, POSITION, FRONTIER):
+                kind, operand = item
+                break
         # What every match begins with, and what none does.
         self._prefix: str = operand if kind == LITERAL else operand[0] if kind == BALANCED else ""
         self._non_starters = complement(operand) if kind in (ONE, AT_LEAST_ONE) else ""
+        # With a leading `.*`, the first start tries all that a later one could, unless something looks at that start.
+        self._tries_once = (
+            kind in (ANY_NUMBER, AT_LEAST_ONE, FEWEST)
+            and operand is EVERYTHING
+            and {BACK_REFERENCE, FRONTIER}.isdisjoint(dict(syntax.items))
+        )
 
     def next_candidate(self, subject: str, position: int, meter: Payer) -> int:
         """Skip, at C's speed, some positions at which no match can start."""
@@ -211,7 +221,7 @@ class Matcher:
                 depth += 1
                 break
             else:
-                if is_anchored or start >= length:
+                if is_anchored or self._tries_once or start >= length:
                     meter.charge(steps)
                     return None
                 position = start = self.next_candidate(subject, start + 1, meter)

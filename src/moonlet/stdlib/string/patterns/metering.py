@@ -5,11 +5,12 @@ for that worst case. A pattern that wastes at most linear time per attempt sees 
 moving window (see translation.py). Any other runs on `re` if the subject is short, and else on the matcher.
 
 The charge follows from the pattern and the subject alone. Where `Pattern.search` is called it does not
-matter which engine answers.
+matter which engine answers. Most searches are so short that the step of the call itself covers them.
 """
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from itertools import islice
 from math import comb
 
@@ -34,12 +35,14 @@ WINDOWS = (1 << 14, 128)
 _MAX_WEIGHT = 64
 _WINDOW_GROWTH = 8
 _MATCHES_PER_FEE = 2
+# The step of a call stands for a search that would cost up to this many.
+COVERED_STEPS = 12
 
 
 class Cost:
     """`window` is 0 if the pattern cannot be matched in windows. Each search pays `fee` on top of its work."""
 
-    __slots__ = ("degree", "fee", "is_bounded", "partial_regex", "weight", "window")
+    __slots__ = ("_sweep_degree", "degree", "fee", "is_bounded", "partial_regex", "weight", "window")
 
     def __init__(self, pattern: Pattern) -> None:
         self.degree, self.weight = worst_case(pattern.items) if pattern.is_regular else (0, 0)
@@ -47,23 +50,31 @@ class Cost:
         self.window = WINDOWS[self.degree] if self.is_bounded and self.degree < len(WINDOWS) else 0
         self.fee = 1 + len(pattern.items) // 4
         self.partial_regex: re.Pattern[str] | None = None
+        self._sweep_degree = max(self.degree, 1) if pattern.is_anchored else self.degree + 1
+
+    def sweep(self, length: int) -> int:
+        """The most work that trying every start in `length` characters can be, if the pattern `is_bounded`."""
+        return self.weight * comb(length + self._sweep_degree, self._sweep_degree)
+
+    def covered_length(self) -> int:
+        """The longest subject whose sweep is covered by the step of the call, or -1."""
+        work = (COVERED_STEPS - self.fee) * BYTES_PER_STEP
+        return bisect_right(range(work), work, key=self.sweep) - 1 if self.is_bounded else -1
 
 
-def prepay(pattern: Pattern, cost: Cost, length: int, meter: Meter) -> bool:
+def prepay(cost: Cost, length: int, meter: Meter) -> bool:
     """Pay for trying every start in `length` characters, if that is a small job. Returns whether it is."""
-    if not cost.is_bounded or length > SMALL_JOB:
-        return False
-    degree = max(cost.degree, 1) if pattern.is_anchored else cost.degree + 1
-    work = cost.weight * comb(length + degree, degree)
-    if work > SMALL_JOB:
+    if not cost.is_bounded or length > SMALL_JOB or (work := cost.sweep(length)) > SMALL_JOB:
         return False
     meter.charge(cost.fee + work // BYTES_PER_STEP)
     return True
 
 
-def search(pattern: Pattern, cost: Cost, subject: str, position: int, meter: Meter) -> Found | Paused | None:
+def search(
+    pattern: Pattern, cost: Cost, subject: str, position: int, meter: Meter, covered_steps: int = 0
+) -> Found | Paused | None:
     if not cost.window:
-        if prepay(pattern, cost, len(subject) - position, meter):
+        if prepay(cost, len(subject) - position, meter):
             return pattern.search(subject, position)
         return pattern.matcher.search(subject, position, pattern.is_anchored, meter)
     found: Found | Paused | None
@@ -75,15 +86,19 @@ def search(pattern: Pattern, cost: Cost, subject: str, position: int, meter: Met
             found = (pattern.shortcut or pattern.search)(subject, position)
         else:
             regex = cost.partial_regex or _translate_partially(pattern, cost)
-            found = (regex.match if pattern.is_anchored else regex.search)(subject, position, edge)
+            found = (
+                regex.match(subject, position, edge) if pattern.is_anchored else regex.search(subject, position, edge)
+            )
         if found is not None:
             start, end = found.span()
         else:
             start = end = position if pattern.is_anchored else edge
         work = (start - position + 1) * (edge - position) if cost.degree else end - position
-        meter.charge(cost.fee + cost.weight * work // BYTES_PER_STEP)
+        if (steps := cost.fee + cost.weight * work // BYTES_PER_STEP) > covered_steps:
+            meter.charge(steps)
         if is_last or (pattern.is_anchored if found is None else end < edge):
             return found
+        covered_steps = 0
         if start == position:
             found = _attempt_beyond_window(pattern, cost, subject, position, meter)
             if type(found) is Paused:

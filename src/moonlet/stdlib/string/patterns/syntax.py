@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 
+from moonlet.stdlib.string.cache import LONGEST_CACHED
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -76,6 +78,9 @@ def _classes() -> dict[str, str]:
 _CLASSES = _classes()
 _REPEATS = {"?": OPTIONAL, "*": ANY_NUMBER, "+": AT_LEAST_ONE, "-": FEWEST}
 _ORDINARY_RUN = re.compile(r"[^$%()*+\-.?[]+(?![*+\-?])")
+_MOST_KNOWN_SETS = 256
+# By the text between their brackets. Patterns that a script builds differ in their literals, and seldom in these.
+_known_sets: dict[str, str] = {}
 
 
 class _Fault(Exception):
@@ -84,6 +89,17 @@ class _Fault(Exception):
 
 class Syntax:
     """`unfinished` and `positions` hold capture numbers, which count from 1."""
+
+    __slots__ = (
+        "_literal",
+        "_pay_for_item",
+        "_text",
+        "capture_count",
+        "is_anchored",
+        "items",
+        "positions",
+        "unfinished",
+    )
 
     def __init__(self, text: str, pay_for_item: PayForItem) -> None:
         self.items: list[Item] = []
@@ -101,36 +117,47 @@ class Syntax:
                 position = self._read_item(position)
         except _Fault as fault:
             self._add(FAULT, str(fault))
-        self._end_literal()
+        if self._literal:
+            self._end_literal()
 
     def _add(self, kind: int, operand: object) -> None:
-        self._end_literal()
+        if self._literal:
+            self._end_literal()
         self.items.append((kind, operand))
 
     def _end_literal(self) -> None:
-        if self._literal:
-            self.items.append((LITERAL, "".join(self._literal)))
-            self._literal.clear()
+        self.items.append((LITERAL, "".join(self._literal)))
+        self._literal.clear()
 
     def _read_item(self, position: int) -> int:
         text = self._text
-        if run := _ORDINARY_RUN.match(text, position):
-            self._literal.append(run[0])
-            return run.end()
-        character, following = text[position], text[position + 1 : position + 2]
-        if character == "(":
-            return position + self._open_capture(is_position=following == ")")
-        if character == ")":
+        character = text[position]
+        if character == "%":
+            letter = text[position + 1 : position + 2]
+            if not letter:
+                raise _Fault("malformed pattern (ends with '%')")
+            if letter in "bf0123456789":
+                return self._read_special(letter, position + 2)
+            members = _CLASSES.get(letter, letter)
+            position += 2
+        elif character == "(":
+            return position + self._open_capture(text.startswith("()", position))
+        elif character == ")":
             if not self.unfinished:
                 raise _Fault("invalid pattern capture")
             self._add(CLOSE, self.unfinished.pop())
             return position + 1
-        if character == "$" and not following:
+        elif character == "[":
+            members, position = self._read_set(position + 1)
+        elif character == "$" and position + 1 == len(text):
             self._add(END, None)
             return position + 1
-        if character == "%" and (following in ("b", "f") or "0" <= following <= "9"):
-            return self._read_special(following, position + 2)
-        members, position = self._read_class(position)
+        elif run := _ORDINARY_RUN.match(text, position):
+            self._literal.append(run[0])
+            return run.end()
+        else:
+            members = EVERYTHING if character == "." else character
+            position += 1
         kind = _REPEATS.get(text[position : position + 1], ONE)
         if kind == ONE and len(members) == 1:
             self._literal.append(members)
@@ -168,28 +195,28 @@ class Syntax:
             self._add(BACK_REFERENCE, number)
         return position
 
-    def _read_class(self, position: int) -> tuple[str, int]:
-        character = self._text[position]
-        if character == "[":
-            return self._read_set(position + 1)
-        if character != "%":
-            return EVERYTHING if character == "." else character, position + 1
-        letter = self._text[position + 1 : position + 2]
-        if not letter:
-            raise _Fault("malformed pattern (ends with '%')")
-        return _CLASSES.get(letter, letter), position + 2
-
     def _read_set(self, position: int) -> tuple[str, int]:
         """`position` is just past the opening bracket."""
         text = self._text
-        is_negated = text.startswith("^", position)
-        position += is_negated
-        end = position
-        while end == position or not text.startswith("]", end):
+        first = end = position + text.startswith("^", position)
+        while end == first or not text.startswith("]", end):
             self._pay_for_item()
             if end >= len(text):
                 raise _Fault("malformed pattern (missing ']')")
             end += 2 if text[end] == "%" else 1
+        if len(text) > LONGEST_CACHED:
+            return self._members(position, end), end + 1
+        members = _known_sets.get(text[position:end])
+        if members is None:
+            if len(_known_sets) >= _MOST_KNOWN_SETS:
+                _known_sets.clear()
+            members = _known_sets[text[position:end]] = self._members(position, end)
+        return members, end + 1
+
+    def _members(self, position: int, end: int) -> str:
+        text = self._text
+        is_negated = text[position] == "^"
+        position += is_negated
         parts = set()
         while position < end:
             self._pay_for_item()
@@ -203,4 +230,4 @@ class Syntax:
                 parts.add(text[position])
                 position += 1
         members = _union(parts)
-        return complement(members) if is_negated else members, end + 1
+        return complement(members) if is_negated else members

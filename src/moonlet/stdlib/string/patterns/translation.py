@@ -3,6 +3,8 @@
 The *partial* form is for a window onto a longer subject. In it every item also matches at the window's end.
 So a match that ends earlier never looked that far and is the true one, and a match that ends there shows
 that the true one does not start before it.
+
+`re` cannot count, so `%b` is written out to a fixed depth. That is exact for a subject that `nests_shallowly`.
 """
 
 from __future__ import annotations
@@ -14,6 +16,7 @@ from moonlet.stdlib.string.patterns.syntax import (
     ANY_NUMBER,
     AT_LEAST_ONE,
     BACK_REFERENCE,
+    BALANCED,
     CLOSE,
     END,
     EVERYTHING,
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 _FIXED = {OPEN: "(", CLOSE: ")", POSITION: "()", END: r"\Z"}
 _QUANTIFIERS = {ONE: "", OPTIONAL: "?", ANY_NUMBER: "*", AT_LEAST_ONE: "+", FEWEST: "*?"}
 _POSSESSIVE_QUANTIFIERS = {OPTIONAL: "?+", ANY_NUMBER: "*+", AT_LEAST_ONE: "++", FEWEST: "*+"}
+DEEPEST_NESTING = 4
 
 
 def translate(items: list[Item], partial: bool = False) -> re.Pattern[str]:
@@ -47,6 +51,8 @@ def translate(items: list[Item], partial: bool = False) -> re.Pattern[str]:
             pieces.append(_partial_literal(operand, is_first) if partial else re.escape(operand))
         elif kind == BACK_REFERENCE:
             pieces.append(f"(?:\\{operand})")
+        elif kind == BALANCED:
+            pieces.append(_balanced(*operand))
         elif kind == FRONTIER:
             pieces.append(f"(?:{_frontier(operand)}|\\Z)" if partial else _frontier(operand))
         else:
@@ -65,6 +71,27 @@ def _partial_literal(text: str, is_first: bool) -> str:
     head, rest = (text[0], text[1:]) if is_first else ("", text)
     too_near_the_end = f".{{0,{len(rest) - 1}}}+\\Z" if len(rest) > 1 else r"\Z"
     return re.escape(head) + (f"(?:{re.escape(rest)}|{too_near_the_end})" if rest else "")
+
+
+def _balanced(opener: str, closer: str) -> str:
+    others = f"[^{_ranges(opener + closer)}]*+"
+    opener, closer = re.escape(opener), re.escape(closer)
+    pair = opener + others + closer
+    for _ in range(DEEPEST_NESTING - 1 if opener != closer else 0):
+        # Atomic, because a possessive repeat of a group loses its place in some releases of Python 3.11.
+        pair = f"{opener}{others}(?>(?:{pair}{others})*){closer}"
+    return pair
+
+
+def nests_shallowly(subject: str, delimiters: str) -> bool:
+    """Whether no pair of these delimiters is deeper than a translated `%b` can follow."""
+    if delimiters[0] == delimiters[1] or subject.count(delimiters[0]) <= DEEPEST_NESTING:
+        return True
+    pair = delimiters.encode("latin-1")
+    outline = subject.encode("latin-1").translate(None, complement(delimiters).encode("latin-1"))
+    for _ in range(DEEPEST_NESTING):
+        outline = outline.replace(pair, b"")
+    return pair not in outline
 
 
 def _frontier(members: str) -> str:
