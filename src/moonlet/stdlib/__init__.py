@@ -7,6 +7,7 @@ from moonlet.stdlib import base, coroutine, debug, io, loading, math, os, packag
 from moonlet.stdlib.io.files import Files
 from moonlet.stdlib.io.host_stream import HostStream
 from moonlet.stdlib.io.streams import Stream
+from moonlet.stdlib.requests import set_new_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,9 +53,8 @@ def open_libraries(
     if trusted:
         libraries["io"] = io.open_library(state)
         libraries["debug"] = debug.open_library(state)
-    for name, contents in libraries.items():
-        raw_set(state.loaded, name, contents)
-        raw_set(state.globals, name, contents)
+    set_new_fields(state.loaded, libraries)
+    set_new_fields(state.globals, libraries)
     raw_set(libraries["package"], "decoder", decoder)
     loading.open_library(state, trusted, keys)
     printing.open_library(state)

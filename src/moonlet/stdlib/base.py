@@ -19,10 +19,10 @@ from moonlet.runtime.calls.protected import protected_call
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, DeoptimiseAll, GuardFailed, LibraryError, ScriptError
-from moonlet.runtime.tables.access import raw_get, raw_length, raw_next, raw_set
+from moonlet.runtime.tables.access import raw_get, raw_length, raw_next
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, Intrinsic, Native, Results, Value, boolean, raw_equal, spread, type_name
-from moonlet.stdlib.requests import INDEX
+from moonlet.stdlib.requests import INDEX, set_new_fields
 from moonlet.stdlib.text import plain_text, stringify
 
 TYPE_CHECKING = False
@@ -32,13 +32,12 @@ if TYPE_CHECKING:
 library = Library("_G")
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_DIGITS_BY_BASE = {base: _DIGITS[:base] + _DIGITS[10:base].upper() for base in range(2, len(_DIGITS) + 1)}
+_DIGITS_THAT_FIT = 12  # In any base.
 
 
 def open_library(state: State) -> Table:
-    for name, function in library.functions.items():
-        raw_set(state.globals, name, function)
-    raw_set(state.globals, "_G", state.globals)
-    raw_set(state.globals, "_VERSION", "Lua 5.3")
+    set_new_fields(state.globals, {**library.functions, "_G": state.globals, "_VERSION": "Lua 5.3"})
     return state.globals
 
 
@@ -89,17 +88,20 @@ def tonumber(state: State, value: Value = ABSENT, base: Value = None) -> Value:
         state.charge(len(value) // BYTES_PER_STEP)
     if base is None:
         return parse_number(value) if type(value) is str else to_number(check_present(value, 1))
-    base = check_integer(base, 2)
+    if type(base) is not int:
+        base = check_integer(base, 2)
     if type(value) is not str:
         raise wrong_type(value, 1, "string")
-    if not 2 <= base <= len(_DIGITS):
+    if base not in _DIGITS_BY_BASE:
         raise ArgumentError(2, "base out of range")
+    if 0 < len(value) <= _DIGITS_THAT_FIT and not value.strip(_DIGITS_BY_BASE[base]):
+        return int(value, base)
     return _parse_in_base(state, value.strip(WHITESPACE), base)
 
 
 def _parse_in_base(state: State, text: str, base: int) -> int | None:
-    digits = (text[1:] if text.startswith(("-", "+")) else text).lower()
-    if not digits or digits.strip(_DIGITS[:base]):
+    digits = text[1:] if text.startswith(("-", "+")) else text
+    if not digits or digits.strip(_DIGITS_BY_BASE[base]):
         return None
     state.charge(len(digits) // 16)
     number = 0

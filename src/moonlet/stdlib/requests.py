@@ -12,12 +12,14 @@ from moonlet.runtime.calls.natives import hidden_native
 from moonlet.runtime.limits.sizes import SLOT_SIZE
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.tables.table import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from moonlet.runtime.calls.resumable import Resumable
     from moonlet.runtime.state import Depth, State
-    from moonlet.runtime.tables.table import Table
     from moonlet.runtime.values import Value
 
 
@@ -53,6 +55,15 @@ def integer_length(value: Value) -> Resumable:
 
 def get_field(table: Table, name: str) -> Resumable:
     return table.hash.get(name) if table.meta is None else (yield INDEX, table, name)
+
+
+def set_new_fields(table: Table, fields: Mapping[str, Value]) -> None:
+    """For setting up a state: nothing is paid for, and none of the values is nil."""
+    if type(table) is Table:
+        table.hash.update(fields)
+    else:
+        for name, value in fields.items():
+            raw_set(table, name, value)
 
 
 def set_field(state: State, table: Table, name: str, value: Value) -> Resumable:

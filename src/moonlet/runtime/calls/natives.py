@@ -108,8 +108,10 @@ def _generate_entry(builtin: Builtin, count: int) -> Entry:
         lines += [f"r = {invocation}", "return run_resumable(depth, r) if type(r) is GeneratorType else r"]
     else:
         lines += [f"return {invocation}"]
-    exec(compile("\n ".join(lines), "<native>", "exec"), namespace)
+    # Not by way of `compile`, whose first use in a process sets up the classes of `ast`, in 2 ms.
+    exec("\n ".join(lines), namespace)
     entry: Entry = namespace["entry"]
+    entry.__code__ = entry.__code__.replace(co_filename="<native>")
     return entry
 
 

@@ -26,7 +26,7 @@ class HostStream(Stream):
         self._encoding = encoding
         # It holds the start of a character until a later write brings the rest.
         self._decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
-        self._is_binary = isinstance(sink, (io.RawIOBase, io.BufferedIOBase))
+        self._is_binary = sink is not None and isinstance(sink, (io.RawIOBase, io.BufferedIOBase))
 
     def _current_sink(self) -> Any:
         return getattr(sys, self._name) if self._sink is None else self._sink
