@@ -39,3 +39,12 @@ def test_directives_agree_with_lua(pairs):
 @given(st.text("%%%-0 19.dsqfFxl*(\0\xe9", max_size=9), st.lists(values, max_size=3))
 def test_arbitrary_formats_agree_with_lua(text, arguments):
     twins.assert_agree(text, *arguments)
+
+
+def test_values_that_become_text_agree_with_lua():
+    Twins("""
+    local custom = setmetatable({}, {__tostring = function() return "custom" end})
+    local named = setmetatable({}, {__name = "name"})
+    return try(string.format, "%s %5s %.2s %s", 1.0, true, nil, 1e100) .. try(string.format, "%s %s", 2.0, custom)
+      .. try(string.format, "%s %d", false, 1.5) .. try(string.format, "%.5s", named)
+    """).assert_agree()

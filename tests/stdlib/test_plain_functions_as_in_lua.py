@@ -82,3 +82,17 @@ def test_table_functions_agree_with_lua(kind, size, name, arguments):
 @given(st.integers(-(2**40), 2**40) | st.floats(-1e18, 1e18) | st.sampled_from([2**31 - 1, 2**31, 2**32]))
 def test_random_numbers_agree_with_lua(seed):
     seeded.assert_agree(seed)
+
+
+converting = Twins("return try(tonumber, ...)")
+
+
+@given(st.text("0011fFzxb_.- \xb2", max_size=5) | st.text("fz", min_size=11, max_size=17), st.sampled_from(["", "0x"]))
+def test_short_numerals_agree_with_lua(digits, prefix):
+    for base in (None, 2, 16, 36):
+        converting.assert_agree(prefix + digits, base)
+
+
+@pytest.mark.parametrize("limit", [0, 1, 2**32 - 1, 2**32, 2**53 + 1, 2**63 - 1])
+def test_random_integers_up_to_any_limit_agree_with_lua(limit):
+    Twins("math.randomseed(7) return try(math.random, ...)").assert_agree(limit)

@@ -9,6 +9,7 @@ from moonlet.interruptions import is_interruption
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, wrap
 
 WHITESPACE = " \t\n\v\f\r"
+HEXADECIMAL_DIGITS = "0123456789abcdefABCDEF"
 
 _DIGITS_THAT_FIT = 18
 _DECIMAL_CHARACTERS = "0123456789.eE+-"
@@ -18,8 +19,14 @@ _HEXADECIMAL = r"[-+]?+0[xX](?:([0-9a-fA-F]++)|(?:[0-9a-fA-F]++\.?+[0-9a-fA-F]*+
 
 def parse_number(text: str) -> int | float | None:
     """The number that `text` spells, with optional sign and surrounding space, or None."""
-    if len(text) <= _DIGITS_THAT_FIT and text.isdigit() and text.isascii():
-        return int(text)
+    if len(text) <= _DIGITS_THAT_FIT and text.isascii():
+        if text.isdigit() or (text[:1] == "-" and text[1:].isdigit()):
+            return int(text)
+        if text[:2] == "0x":
+            if 2 < len(text) < _DIGITS_THAT_FIT and not text[2:].strip(HEXADECIMAL_DIGITS):
+                return int(text, 16)
+        elif text.replace(".", "", 1).isdigit():
+            return float(text)
     text = text.strip(WHITESPACE)
     negative = text.startswith("-")
     digits = text[1:] if text.startswith(("-", "+")) else text
@@ -61,4 +68,4 @@ def format_number(number: float) -> str:
     if number != number:
         return "-nan" if math.copysign(1.0, number) < 0 else "nan"
     text = f"{number:.14g}"
-    return text + ".0" if text.lstrip("-").isdigit() else text
+    return text if "." in text or not text.lstrip("-").isdigit() else text + ".0"

@@ -206,6 +206,8 @@ def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = 
     fraction = (word >> 1) * 2.0**-31
     if m is ABSENT:
         return fraction
+    if n is ABSENT and type(m) is int and 0 < m <= _WORD_MASK:
+        return math.floor(fraction * m) + 1
     if surplus is not ABSENT:
         raise LibraryError("wrong number of arguments")
     low, high = 1, m if type(m) is int else check_integer(m, 1)
@@ -213,7 +215,7 @@ def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = 
         low, high = high, n if type(n) is int else check_integer(n, 2)
     if not 0 <= high - low <= MAX_INTEGER:
         raise ArgumentError(1, "interval is empty" if high < low else "interval too large")
-    return low + int(fraction * (high - low + 1.0))
+    return low + math.floor(fraction * (high - low + 1.0))
 
 
 @library.function

@@ -214,9 +214,10 @@ def concat(
             pieces = t.array[low : high + 1]
             if len(pieces) < _SLOTS_PER_STEP:
                 # So few are cheaper to look at than an exception is to raise.
-                for index, piece in enumerate(pieces):
+                for piece in pieces:
                     if type(piece) is not str:
-                        pieces[index] = to_string(piece)
+                        pieces = list(map(to_string, pieces))
+                        break
             try:
                 if state.meter.is_counting or state.memory.is_counting:
                     length = sum(map(len, pieces)) + len(between) * (high - low if pieces else 0)

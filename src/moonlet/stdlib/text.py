@@ -25,8 +25,20 @@ def scalar_text(value: Value) -> str | None:
     return None
 
 
+def has_custom_text(state: State) -> bool:
+    """Whether strings or numbers may have a `__tostring`."""
+    metatables = state.type_metatables
+    of_strings = metatables.get("string")
+    return "number" in metatables or (of_strings is not None and of_strings.hash.get("__tostring") is not None)
+
+
 def plain_text(state: State, value: Value) -> str | None:
     """What `tostring` gives, or None if `__tostring` must be called."""
+    if type(value) is str:
+        if not has_custom_text(state):
+            return value
+    elif (type(value) is int or type(value) is float) and "number" not in state.type_metatables:
+        return format_number(value)
     metatable = state.metatable_of(value)
     if metatable is not None and metatable.hash.get("__tostring") is not None:
         return None

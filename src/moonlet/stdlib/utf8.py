@@ -7,7 +7,7 @@ from moonlet.runtime.calls.coercions import to_integer
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, NUMBER_SIZE, STRING_SIZE
-from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Native, Results, Value
 from moonlet.stdlib.pausing import Paused
@@ -24,6 +24,7 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _CONTINUATIONS = frozenset(_CONTINUATION_BYTES.decode("latin-1"))
 _MAX_CODE_POINT = 0x10FFFF
 _MAX_CONTINUATIONS = 3
+_CODES_PER_STEP = 4
 # Long strings are decoded in pieces, so that limits are checked on the way.
 _PIECE_SIZE = 1 << 16
 
@@ -50,16 +51,25 @@ def _decode(s: str, start: int, stop: int) -> tuple[str, int]:
 
 @library.function
 def char(state: State, *codes: Value) -> str:
-    characters = []
-    for position, value in enumerate(codes, 1):
-        if state.meter.is_counting:
-            state.charge(1)
-        code = value if type(value) is int else check_integer(value, position)
-        if not 0 <= code <= _MAX_CODE_POINT:
-            raise ArgumentError(position, "value out of range")
-        characters.append(chr(code))
+    if len(codes) == 1 and type(code := codes[0]) is int and 0 <= code <= _MAX_CODE_POINT:
+        characters = chr(code)
+    else:
+        state.charge(len(codes) // _CODES_PER_STEP)
+        try:
+            characters = "".join(map(chr, codes))
+        except (TypeError, ValueError, OverflowError) as error:
+            pass_on_interruption(error)
+            characters = "".join([_checked_character(state, code, position) for position, code in enumerate(codes, 1)])
     state.allocate(STRING_SIZE + len(codes) * (1 + _MAX_CONTINUATIONS))
-    return "".join(characters).encode("utf-8", "surrogatepass").decode("latin-1")
+    return characters.encode("utf-8", "surrogatepass").decode("latin-1")
+
+
+def _checked_character(state: State, value: Value, position: int) -> str:
+    state.charge(1)
+    code = check_integer(value, position)
+    if not 0 <= code <= _MAX_CODE_POINT:
+        raise ArgumentError(position, "value out of range")
+    return chr(code)
 
 
 @library.function
@@ -137,21 +147,27 @@ def offset(state: State, s: str, n: int, i: int | None = None) -> Value:
 
 def next_code(state: State, s: str, previous: Value = None) -> Results:
     position = previous if type(previous) is int else to_integer(previous) or 0
+    length = len(s)
     if position <= 0:
         position = 0
     else:
-        while s[position : position + 1] in _CONTINUATIONS:
+        while position < length and s[position] in _CONTINUATIONS:
             if state.meter.is_counting:
                 state.charge(1)
             position += 1
-    if position >= len(s):
+    if position >= length:
         return ()
-    character, end = s[position], position + 1
-    if character >= "\x80":
-        character, end = _decode(s, position, end)
-    if not character or s[end : end + 1] in _CONTINUATIONS:
-        raise LibraryError("invalid UTF-8 code")
-    return position + 1, ord(character)
+    end = position + 1
+    code = ord(s[position])
+    if code < 0x80 and (end == length or s[end] not in _CONTINUATIONS):
+        return end, code
+    end += 1 if code < 0xE0 else 2 if code < 0xF0 else 3
+    if code >= 0x80 and (end >= length or s[end] not in _CONTINUATIONS):
+        try:
+            return position + 1, ord(s[position:end].encode("latin-1").decode("utf-8", "surrogatepass"))
+        except UnicodeDecodeError as error:
+            pass_on_interruption(error)
+    raise LibraryError("invalid UTF-8 code")
 
 
 _NEXT_CODE = Native(library.builtin(next_code))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from moonlet.numeric.numerals import WHITESPACE, parse_number
+import functools
+import re
+
+from moonlet.numeric.numerals import HEXADECIMAL_DIGITS, WHITESPACE, parse_number
 from moonlet.runtime.calls.arguments import check_integer, check_string
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError
@@ -19,7 +22,6 @@ if TYPE_CHECKING:
 _LARGEST_PIECE = 1 << 16
 _MAX_NUMERAL_LENGTH = 200
 _DIGITS = "0123456789"
-_HEXADECIMAL_DIGITS = "0123456789abcdefABCDEF"
 
 
 class _Text:
@@ -73,7 +75,23 @@ def _read_count(state: State, stream: Stream, count: int) -> str | None:
     return text.whole() or None
 
 
+@functools.cache
+def _plain_numeral() -> re.Pattern[str]:
+    """An integer that fits or, with its group, a float; and after it something that cannot be more of it."""
+    return re.compile(rf"[{WHITESPACE}]*+-?[0-9]{{1,18}}+(\.[0-9]{{1,40}}+)?(?=[^0-9.eExX])")
+
+
 def _read_number(state: State, stream: Stream) -> int | float | None:
+    found = stream.read_match(_plain_numeral())
+    if found is None:
+        return _read_any_number(state, stream)
+    text = found[0]
+    if state.meter.is_counting:
+        state.meter.charge(len(text))  # The same either way, since what has been read ahead is a matter of chance.
+    return float(text) if found.lastindex else int(text)
+
+
+def _read_any_number(state: State, stream: Stream) -> int | float | None:
     """Takes the longest text that could begin a numeral, and does not put it back if it is none."""
     numeral = ""
     is_too_long = False
@@ -101,7 +119,7 @@ def _read_number(state: State, stream: Stream) -> int | float | None:
     take("+-")
     starts_with_zero = take("0")
     is_hexadecimal = starts_with_zero and take("xX")
-    digits = _HEXADECIMAL_DIGITS if is_hexadecimal else _DIGITS
+    digits = HEXADECIMAL_DIGITS if is_hexadecimal else _DIGITS
     has_digits = take_digits(digits) or (starts_with_zero and not is_hexadecimal)
     if take(".") and take_digits(digits):
         has_digits = True
@@ -130,10 +148,14 @@ def _read_one(state: State, stream: Stream, form: Value, position: int) -> Value
 
 def read_formats(state: State, stream: Stream, formats: Sequence[Value], first_position: int) -> Results:
     """The results of `read`, always as a tuple. They stop at the first format that finds nothing."""
-    values = []
+    values: list[Value] = []
     try:
-        for position, form in enumerate(formats or ("l",), first_position):
-            values.append(value := _read_one(state, stream, form, position))
+        for form in formats or ("l",):
+            if form in ("n", "*n"):
+                value: Value = _read_number(state, stream)
+            else:
+                value = _read_one(state, stream, form, first_position + len(values))
+            values.append(value)
             if value is None:
                 break
     except OSError as error:

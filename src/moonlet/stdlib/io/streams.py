@@ -14,6 +14,10 @@ from moonlet.runtime.signals import pass_on_interruption
 from moonlet.runtime.values import TRUE, Results
 from moonlet.stdlib.io.system import system_error, to_system
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+
 BUFFER_SIZE = 4096
 
 _CREATION_FLAGS = {"r": 0, "w": os.O_CREAT | os.O_TRUNC, "a": os.O_CREAT | os.O_APPEND}
@@ -39,6 +43,10 @@ class Stream:
     def read_part_of_line(self) -> str:
         """Up to and including the next newline, or less."""
         raise system_error(errno.EBADF)
+
+    def read_match(self, regex: re.Pattern[str]) -> re.Match[str] | None:
+        """Take what `regex` matches, if it does within what has been read ahead."""
+        return None
 
     def write(self, text: str) -> None:
         raise system_error(errno.EBADF)
@@ -114,6 +122,12 @@ class DescriptorStream(Stream):
         start = self._position
         self._position = end = self._input.find("\n", start) + 1 or len(self._input)
         return self._input[start:end]
+
+    def read_match(self, regex: re.Pattern[str]) -> re.Match[str] | None:
+        found = regex.match(self._input, self._position)
+        if found is not None:
+            self._position = found.end()
+        return found
 
     def _fill(self, size: int) -> None:
         if not self._readable:

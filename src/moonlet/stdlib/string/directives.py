@@ -150,6 +150,8 @@ def _literal(state: State, value: Value, position: int) -> str:
 
 def _quoted(state: State, text: str) -> str:
     state.charge(len(text) // BYTES_PER_STEP)
+    if len(text) < BYTES_PER_STEP and text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
     buffer = Buffer(state)
     add = buffer.adder()
     copied = 0

@@ -8,7 +8,7 @@ from moonlet.runtime.signals import ArgumentError, Turn
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.buffer import Buffer
 from moonlet.stdlib.string.cache import parse_and_cache
-from moonlet.stdlib.text import plain_text, stringify
+from moonlet.stdlib.text import has_custom_text, plain_text, stringify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,33 +26,30 @@ def _load_format(state: State, text: str) -> Format:
 
 def format_(state: State, text: str, *values: Value) -> Results | Resumable:
     parsed = _formats.get(text) or _load_format(state, text)
-    if len(values) != parsed.python_arity or (parsed.has_text and _has_custom_text(state)):
+    if len(values) != parsed.python_arity or (parsed.has_text and has_custom_text(state)):
         return _format_each(state, parsed, values)
-    length = 0
-    for index, value in enumerate(values):
-        directive = parsed.directives[index]
+    length = index = 0
+    for value in values:
         if type(value) is int:
-            if value < 0 and directive.is_unsigned:
+            if value < 0 and parsed.directives[index].is_unsigned:
                 break
         elif type(value) is str:
+            directive = parsed.directives[index]
             if directive.letter != "s" or (directive.is_modified and "\0" in value):
                 break
             length += len(value)
-        elif type(value) is not float or not directive.is_float or value - value != 0.0:
-            break
+        elif type(value) is not float or not parsed.directives[index].is_float or value - value != 0.0:
+            if parsed.directives[index].letter != "s" or (piece := plain_text(state, value)) is None or "\0" in piece:
+                break
+            length += len(piece)
+            values = (*values[:index], piece, *values[index + 1 :])
+        index += 1  # noqa: SIM113
     else:
         if state.meter.is_counting or state.memory.is_counting:
             length += parsed.usual_length
             state.charge(len(values) + length // BYTES_PER_STEP, STRING_SIZE + length)
         return text % values
     return _format_each(state, parsed, values)
-
-
-def _has_custom_text(state: State) -> bool:
-    """Whether strings or numbers may have a `__tostring`."""
-    metatables = state.type_metatables
-    of_strings = metatables.get("string")
-    return "number" in metatables or (of_strings is not None and of_strings.hash.get("__tostring") is not None)
 
 
 def _format_each(state: State, parsed: Format, values: tuple[Value, ...]) -> Resumable:
@@ -70,8 +67,7 @@ def _format_each(state: State, parsed: Format, values: tuple[Value, ...]) -> Res
             piece = directive.fit_text(text, position)
         else:
             piece = directive.convert(state, value, position)
-        add(directive.preceding)
-        add(piece)
+        add(directive.preceding + piece)
         if state.meter.wants_turn:
             yield Turn()
     add(parsed.tail)
