@@ -41,6 +41,8 @@ def run(source, n, steps=float("inf"), memory=None):
         ("utf8.offset('a' .. ('\\x80'):rep(n), 2)", 500_000),
         ("local s = ('x'):rep(n) for i = 1, 100 do utf8.len(s) end", 500_000),
         ("local s = ('x'):rep(n) for i = 1, 100 do s:find('y', 1, true) end", 500_000),
+        ("local s = ('x'):rep(n) for i = 1, 100 do s:find('y%d') end", 500_000),
+        ("local s = ('x'):rep(n) for i = 1, 100 do s:gsub('y%d', '') end", 500_000),
         ("table.move({}, 1, n, 2)", 2**60),
         ("table.unpack({}, 1, n)", 900_000),
         ("table.concat(setmetatable({}, {__index = function() return '' end}), '', 1, n)", 2**60),

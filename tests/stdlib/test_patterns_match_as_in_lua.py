@@ -133,7 +133,7 @@ def test_steps_do_not_depend_on_what_is_cached(subject, pattern, copies, replace
     assert len(set(counts)) == 1
 
 
-@pytest.mark.parametrize("pattern", ["%d+", "^(%a+)=", "(%a+)=(%d)", "^%s*(.-)%s*$"])
+@pytest.mark.parametrize("pattern", ["%d+", "b%d", "ab?c", "^(%a+)=", "(%a+)=(%d)", "^%s*(.-)%s*$"])
 def test_steps_are_the_same_on_first_use_around_the_covered_length(pattern):
     function = MoonletFunction("return string.match(...)", metered=True)
     function("", "")
@@ -147,3 +147,11 @@ def test_steps_are_the_same_on_first_use_around_the_covered_length(pattern):
             function("a" * length, pattern)
             counts.add(function.state.meter.switch_to(Budget()).steps)
         assert len(counts) == 1
+
+
+@pytest.mark.parametrize("metered", [False, True])
+def test_a_pattern_whose_prefix_is_absent_is_not_compiled(metered):
+    function = MoonletFunction("string.match(...) string.gsub(..., select(2, ...), '')", metered)
+    searching.patterns.clear()
+    with mock.patch("re.compile", side_effect=AssertionError):
+        function("key1 = 2; " * 200, "%f[%w]key2%s*=%s*(%d+)")

@@ -88,6 +88,10 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
     if pattern.is_anchored:
         limit = 1
     is_metered = state.meter.is_counting
+    if pattern.prefix and pattern.prefix not in s:
+        if is_metered and len(s) >= BYTES_PER_STEP:
+            state.meter.charge(len(s) // BYTES_PER_STEP)
+        return s, 0
     if type(replacement) is str:
         template = _templates.get(replacement) or parse_and_cache(state, _templates, _Template, replacement)
         if pattern.literal and template.constant is not None:
@@ -119,8 +123,6 @@ def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | No
 def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Results:
     if len(s) >= BYTES_PER_STEP and state.meter.is_counting:
         state.meter.charge(len(s) // BYTES_PER_STEP)
-    if old not in s:
-        return s, 0
     count = s.count(old)
     if count > limit:
         count = limit

@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 
     Search: TypeAlias = Callable[[str, int], Found | None]
 
-# Use is counted in characters of subject, and each search adds a few for its own overhead.
+# Use is counted in characters of subject, and each search adds a few for its own overhead. The matcher skips to a
+# prefix as fast as `re` does, so what comes before that does not count.
 USE_WORTH_COMPILING = 600
 _USE_PER_SEARCH = 12
 # A `%b` takes far longer to compile, and the matcher is quick to skip to its opener.
@@ -58,6 +59,8 @@ class Pattern:
         self._is_translatable = len(text) <= LONGEST_CACHED and analysis.is_translatable(syntax)
         self.is_regular = self._is_translatable and BALANCED not in kinds
         self.matcher = Matcher(syntax)
+        # What to look for first, if every match begins with a certain text and may do so anywhere.
+        self.prefix = "" if self.is_anchored else self.matcher.prefix
         self.can_match_empty = analysis.can_match_empty(kinds)
         # After an empty match `re` looks for a longer one at the same place, which only a lazy repeat can give.
         self._suits_finditer = not self.is_anchored and not (self.can_match_empty and FEWEST in kinds)
@@ -107,7 +110,7 @@ class Pattern:
     def search(self, subject: str, position: int) -> Found | None:
         """The first match at or after `position`, with no limit on the work."""
         if self.shortcut is None:
-            self._note_use(0 if self.is_anchored else len(subject) - position)
+            self._note_use(subject, position)
         if self.shortcut is None:
             found = self.matcher.search(subject, position, self.is_anchored, FREE)
             assert not isinstance(found, Paused)
@@ -115,7 +118,7 @@ class Pattern:
         return self.shortcut(subject, position)
 
     def scanner_for(self, subject: str) -> re.Pattern[str] | None:
-        self._note_use(len(subject))
+        self._note_use(subject, 0)
         if (
             self.is_regular
             or self.is_anchored
@@ -173,6 +176,10 @@ class Pattern:
 
     def first_search(self, subject: str, position: int, meter: Meter) -> Found | Paused | None:
         """`search` within the limits, for a call that has made no other."""
+        if self.prefix:
+            position = metering.find_prefix(subject, self.prefix, position, meter)
+            if position < 0:
+                return None
         cost = self._cost or self._find_cost()
         if len(subject) - position <= self.covered_length:
             return self.search(subject, position)
@@ -263,8 +270,9 @@ class Pattern:
             yield found
             last_end = found.end()
 
-    def _note_use(self, length: int) -> None:
-        self._use += _USE_PER_SEARCH + length
+    def _note_use(self, subject: str, position: int) -> None:
+        start = subject.find(self.prefix, position)
+        self._use += _USE_PER_SEARCH + (0 if start < 0 else len(subject) - start)
         if self._use >= USE_WORTH_COMPILING and self.is_regular:
             self.compile()
 

@@ -85,7 +85,7 @@ class Match:
 
 
 class Matcher:
-    __slots__ = ("_group_count", "_items", "_non_starters", "_prefix", "_tries_once")
+    __slots__ = ("_group_count", "_items", "_non_starters", "_tries_once", "prefix")
 
     def __init__(self, syntax: Syntax) -> None:
         self._items = syntax.items
@@ -96,7 +96,7 @@ class Matcher:
                 kind, operand = item
                 break
         # What every match begins with, and what none does.
-        self._prefix: str = operand if kind == LITERAL else operand[0] if kind == BALANCED else ""
+        self.prefix: str = operand if kind == LITERAL else operand[0] if kind == BALANCED else ""
         self._non_starters = complement(operand) if kind in (ONE, AT_LEAST_ONE) else ""
         # With a leading `.*`, the first start tries all that a later one could, unless something looks at that start.
         self._tries_once = (
@@ -107,9 +107,9 @@ class Matcher:
 
     def next_candidate(self, subject: str, position: int, meter: Payer) -> int:
         """Skip, at C's speed, some positions at which no match can start."""
-        if not self._prefix:
+        if not self.prefix:
             return _end_of_run(subject, position, self._non_starters, meter) if self._non_starters else position
-        found = subject.find(self._prefix, position)
+        found = subject.find(self.prefix, position)
         if found < 0:
             found = len(subject)
         meter.charge((found - position) // BYTES_PER_STEP)

@@ -62,6 +62,14 @@ class Cost:
         return bisect_right(range(work), work, key=self.sweep) - 1 if self.is_bounded else -1
 
 
+def find_prefix(subject: str, prefix: str, position: int, meter: Meter) -> int:
+    """`str.find`, for the first search of a call. A pattern that it rules out need be neither costed nor compiled."""
+    found = subject.find(prefix, position)
+    if (steps := ((len(subject) if found < 0 else found) - position) // BYTES_PER_STEP) > COVERED_STEPS:
+        meter.charge(steps)
+    return found
+
+
 def prepay(cost: Cost, length: int, meter: Meter) -> bool:
     """Pay for trying every start in `length` characters, if that is a small job. Returns whether it is."""
     if not cost.is_bounded or length > SMALL_JOB or (work := cost.sweep(length)) > SMALL_JOB:

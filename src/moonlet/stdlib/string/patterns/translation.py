@@ -9,6 +9,7 @@ that the true one does not start before it.
 
 from __future__ import annotations
 
+import functools
 import re
 
 from moonlet.stdlib.string.patterns.analysis import is_possessive
@@ -102,6 +103,7 @@ def _frontier(members: str) -> str:
     return f"(?<!{_character_class(members)})(?={_character_class(members)})"
 
 
+@functools.lru_cache(maxsize=256)
 def _character_class(members: str) -> str:
     if len(members) == len(EVERYTHING):
         return "."
