@@ -38,7 +38,7 @@ def find(state: State, s: str, text: str, init: int = 1, plain: bool = False) ->
     if not plain:
         pattern = patterns.get(text) or load_pattern(state, text)
         if pattern.text_to_find is None:
-            if pattern.starters and s[start : start + 1] not in pattern.starters:
+            if pattern.starters and start < len(s) and s[start] not in pattern.starters:
                 return None
             if pattern.lone_class and start < len(s) and s[start] in pattern.lone_class:
                 return start + 1, start + 1
@@ -75,7 +75,7 @@ def match(state: State, s: str, text: str, init: int = 1) -> Results | Resumable
     if start > len(s):
         return None
     pattern = patterns.get(text) or load_pattern(state, text)
-    if pattern.starters and s[start : start + 1] not in pattern.starters:
+    if pattern.starters and start < len(s) and s[start] not in pattern.starters:
         return None
     if pattern.lone_class and start < len(s) and s[start] in pattern.lone_class:
         return s[start]
