@@ -1,6 +1,7 @@
 """A table against a dict, under the operations of both tiers."""
 
 from functools import partial
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from moonlet.runtime.signals import OperationError
 from moonlet.runtime.tables.access import raw_clear, raw_get, raw_items, raw_length, raw_next, raw_set
 from moonlet.runtime.tables.table import new_table
+from moonlet.runtime.values import FALSE
 
 NAMES = [f"name{index}" for index in range(30)]
 KEYS = [*range(-1, 40), 100, 1 << 40, 0.5, 3.0, *NAMES]
@@ -84,6 +86,73 @@ def test_queue_does_not_keep_the_slots_behind_it():
         raw_set(table, key, key)
         raw_set(table, key - 10, None)
     assert len(table.array) + len(table.hash) < 1000
+
+
+@pytest.mark.parametrize("period", [1, 2, 4, 7])
+@pytest.mark.parametrize("first", range(1000, 1004))
+def test_cleared_keys_are_swept_out_of_a_dict_that_mixes_integers_and_names(period, first):
+    table = new_table()
+    keys = [key if key % period else str(key) for key in range(first, 10_000)]
+    for old, new in zip(keys, keys[10:], strict=False):
+        raw_set(table, new, 0)
+        raw_clear(table, old)
+    assert len(table.hash) < 100
+
+
+def test_traversal_goes_on_from_a_cleared_integer_when_a_name_is_cleared_after_it():
+    table = new_table()
+    for key in ("kept", 1000, *NAMES, 2000):
+        raw_set(table, key, 0)
+    for name in NAMES[1:]:
+        raw_clear(table, name)
+    raw_set(table, "inserted", 0)
+    raw_clear(table, 1000)
+    raw_clear(table, NAMES[0])
+    assert raw_next(table, 1000) == (2000, 0)
+
+
+@pytest.mark.parametrize("gap", [0, 3, 4, 5, 19, 20, 21, 259, 260, 261, 1000])
+@pytest.mark.parametrize("value", [0, "", FALSE, new_table(), None])
+def test_next_finds_the_first_value_after_a_gap(gap, value):
+    table = new_table(1100)
+    raw_set(table, gap + 1, value)
+    assert raw_next(table, None) == (None if value is None else (gap + 1, value))
+
+
+@pytest.mark.parametrize("spell", [int, str, lambda number: 7 * number], ids=["array", "names", "sparse"])
+def test_work_list_gives_its_first_member_while_it_is_drained_and_refilled(spell):
+    random = Random(1)
+    twins = Twins(random)
+    for number in range(1, 1000):
+        twins.set(spell(number))
+    while (entry := raw_next(twins.table, None)) is not None:
+        assert entry == next(raw_items(twins.table))
+        twins.clear(entry[0])
+        if random.random() < 0.4:
+            twins.set(spell(random.randrange(1, 1200)))
+        if random.random() < 0.01:
+            due, key = set(twins.model), None
+            while (entry := raw_next(twins.table, key)) is not None:
+                due.remove(key := entry[0])
+                if random.random() < 0.02:
+                    twins.clear(raw_next(twins.table, None)[0])
+            assert not due & twins.model.keys()
+    assert not twins.model
+
+
+def test_draining_a_dict_seldom_starts_from_its_first_entry():
+    class Counting(dict):
+        scans = 0
+
+        def items(self):
+            self.scans += 1
+            return super().items()
+
+    table = new_table()
+    table.hash = Counting.fromkeys(map(str, range(20_000)), 0)
+    while (entry := raw_next(table, None)) is not None:
+        raw_clear(table, entry[0])
+    assert table.hash.scans < 1000
 
 
 def test_keys_set_backwards_end_in_the_array():

@@ -47,19 +47,28 @@ def raw_set(table: Table, key: Value, value: Value) -> None:
             return
     if value is not None:
         table.hash[key] = value
-    elif table.hash.get(key) is not None:
-        clear_in_hash(table, key)
+    else:
+        raw_clear(table, key)
 
 
 def raw_clear(table: Table, key: Value) -> None:
     """`raw_set(key, None)` for code that may be popping a stack: the array shrinks with it."""
     if type(table) is not Table:
         _other(table).set(key, None)
-    elif type(key) is int and 0 < key == len(table.array) - 1:
-        table.array.pop()
-        if table.side_notes is None:
-            table.side_notes = Notes()
-    elif type(key) is float or key is None or (type(key) is int and 0 < key < len(table.array)):
+    elif type(key) is int and key > 0:
+        last = len(table.array) - 1
+        if key < last:
+            table.array[key] = None
+        elif key == last:
+            table.array.pop()
+            if table.side_notes is None:
+                table.side_notes = Notes()
+        elif table.hash.get(key) is not None:
+            if table.side_notes is not None and table.side_notes.cleared:
+                clear_in_hash(table, key)
+            else:
+                table.hash[key] = None
+    elif key is None or (type(key) is float and type(normal_key(key)) is int):
         raw_set(table, key, None)
     elif table.hash.get(key) is not None:
         clear_in_hash(table, key)

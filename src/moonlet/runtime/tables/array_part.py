@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from moonlet.runtime.limits.long_work import note_pass
+from moonlet.runtime.tables.hash_part import sweep_after_insertion
 from moonlet.runtime.tables.table import NO_ARRAY, Table, best_array_size, notes_of, shrink_if_hollow
 
 TYPE_CHECKING = False
@@ -32,7 +33,8 @@ def insert_index(table: Table, key: int, value: Value) -> None:
         return
     size = len(table.hash)
     table.hash[key] = value
-    if len(table.hash) > size and not size & size + 1 and _can_afford_rebalance(table):
+    is_due = len(table.hash) > size and not size & size + 1
+    if is_due and not sweep_after_insertion(table) and _can_afford_rebalance(table):
         _rebalance(table)
 
 
@@ -42,7 +44,7 @@ def absorb_following_keys(table: Table) -> None:
         array.append(value)
     shrink_if_hollow(entries)
     if table.side_notes is not None:
-        table.side_notes.successors = None
+        table.side_notes.forget_order()
 
 
 def _can_afford_rebalance(table: Table) -> bool:
@@ -60,8 +62,9 @@ def _can_afford_rebalance(table: Table) -> bool:
 def _rebalance(table: Table) -> None:
     entries = table.hash
     note_pass(len(table.array) + len(entries))
-    indexes = [key for key, value in entries.items() if type(key) is int and key > 0 and value is not None]
     in_array = [key for key, value in enumerate(table.array) if value is not None]
+    reach = 2 * (len(in_array) + len(entries))  # No array that is more than half full is longer.
+    indexes = [key for key in entries if type(key) is int and key < reach and key > 0 and entries[key] is not None]
     size, _ = best_array_size(in_array + indexes)
     if size == len(table.array) - 1:
         return

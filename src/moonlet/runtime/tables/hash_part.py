@@ -3,6 +3,9 @@
 Lua lets a traversal clear keys, and go on from a cleared one, but not insert. So a cleared key stays in the dict, and
 an insertion, seen as a change of the dict's size, says that no traversal needs the cleared keys any more.
 
+Clearing a positive integer is a bare store, until another kind of key is cleared, because queues do little else. The
+insertion that brings the dict to a power of two in size sweeps such keys out.
+
 `t.name = nil` stores straight into the dict, so a sweep can take out a name at which a later traversal stands. It
 leaves `notes.swept`, which gives each such name its *heir*: the next key that stayed. An insertion ends that too.
 """
@@ -13,7 +16,7 @@ from itertools import compress, islice, pairwise
 
 from moonlet.runtime.limits.long_work import LONG_PASS, note_pass
 from moonlet.runtime.signals import OperationError
-from moonlet.runtime.tables.table import Notes, Table, notes_of, shrink_if_hollow
+from moonlet.runtime.tables.table import Notes, Table, notes_of, refill, shrink_if_hollow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
 _CLEARED_KEYS_WORTH_SKIPPING = 8
 # Python passes over this many removed entries of a dict in the time that a loop here takes for one entry.
 _HOLES_PER_ENTRY = 16
+# In a dict of fewer keys, passing over the removed entries is quicker than remembering where they end.
+_LONG_DICT = 256
 
 
 def clear_in_hash(table: Table, key: Value) -> None:
@@ -43,6 +48,21 @@ def _sweep(table: Table, notes: Notes) -> None:
     _drop(table, cleared)
     notes.cleared = 0
     notes.swept = {hash(key): following for key, following in heirs.items() if type(key) is str}
+
+
+def sweep_after_insertion(table: Table) -> bool:
+    """Sweep if that halves the dict, so that it takes many insertions to come back to this size. Returns whether."""
+    entries = table.hash
+    if len(entries) <= _CLEARED_KEYS_WORTH_SKIPPING:
+        return False
+    note_pass(len(entries))
+    if 2 * len([value for value in entries.values() if value is None]) < len(entries):
+        return False
+    refill(entries, {key: value for key, value in entries.items() if value is not None})
+    if (notes := table.side_notes) is not None:
+        notes.forget_order()
+        notes.swept, notes.cleared, notes.size_at_clear = None, 0, len(entries)
+    return True
 
 
 def search_and_sweep(table: Table, ids: Collection[int]) -> list[tuple[Value, Value]]:
@@ -80,30 +100,51 @@ def _heirs(table: Table, is_going: Callable[[Value], bool]) -> dict[Value, Value
 
 
 def _drop(table: Table, keys: Collection[Value]) -> None:
-    for key in keys:
-        del table.hash[key]
-    shrink_if_hollow(table.hash)
+    entries = table.hash
     if (notes := table.side_notes) is not None:
-        notes.successors = None
+        notes.forget_order()
         notes.size_at_clear -= len(keys)
+    for key in keys:
+        del entries[key]
+    shrink_if_hollow(entries)
 
 
 def first_in_hash(table: Table) -> tuple[Value, Value] | None:
+    entries, notes = table.hash, table.side_notes
+    if notes is not None and notes.dropped_first:
+        while front := notes.front:
+            key = front[-1]
+            if (value := entries[key]) is not None:
+                return key, value
+            notes.successors = None
+            notes.size_at_clear -= 1
+            del front[-1], entries[key]
+        note_pass(len(entries) // _HOLES_PER_ENTRY)
     skipped = 0
     found = None
-    if table.side_notes is not None and table.side_notes.dropped_first:
-        note_pass(len(table.hash) // _HOLES_PER_ENTRY)
-    for entry in table.hash.items():
+    for entry in entries.items():
         if entry[1] is not None:
             found = entry
             break
         skipped += 1
     if skipped > _CLEARED_KEYS_WORTH_SKIPPING:
-        # Otherwise emptying a table with `next(t)` would pass over them again and again.
-        notes = notes_of(table)
-        _drop(table, list(islice(table.hash, skipped)))
-        notes.dropped_first = True
+        _drop_first(table, skipped)
     return found
+
+
+def _drop_first(table: Table, count: int) -> None:
+    """Otherwise emptying a table with `next(t)` would pass over the cleared keys again and again.
+
+    Python in turn passes over the entries that they leave, so the keys that come next are noted in `front`. It doubles
+    each time that it is used up, and so costs no more than the work that has been done on it.
+    """
+    entries, notes = table.hash, notes_of(table)
+    front_size = min(2 * notes.front_size + count, (len(entries) - count) // 2)
+    notes.dropped_first = True
+    _drop(table, list(islice(entries, count)))
+    if len(entries) > _LONG_DICT:
+        notes.front, notes.front_size = list(islice(entries, front_size))[::-1], front_size
+    note_pass(count + front_size)
 
 
 def next_in_hash(table: Table, key: Value) -> tuple[Value, Value] | None:

@@ -134,7 +134,7 @@ class NodeTable(OtherLayout):
     def _rehash(self, newcomer: Value) -> None:
         note_pass(len(self.array) + len(self.hash))
         keys = [newcomer, *(key for key, _ in raw_items(self))]
-        array_size, in_array = best_array_size(keys)
+        array_size, in_array = best_array_size([key for key in keys if type(key) is int and key > 0])
         self._report(FULL, newcomer, len(keys), in_array)
         self._resize(array_size, len(keys) - in_array)
 
