@@ -18,7 +18,7 @@ from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 from pygments.lexers.scripting import LuaLexer
 
-from moonlet.compiler.lexer import NAME, Lexer
+from moonlet.compiler.lexer import KEYWORDS
 from moonlet.runtime.state import State
 from moonlet.runtime.tables.access import raw_items
 from moonlet.runtime.tables.table import Table
@@ -59,7 +59,7 @@ def _fields(state: State, value: Value) -> dict[str, Value]:
 
 
 def _is_name(key: str) -> bool:
-    return re.fullmatch(_NAME, key) is not None and next(Lexer(key, "", None).tokens())[0] == NAME
+    return re.fullmatch(_NAME, key) is not None and key not in KEYWORDS
 
 
 class NameCompleter(Completer):

@@ -1,13 +1,15 @@
 """Source text to tokens.
 
-One regular expression recognises the common tokens whole. Of the rare ones it sees only the start: a method
-reads the rest, and the scan resumes behind it. Tokens are made on demand, so the first error in the text is
-the one reported, whether it is lexical or grammatical.
+One regular expression cuts a window of the source into the texts of its tokens, and a dict turns those into tokens, so
+Python does nothing for a text that it has seen before. A batch ends before a rare token, such as a string with escapes,
+or else before the last one in the window, which may be cut short. That token is read by a method, and only when the
+parser has come to it. So the first error in the text is the one reported, whether it is lexical or grammatical.
 """
 
 from __future__ import annotations
 
 import re
+import sys
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.bytecode.metering import BYTES_PER_STEP
@@ -16,40 +18,46 @@ from moonlet.numeric.numerals import parse_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import NoReturn
+    from typing import Any, NoReturn
 
     from moonlet.bytecode.metering import Charge
 
-    # Kind, text, the value of a numeral or string, and the line on which the token ends.
-    Token = tuple[str, str, int | float | str | None, int]
+    # Kind, text, and the value of a literal.
+    Token = tuple[str, str, Any]
 
 # The kind of a keyword or symbol is its own text.
 NAME = "<name>"
 NUMERAL = "<number>"
 STRING = "<string>"
 EOF = "<eof>"
+# Not for the parser: a comment, a line break or the end of a batch. Its value is the number of lines that it ends.
+GAP = "<gap>"
 
-_KEYWORDS = frozenset((
+KEYWORDS = (
     "and", "break", "do", "else", "elseif", "end", "false", "for", "function", "goto", "if", "in", "local", "nil",
     "not", "or", "repeat", "return", "then", "true", "until", "while",
-))  # fmt: skip
+)  # fmt: skip
+_LINE_BREAKS = ("\n", "\r", "\n\r", "\r\n")
+_COMMENT = (GAP, "", 0)
+END_OF_BATCH = (GAP, "", None)
+_FIXED_TOKENS: dict[str, Token] = {
+    **{keyword: (keyword, keyword, {"true": True, "false": False}.get(keyword)) for keyword in KEYWORDS},
+    **dict.fromkeys(_LINE_BREAKS, (GAP, "", 1)),
+}
 
+# The last alternative takes a rare token, and the rest of the window with it.
 _TOKEN = re.compile(
-    r"[ \t\v\f]*+(?:"
-    r"([A-Za-z_]\w*)"
-    r"|([(),{}\]+*%^#&|;]|[=~]=?|\.\.\.?|\.(?!\d)|\[(?![=\[])|-(?!-)|<[<=]?|>[>=]?|::?|//?)"
-    r"|(\n\r?|\r\n?)"
-    r"|(\d{1,18}+(?![\w.]))"
-    r"""|("[^"\\\r\n]*+"|'[^'\\\r\n]*+')"""
-    r"|(\d++\.\d++(?![\w.]))"
-    r"|(--(?!\[=*+\[)[^\r\n]*)"
-    r"|(--\[=*\[|\[=*\[?|.|))",
-    re.ASCII,
+    r"[ \t\v\f]*+("
+    r"[A-Za-z_]\w*+"
+    r"|[(),{}\]+*%^#&|;]|[=~]=?|\n\r?"
+    r"""|"[^"\\\r\n]*+"|\.\.\.?|\.(?!\d)|\d{1,18}+(?:\.\d++)?+(?![\w.])|'[^'\\\r\n]*+'"""
+    r"|\[(?![=\[])|-(?!-)|--(?!\[=*+\[)[^\r\n]*+|<[<=]?|>[>=]?|::?|//?|\r\n?"
+    r"|.*)",
+    re.ASCII | re.DOTALL,
 )
-_WORD, _SYMBOL, _NEWLINE, _INTEGER, _PLAIN_STRING, _FLOAT, _COMMENT, _RARE = range(1, 9)
 
 # Left as text: `re` compiles each on first use.
+_LONG_OPENING = r"--\[=*+\[|\[=*+\[|\[=+|"
 _LINE_BREAK = r"\n\r?|\r\n?"
 _SOME_LINES = r"(?:\n\r?|\r\n?|[^\r\n]+){1,4096}"
 _STRING_STOP = r"""["'\\\r\n]|\Z"""
@@ -61,7 +69,8 @@ _ESCAPE = r"\\(?:[0-9]{1,3}|x[0-9a-fA-F]{0,2}|u(?:\{[0-9a-fA-F]*)?|z[ \t-\r]*|\n
 _LETTER_ESCAPES = dict(zip("abfnrtv\\\"'", "\a\b\f\n\r\t\v\\\"'", strict=True))
 _MAX_CODE_POINT = 0x10FFFF
 
-_BATCH = range(1, 513)  # The tokens between two charges.
+_WINDOW = 1024  # The bytes that one batch is read from.
+_MOST_KNOWN_TOKENS = 4096
 _STEPS_PER_TOKEN = 4
 _BYTES_PER_TOKEN = 32
 
@@ -83,96 +92,115 @@ def _match(pattern: str, text: str, position: int) -> re.Match[str]:
     return found
 
 
-class Lexer:
-    """`_position` and `_line` are current only while a rare token is being read."""
+class _KnownTokens(dict[str, "Token"]):
+    """The common tokens, by their text."""
 
-    __slots__ = ("_charge", "_chunk_name", "_line", "_position", "_source")
+    __slots__ = ()
+
+    def __missing__(self, text: str) -> Token:
+        first = text[0]
+        token: Token
+        if first in "0123456789":
+            token = NUMERAL, text, float(text) if "." in text else int(text)
+        elif first in "\"'":
+            token = STRING, text, text[1:-1]
+        elif text.isidentifier():
+            token = NAME, text, None
+        elif text.startswith("--"):
+            return _COMMENT
+        else:
+            token = sys.intern(text), text, None
+        self[text] = token
+        return token
+
+
+class Lexer:
+    """`line` is kept by whoever takes the tokens, except that a rare token adds the lines within it."""
+
+    __slots__ = ("_known", "_position", "_source", "charge", "chunk_name", "line")
 
     def __init__(self, source: str, chunk_name: str, charge: Charge | None) -> None:
+        self.chunk_name = chunk_name
+        self.charge = charge
+        self.line = 1
         self._source = source
-        self._chunk_name = chunk_name
-        self._charge = charge
         self._position = 0
-        self._line = 1
+        self._known = _KnownTokens(_FIXED_TOKENS)
         if charge:
             charge(len(source) // BYTES_PER_STEP, 0)
 
-    def tokens(self) -> Iterator[Token]:
-        """Every token, and then EOF for ever."""
-        while True:
-            start = self._position
-            line = self._line
-            for count, match in zip(_BATCH, _TOKEN.finditer(self._source, start), strict=False):  # noqa: B007
-                group = match.lastindex
-                if group == _WORD:
-                    text = match[_WORD]
-                    yield text if text in _KEYWORDS else NAME, text, None, line
-                elif group == _SYMBOL:
-                    text = match[_SYMBOL]
-                    yield text, text, None, line
-                elif group == _NEWLINE:
-                    line += 1
-                elif group == _INTEGER:
-                    text = match[_INTEGER]
-                    yield NUMERAL, text, int(text), line
-                elif group == _PLAIN_STRING:
-                    text = match[_PLAIN_STRING]
-                    yield STRING, text, text[1:-1], line
-                elif group == _FLOAT:
-                    text = match[_FLOAT]
-                    yield NUMERAL, text, float(text), line
-                elif group == _RARE:
-                    break
-            self._position = match.end()
-            self._line = line
-            token = self._read_rare(match[_RARE]) if group == _RARE else None
-            if self._charge:
-                size = self._position - start
-                self._charge(count * _STEPS_PER_TOKEN, count * _BYTES_PER_TOKEN + size)
-            if token:
-                yield token
+    def read_batch(self) -> list[Token]:
+        """The next tokens, last first, down to END_OF_BATCH. At the end of the source there is EOF for ever."""
+        source, start = self._source, self._position
+        if len(self._known) > _MOST_KNOWN_TOKENS:
+            self._known = _KnownTokens(_FIXED_TOKENS)
+        texts = _TOKEN.findall(source, start, start + _WINDOW)
+        while texts and not texts[-1]:
+            texts.pop()
+        if len(texts) > 1:
+            self._position = source.rindex(texts.pop(), start, start + _WINDOW)
+            batch = [END_OF_BATCH, *map(self._known.__getitem__, reversed(texts))]
+        else:
+            batch = [END_OF_BATCH, self._read_one()]
+        if self.charge:
+            count = len(batch) - 1
+            self.charge(count * _STEPS_PER_TOKEN, count * _BYTES_PER_TOKEN + self._position - start)
+        return batch
 
     def _fail(self, message: str, near: str) -> NoReturn:
-        raise syntax_error(self._chunk_name, self._line, message, near)
+        raise syntax_error(self.chunk_name, self.line, message, near)
 
-    def _read_rare(self, opening: str) -> Token | None:
-        """Finish the token that starts with `opening`. A long comment gives None."""
-        if not opening:
-            return EOF, "", None, self._line
+    def _read_one(self) -> Token:
+        """A token of any kind and length."""
+        source = self._source
+        match = _TOKEN.match(source, self._position)
+        assert match
+        start = match.start(1)
+        first = source[start : start + 1]
+        self._position = start + len(first)
+        if not first:
+            return EOF, "", None
+        if first in "\"'":
+            value = self._read_quoted(first)
+            return STRING, first + value + first, value
+        if first in "0123456789" or (first == "." and "0" <= source[start + 1 : start + 2] <= "9"):
+            return self._read_numeral(start)
+        if first in "-[" and (opening := _match(_LONG_OPENING, source, start)[0]):
+            self._position = start + len(opening)
+            return self._read_long(opening)
+        if first not in "\r\n" and (first in "!$?@\\`" or not " " <= first <= "~"):
+            return first, first, None
+        self._position = match.end()
+        return self._known[match[1]]
+
+    def _read_long(self, opening: str) -> Token:
         if opening.startswith("--"):
             self._read_long_brackets(opening[2:], "comment")
-            return None
-        if opening.startswith("["):
-            if not opening.endswith("["):
-                self._fail("invalid long string delimiter", quote(opening))
-            value = self._read_long_brackets(opening, "string")
-            return STRING, opening + value + opening.replace("[", "]"), value, self._line
-        if opening in "\"'":
-            value = self._read_quoted(opening)
-            return STRING, opening + value + opening, value, self._line
-        if opening in ".0123456789":
-            return self._read_numeral(self._position - 1)
-        return opening, opening, None, self._line
+            return _COMMENT
+        if not opening.endswith("["):
+            self._fail("invalid long string delimiter", quote(opening))
+        value = self._read_long_brackets(opening, "string")
+        return STRING, opening + value + opening.replace("[", "]"), value
 
     def _read_numeral(self, start: int) -> Token:
         """Lua takes all that might belong to a numeral, and only then asks whether it is one."""
         part = _match(_NUMERAL_START, self._source, start)
         pattern = _HEXADECIMAL_PART if part[1] else _DECIMAL_PART
         while (part := _match(pattern, self._source, part.end()))[2]:
-            if self._charge:
-                self._charge(1, 0)
+            if self.charge:
+                self.charge(1, 0)
         self._position = part.end()
         text = self._source[start : self._position]
         value = parse_number(text)
         if value is None:
             self._fail("malformed number", quote(text))
-        return NUMERAL, text, value, self._line
+        return NUMERAL, text, value
 
     def _read_long_brackets(self, opening: str, what: str) -> str:
-        first_line = self._line
+        first_line = self.line
         end = self._source.find(opening.replace("[", "]"), self._position)
         content = self._with_plain_line_breaks(self._source[self._position : end if end >= 0 else None])
-        self._line += content.count("\n")
+        self.line += content.count("\n")
         if end < 0:
             self._fail(f"unfinished long {what} (starting at line {first_line})", EOF)
         self._position = end + len(opening)
@@ -185,8 +213,8 @@ class Lexer:
         for lines in re.finditer(_SOME_LINES, text):
             piece, count = re.subn(_LINE_BREAK, "\n", lines[0])
             pieces.append(piece)
-            if self._charge:
-                self._charge(count // _STEPS_PER_TOKEN, 0)
+            if self.charge:
+                self.charge(count // _STEPS_PER_TOKEN, 0)
         return "".join(pieces)
 
     def _read_quoted(self, delimiter: str) -> str:
@@ -203,8 +231,8 @@ class Lexer:
             if character in "\r\n":
                 self._fail("unfinished string", quote("".join(pieces)))
             pieces.append(self._read_escape(pieces) if character == "\\" else character)
-            if self._charge:
-                self._charge(_STEPS_PER_TOKEN, 0)
+            if self.charge:
+                self.charge(_STEPS_PER_TOKEN, 0)
         return "".join(pieces)[1:]
 
     def _read_escape(self, pieces: list[str]) -> str:
@@ -222,7 +250,7 @@ class Lexer:
         following = source[self._position : self._position + 1]
         shown = escape + following
         if letter in "z\r\n":
-            self._line += self._with_plain_line_breaks(escape).count("\n")
+            self.line += self._with_plain_line_breaks(escape).count("\n")
             return "" if letter == "z" else "\n"
         if letter in "0123456789":
             if int(escape[1:]) <= 255:

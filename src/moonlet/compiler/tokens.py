@@ -2,32 +2,43 @@
 
 from __future__ import annotations
 
-from moonlet.compiler.lexer import EOF, NAME, Lexer, quote, syntax_error
+from moonlet.compiler.lexer import EOF, GAP, NAME, Lexer, quote, syntax_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from moonlet.bytecode.metering import Charge
+    from moonlet.compiler.lexer import Token
 
 
-class TokenReader:
-    """`previous_line` is the line of the last token consumed, which is the line that new instructions get."""
+class TokenReader(Lexer):
+    """`previous_line` is the line of the last token consumed, which is the line that new instructions get.
 
-    __slots__ = ("_tokens", "charge", "chunk_name", "kind", "line", "previous_line", "text", "value")
+    `ahead` has the tokens that follow, last first. It ends in a GAP, so one may look ahead as far as a GAP.
+    """
 
+    __slots__ = ("ahead", "kind", "previous_line", "text", "value")
+
+    kind: str
+    text: str
     value: Any
 
     def __init__(self, source: str, chunk_name: str, charge: Charge | None) -> None:
-        self.chunk_name = chunk_name
-        self.charge = charge
+        super().__init__(source, chunk_name, charge)
+        self.ahead: list[Token] = self.read_batch()
+        self.advance()
         self.previous_line = 1
-        self._tokens = Lexer(source, chunk_name, charge).tokens()
-        self.kind, self.text, self.value, self.line = next(self._tokens)
 
     def advance(self) -> None:
         self.previous_line = self.line
-        self.kind, self.text, self.value, self.line = next(self._tokens)
+        self.kind, self.text, self.value = self.ahead.pop()
+        while self.kind is GAP:
+            if self.value is None:
+                self.ahead = self.read_batch()
+            else:
+                self.line += self.value
+            self.kind, self.text, self.value = self.ahead.pop()
 
     def accept(self, kind: str) -> bool:
         if self.kind != kind:
