@@ -54,3 +54,39 @@ def test_random_programs(seed):
 
 def test_random_programs_are_mostly_valid():
     assert sum(isinstance(load_in_both(random_source(seed)), bytes) for seed in range(200)) > 180
+
+
+@pytest.mark.parametrize("constants", [0, 250, 255, 256])
+@pytest.mark.parametrize("space", [" ", "\n", "--\n"])
+def test_constructors_of_literals(constants, space):
+    literals = ["1", "1.0", "'a'", "true", "false", "nil", "- 2", "- 2.5", "- 0", "- 0.0", "- '1'", "- 2 ^ 2", "1 + x"]
+    fields = [f"{key} {value}" for key in ("", "k =", "[ 1 ] =", "[ 'k' ] =", "[ nil ] =") for value in literals]
+    words = ("{ " + " , ".join(f"{field} ; x or y , {{ {field} }}" for field in fields) + " }").split()
+    before = f"local _ = {{{','.join(map(str, range(100, 100 + constants)))}}} return "
+    for period in (1, 5, len(words)):
+        source = "".join(word + (" " if index % period else space) for index, word in enumerate(words))
+        assert isinstance(load_in_both(before + source), bytes)
+
+
+@pytest.mark.parametrize("field", ["1", "-1", "k = 1", "k = -1", "[1] = 2"])
+def test_literals_in_constructors_near_the_limits(field):
+    constants = f"x = {{{','.join(map(str, range(100, 400)))}}}"
+    for count in range(194, 201):
+        load_in_both(f"return {'(' * count}{{{field}, {field}}}{')' * count}")
+    for count in range(248, 255):
+        load_in_both(f"{constants} f({'x,' * count}{{{field}, {field}}})")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        *PROGRAMS,
+        "return 1 .. 2, ..., a.b, 12.5e1, 12345678901234567.5, a ~= b, a <= b >> c // d --[==[ x ]==] -- y\r\n, 'z'",
+        *("x = 1..2", "x = 1 $", "x = \xe9", "x = [=", "x = [==[ a", "x = 'a\nb'", "x = = 'a", "x = 12a", "x = \0"),
+    ],
+)
+def test_tokens_that_cross_the_end_of_a_window(source, monkeypatch):
+    monkeypatch.setattr("moonlet.compiler.lexer._MOST_KNOWN_TOKENS", 30)
+    for size in range(1, 24):
+        monkeypatch.setattr("moonlet.compiler.lexer._WINDOW", size)
+        load_in_both(source)

@@ -66,7 +66,7 @@ class Parser(TokenReader):
     def __init__(self, source: str, chunk_name: str, charge: Charge | None) -> None:
         super().__init__(source, chunk_name, charge)
         self.function = FunctionScope(Prototype(chunk_name), self, None)
-        self.breaks = cycle(_BREAKS)  # Each statement and each expression takes one.
+        self.breaks = cycle(_BREAKS)  # Each statement, expression and field takes one.
         self.level = 1  # Lua counts the call to its compiler too.
         self.stack_limit = _LEVELS_PER_STACK
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 from moonlet.bytecode import opcodes
 from moonlet.compiler.assembler import MULTIPLE
 from moonlet.compiler.descent import Parser
-from moonlet.compiler.lexer import NAME, NUMERAL, STRING
+from moonlet.compiler.lexer import NAME, STRING
+from moonlet.compiler.literals import LITERALS, literal_item, store_literal_field
 from moonlet.compiler.operands import (
     CALL,
     CONSTANT,
     LITERAL,
-    UNPLACED,
+    REGISTER,
     VARARG,
     Operand,
-    name_argument,
+    constant_argument,
     prepare_table,
     push,
     read,
@@ -38,7 +39,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.compiler.descent import Rule
 
-_KEYWORD_VALUES = {"nil": None, "true": True, "false": False}
 _SUFFIX_STARTS = frozenset((".", "[", ":", "(", "{", STRING))
 
 
@@ -60,16 +60,13 @@ class ExpressionParser(Parser):
             operand = self.variable(first_name or self.expect_name())
             if self.kind in _SUFFIX_STARTS:
                 operand = yield from self._suffixes(operand, line)
-        elif kind == NUMERAL:
-            operand = Operand(LITERAL, 0, self.value)
-            self.advance()
         elif kind == STRING:
             operand = self._string()
+        elif kind in LITERALS:
+            operand = Operand(LITERAL, 0, self.value)
+            self.advance()
         elif kind == "{":
             operand = yield from self._constructor()
-        elif kind in _KEYWORD_VALUES:
-            operand = Operand(LITERAL, 0, _KEYWORD_VALUES[kind])
-            self.advance()
         elif kind in UNARY:
             self.advance()
             operand = yield from self.expression(UNARY_PRECEDENCE)
@@ -125,14 +122,14 @@ class ExpressionParser(Parser):
         if operand is None:
             operand = function.find_variable(ENVIRONMENT)
             assert operand
-            select_field(operand, name_argument(function, name))
+            select_field(operand, constant_argument(function, name))
         return operand
 
     def named_field(self, table: Operand) -> None:
         """A dot or colon, and the name after it."""
         prepare_table(self.function, table)
         self.advance()
-        select_field(table, name_argument(self.function, self.expect_name()))
+        select_field(table, constant_argument(self.function, self.expect_name()))
 
     def _string(self) -> Operand:
         operand = Operand(CONSTANT, self.function.constant(self.value))
@@ -196,9 +193,8 @@ class ExpressionParser(Parser):
     def _constructor(self) -> Rule[Operand]:
         function = self.function
         line = self.line
-        operand = Operand(UNPLACED, function.emit(opcodes.NEWTABLE, 0, 0, 0))
-        pc = operand.index
-        table = push(function, operand)
+        pc = function.emit(opcodes.NEWTABLE, function.free_register, 0, 0)
+        table = function.reserve(1)
         self.advance()
         item_count = keyed_count = unstored = 0
         item = None  # Held back, because a call gives all its results if it turns out to be last.
@@ -209,17 +205,24 @@ class ExpressionParser(Parser):
                 if unstored == opcodes.FIELDS_PER_FLUSH:
                     function.store_list(table, item_count, unstored)
                     unstored = 0
-            name = None
-            if self.kind == NAME:
-                name = self.expect_name()
-                self.previous_line = self.line  # Lua has looked ahead here, and that shows in its line numbers.
-            if self.kind == ("=" if name else "["):
-                yield from self._keyed_field(table, name)
+            if next(self.breaks):
+                yield None
+            kind = self.kind
+            if (kind is NAME or kind == "[") and store_literal_field(self, table):
                 keyed_count += 1
             else:
-                item = yield from self.expression(0, name)
-                item_count += 1
-                unstored += 1
+                name = None
+                if kind is NAME:
+                    name = self.text
+                    self.advance()
+                    self.previous_line = self.line  # Lua has looked ahead here, and that shows in its line numbers.
+                if self.kind == ("=" if name else "["):
+                    yield from self._keyed_field(table, name)
+                    keyed_count += 1
+                else:
+                    item = (not name and literal_item(self)) or (yield from self.expression(0, name))
+                    item_count += 1
+                    unstored += 1
             if self.kind != "," and self.kind != ";":
                 break
             self.advance()
@@ -232,16 +235,18 @@ class ExpressionParser(Parser):
             if item:
                 push(function, item)
             function.store_list(table, item_count, unstored)
-        function.set_b(pc, opcodes.encode_size(item_count))
-        function.set_c(pc, opcodes.encode_size(keyed_count))
-        return operand
+        if item_count:
+            function.set_b(pc, opcodes.encode_size(item_count))
+        if keyed_count:
+            function.set_c(pc, opcodes.encode_size(keyed_count))
+        return Operand(REGISTER, table)
 
     def _keyed_field(self, table: int, name: str | None) -> Rule[None]:
         function = self.function
         free_register = function.free_register
         if name:
             self.advance()
-            key_argument = name_argument(function, name)
+            key_argument = constant_argument(function, name)
         else:
             key = yield from self._bracketed_key()
             self.expect("=")

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from moonlet.bytecode.prototype import Constant
     from moonlet.compiler.assembler import Assembler, Jumps
 
 # The kinds, with the meaning of `index`. Their order matters: the code tests for ranges of them.
@@ -149,7 +150,10 @@ def push(assembler: Assembler, operand: Operand) -> int:
     if operand.kind == REGISTER and operand.index >= assembler.local_count:
         assembler.free_register -= 1
     register = assembler.reserve(1)
-    _place(assembler, operand, register)
+    if operand.if_true or operand.if_false or operand.kind == COMPARISON:
+        _place(assembler, operand, register)
+    else:
+        _load(assembler, operand, register)
     return register
 
 
@@ -185,9 +189,14 @@ def to_argument(assembler: Assembler, operand: Operand) -> int:
     return to_register(assembler, operand)
 
 
-def name_argument(assembler: Assembler, name: str) -> int:
-    index = assembler.constant(name)
-    return index | CONSTANT_BIT if index < CONSTANT_BIT else push(assembler, Operand(CONSTANT, index))
+def constant_argument(assembler: Assembler, value: Constant) -> int:
+    """`to_argument` for a value that needs no operand."""
+    index = assembler.constant(value)
+    if index < CONSTANT_BIT:
+        return index | CONSTANT_BIT
+    register = assembler.reserve(1)
+    assembler.load_constant(register, index)
+    return register
 
 
 def prepare_table(assembler: Assembler, table: Operand) -> None:
