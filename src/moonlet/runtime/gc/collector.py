@@ -88,9 +88,11 @@ class Collector:
         """Returns True if the caller must raise `DeoptimiseAll`."""
         must_deoptimise = False
         if metatable.hash.get("__gc") is not None and not self._finalizers.is_closed:
-            self._finalizers.registered.setdefault(value)
-            must_deoptimise = self.start_counting()
-            self._grant()
+            is_first = not self._finalizers.registered
+            self._finalizers.registered[value] = None
+            if is_first:
+                must_deoptimise = self.start_counting()
+                self._grant()
         if not self._is_watched and metatable.hash.get(MODE) is not None:
             must_deoptimise |= self.watch()
         return must_deoptimise
@@ -155,7 +157,8 @@ class Collector:
         self._coroutines = [thread for thread in self._coroutines if not marks.is_dead(thread)]
         marker.keep_open_upvalues(abandoned)
         marker.weak.clear_dead_values()
-        doomed = self._finalizers.doom(marks.is_dead)
+        doomed = marks.dead_among(self._finalizers.registered)
+        self._finalizers.doom(doomed)
         live = marker.size
         marker.mark(doomed)
         marker.weak.clear_dead_values()
@@ -168,6 +171,8 @@ class Collector:
         self._step_progress = 0
         self._is_pressed = False
         self._record(marker.size, self.size())
+        # The doomed are about to go. If they counted towards the pause, each collection would come later than the last.
+        self._threshold = marker.size + self._growth_from(live)
         del marker, marks, doomed, abandoned
         self._grant()
         if is_requested:
@@ -180,7 +185,7 @@ class Collector:
         """Run every finalizer that is still to run. Their errors are ignored, as in lua5.3."""
         finalizers = self._finalizers
         finalizers.is_closed, finalizers.are_running = True, False
-        finalizers.doom(lambda _: True)
+        finalizers.doom(list(finalizers.registered))
         while finalizers.doomed:
             try:
                 self._run_finalizers(self._heap.stack.entry)
@@ -211,7 +216,7 @@ class Collector:
         self._unswept += max(previous_size - self._live, 0)
         self._live = self._estimate = live
         self._granted = self._memory.credit
-        self._threshold = live + max(live * max(self.pause - 100, 0) // 100 * _PAUSE_STRETCH, _MINIMUM_GROWTH)
+        self._threshold = live + self._growth_from(live)
         if self.limit is not None:
             if live <= self.limit:
                 # Near the limit, marking at every chance would take all the time.
@@ -222,6 +227,9 @@ class Collector:
                 # Marking frees nothing, and Python may never get round to cyclic garbage.
                 self._unswept = 0
                 gc.collect()
+
+    def _growth_from(self, live: int) -> int:
+        return max(live * max(self.pause - 100, 0) // 100 * _PAUSE_STRETCH, _MINIMUM_GROWTH)
 
     def _grant(self) -> None:
         """Set the state's credit to run out when there is next something to do."""

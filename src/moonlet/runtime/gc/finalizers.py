@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections import deque
 
 from moonlet.runtime.signals import FinalError, ScriptError
-from moonlet.runtime.values import Value, is_function
+from moonlet.runtime.values import Closure, Native, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from moonlet.runtime.gc.roots import Heap
 
 
@@ -22,22 +20,22 @@ class Finalizers:
         self.are_running = False
         self.is_closed = False
 
-    def doom(self, is_dead: Callable[[Value], bool]) -> list[Value]:
-        """Queue the finalizers of the dead, newest first. Returns those values, which live until then."""
-        dead = [value for value in reversed(self.registered) if is_dead(value)]
+    def doom(self, dead: list[Value]) -> None:
+        """Queue the finalizers of these registered values, newest first. The values live until then."""
+        registered = self.registered
         for value in dead:
-            del self.registered[value]
-        self.doomed += dead
-        return dead
+            del registered[value]
+        self.doomed += reversed(dead)
 
     def run(self) -> None:
         """An error leaves the rest queued."""
+        heap, doomed = self._heap, self.doomed
         try:
-            while self.doomed:
-                value = self.doomed.popleft()
-                finalizer = self._heap.metafield(value, "__gc")
-                if is_function(finalizer):
-                    self._heap.call_finalizer(finalizer, value)
+            while doomed:
+                value = doomed.popleft()
+                finalizer = heap.metafield(value, "__gc")
+                if type(finalizer) is Closure or type(finalizer) is Native:
+                    heap.call_finalizer(finalizer, value)
         except ScriptError as error:
             cause = error.value if type(error.value) is str else "no message"
             self._heap.memory.pay_for_string(len(cause))

@@ -9,6 +9,7 @@ from moonlet.runtime.gc.marks import Marks
 from moonlet.runtime.gc.roots import roots_of
 from moonlet.runtime.gc.weak import WeakEntries
 from moonlet.runtime.limits import sizes
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, HASH_SLOT_SIZE, TABLE_SIZE
 from moonlet.runtime.stack.frames import LuaFrame, NativeFrame
 from moonlet.runtime.stack.registers import registers_in_use
 from moonlet.runtime.stack.suspendable import Suspendable, chain_frames
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 _WORK_BETWEEN_CLOCK_CHECKS = 4096
 # A library function may hold the array of a table. One as long as this is marked, so that it is not counted twice.
 _LONG_ARRAY = 256
+# Small tables are many, so the contents of this much of them are shaded together.
+_WORK_IN_A_GROUP = 1024
 
 
 class Marker:
@@ -63,14 +66,13 @@ class Marker:
         while gray or self._scratch:
             if not gray:
                 self._visit_scratch(self._scratch.pop())
+            elif isinstance(gray[-1], Table):
+                self._visit_tables()
             else:
                 item = gray.pop()
                 if waiting and id(item) in waiting:
                     self._shade(waiting.pop(id(item)))
-                if isinstance(item, Table):
-                    self._visit_table(item)
-                else:
-                    self._visit(item)
+                self._visit(item)
             visits += 1
             if self.work + visits > self._clock_due:
                 self._clock_due = self.work + _WORK_BETWEEN_CLOCK_CHECKS
@@ -118,32 +120,53 @@ class Marker:
                     gray.append(value)
         self.size += size
 
-    def _visit_table(self, table: Table) -> None:
-        entries = table.hash
-        self.size += sizes.TABLE_SIZE + sizes.ARRAY_SLOT_SIZE * len(table.array) + sizes.HASH_SLOT_SIZE * len(entries)
-        self.work += 1 + len(table.array)
-        if len(table.array) > _LONG_ARRAY:
-            self._arrays.add(id(table.array))
-        if table.side_notes is not None and table.side_notes.swept:
-            self.size += sizes.HASH_SLOT_SIZE * len(table.side_notes.swept)
-        if table.meta is not None:
-            self._shade((table.meta,))
-            mode = table.meta.hash.get(MODE)
-            if mode is not None and any(weak := self._weakness(mode)):
-                strong, entry_count = self.weak.strong_parts(table, *weak)
-                self.work += 2 * entry_count
-                self._shade(strong)
-                return
-        if len(table.array) > 1:
-            self._shade(table.array)
-        if entries:
-            # A cleared key is not alive, but a string still takes up room until it is swept out.
-            contents = [part for entry in entries.items() if entry[1] is not None for part in entry]
-            self._shade(contents)
-            self.work += len(contents)
-            if len(contents) < 2 * len(entries):
-                self.weak.with_doubtful_keys.append(table)
-                self.size += sum(len(key) for key, value in entries.items() if value is None and type(key) is str)
+    def _visit_tables(self) -> None:
+        """A group of those that are on top of the gray stack."""
+        gray, waiting = self._gray, self.weak.waiting
+        contents: list[object] = []
+        strong_metatable = None  # The last one that was found to have no weak mode.
+        tables = slots = keys = work = 0
+        while gray and tables + slots + keys < _WORK_IN_A_GROUP and isinstance(table := gray[-1], Table):
+            del gray[-1]
+            array, entries = table.array, table.hash
+            tables += 1
+            slots += len(array)
+            keys += len(entries)
+            if waiting and id(table) in waiting:
+                contents += waiting.pop(id(table))
+            if table.side_notes is not None and table.side_notes.swept:
+                self.size += HASH_SLOT_SIZE * len(table.side_notes.swept)
+            if len(array) > _LONG_ARRAY:
+                self._arrays.add(id(array))
+            if table.meta is not None and table.meta is not strong_metatable:
+                contents.append(table.meta)
+                mode = table.meta.hash.get(MODE)
+                if mode is not None and any(weak := self._weakness(mode)):
+                    strong, entry_count = self.weak.strong_parts(table, *weak)
+                    work += 2 * entry_count
+                    contents += strong
+                    continue
+                strong_metatable = table.meta
+            if len(array) > _LONG_ARRAY:
+                self._shade(array)
+            elif len(array) > 1:
+                contents += array
+            if entries:
+                has_cleared = False
+                for entry in entries.items():
+                    if entry[1] is not None:
+                        contents += entry
+                        work += 2
+                    else:
+                        # A cleared key is not alive, but a string still takes up room until it is swept out.
+                        has_cleared = True
+                        if type(entry[0]) is str:
+                            self.size += len(entry[0])
+                if has_cleared:
+                    self.weak.with_doubtful_keys.append(table)
+        self.size += TABLE_SIZE * tables + ARRAY_SLOT_SIZE * slots + HASH_SLOT_SIZE * keys
+        self.work += tables + slots + work
+        self._shade(contents)
 
     def _weakness(self, mode: Value) -> tuple[bool, bool]:
         if id(mode) not in self._weaknesses:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from moonlet.runtime.gc.marks import Marks, is_collectable
 from moonlet.runtime.tables.access import forget_keys, raw_items, raw_set
+from moonlet.runtime.tables.table import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.tables.table import Table
     from moonlet.runtime.values import Value
 
 
@@ -26,26 +26,23 @@ class WeakEntries:
         self.with_doubtful_keys.append(table)
         if weak_values:
             self._with_weak_values.append(table)
-        strong = []
+        strong: list[Value] = []
+        marked, waiting = self._marks.by_id, self.waiting
         entry_count = 0
         for key, value in raw_items(table):
             entry_count += 1
-            is_key_doubtful = weak_keys and self._marks.is_dead(key)
-            if not is_key_doubtful:
-                strong.append(key)
-            if weak_values and is_collectable(value):
-                continue
-            if is_key_doubtful:
-                self.waiting.setdefault(id(key), []).append(value)
-            else:
-                strong.append(value)
+            is_value_weak = weak_values and (type(value) is Table or is_collectable(value))
+            if not (weak_keys and id(key) not in marked and (type(key) is Table or is_collectable(key))):
+                strong += (key,) if is_value_weak else (key, value)
+            elif not is_value_weak:
+                waiting.setdefault(id(key), []).append(value)
         return strong, entry_count
 
     def take_dead_parts(self) -> list[Value]:
         """The dead keys and values that are still in the tables met since this was last called."""
         tables, self.with_doubtful_keys = self.with_doubtful_keys, []
         parts = (part for table in tables for group in (table.array, *table.hash.items()) for part in group)
-        return list(filter(self._marks.is_dead, parts))
+        return self._marks.dead_among(parts)
 
     def clear_dead_values(self) -> None:
         while self._with_weak_values:
@@ -54,11 +51,14 @@ class WeakEntries:
                 raw_set(table, key, None)
 
     def clear_dead_keys(self) -> None:
+        marked = self._marks.by_id
         for table in self.with_doubtful_keys:
-            dead = [key for key, value in table.hash.items() if self._is_dead_key(key, value)]
+            # A traversal holds the very object that is the key, so it cannot be at an unmarked string.
+            dead = [
+                key
+                for key, value in table.hash.items()
+                if id(key) not in marked
+                and (value is None if type(key) is str else type(key) is Table or is_collectable(key))
+            ]
             if dead:
                 forget_keys(table, dead)
-
-    def _is_dead_key(self, key: Value, value: Value) -> bool:
-        # A traversal holds the very object that is the key, so it cannot be at an unmarked string.
-        return self._marks.is_dead(key) or (value is None and type(key) is str and id(key) not in self._marks.by_id)
