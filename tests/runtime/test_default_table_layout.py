@@ -140,6 +140,23 @@ def test_work_list_gives_its_first_member_while_it_is_drained_and_refilled(spell
     assert not twins.model
 
 
+def test_next_sees_values_put_back_among_the_nils_that_it_has_passed():
+    table = new_table()
+    for key in range(1, 500):
+        raw_set(table, key, key)
+    for value in (0, "", FALSE, table):
+        for key in range(1, 400):
+            raw_set(table, key, None)
+            assert raw_next(table, None)[0] > key
+        for key in (399, 200, 2, 1):
+            raw_set(table, key, value)
+            assert raw_next(table, None) == (key, value)
+    for key in (1, 2, 200, *range(499, 398, -1)):
+        assert raw_next(table, None) is not None
+        raw_clear(table, key)
+    assert raw_next(table, None) is None
+
+
 def test_draining_a_dict_seldom_starts_from_its_first_entry():
     class Counting(dict):
         scans = 0

@@ -134,8 +134,8 @@ class Marker:
             keys += len(entries)
             if waiting and id(table) in waiting:
                 contents += waiting.pop(id(table))
-            if table.side_notes is not None and table.side_notes.swept:
-                self.size += HASH_SLOT_SIZE * len(table.side_notes.swept)
+            if (notes := table.side_notes) is not None:
+                self.size += HASH_SLOT_SIZE * len(notes.swept or ()) + ARRAY_SLOT_SIZE * len(notes.nils or ())
             if len(array) > _LONG_ARRAY:
                 self._arrays.add(id(array))
             if table.meta is not None and table.meta is not strong_metatable:

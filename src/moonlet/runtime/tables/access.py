@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.tables.array_part import absorb_following_keys, growable_array, insert_index, trim_array
+from moonlet.runtime.tables.array_part import (
+    absorb_following_keys,
+    first_in_array,
+    growable_array,
+    insert_index,
+    trim_array,
+)
 from moonlet.runtime.tables.hash_part import (
+    FEW_CLEARED_KEYS,
     clear_in_hash,
     first_in_hash,
     forget_in_hash,
@@ -64,7 +71,7 @@ def raw_clear(table: Table, key: Value) -> None:
             if table.side_notes is None:
                 table.side_notes = Notes()
         elif table.hash.get(key) is not None:
-            if table.side_notes is not None and table.side_notes.cleared:
+            if table.side_notes is not None and table.side_notes.cleared > FEW_CLEARED_KEYS:
                 clear_in_hash(table, key)
             else:
                 table.hash[key] = None
@@ -117,16 +124,16 @@ def raw_next(table: Table, key: Value) -> tuple[Value, Value] | None:
     if key is None:
         if len(array) == 1:
             return first_in_hash(table) if table.hash else None
-        key = 0
+        key = 1 if array[1] is not None else first_in_array(table)
     else:
         if type(key) is float and key == key:
             key = normal_key(key)
         if type(key) is not int or not 0 < key < len(array):
             return next_in_hash(table, key)
-    key += 1
-    if key < len(array) and (array[key] is not None or (key := first_filled(array, key)) < len(array)):
-        return key, array[key]
-    return first_in_hash(table)
+        key += 1
+        if key < len(array) and array[key] is None:
+            key = first_filled(array, key)
+    return (key, array[key]) if key < len(array) else first_in_hash(table)
 
 
 def raw_items(table: Table) -> Iterator[tuple[Value, Value]]:

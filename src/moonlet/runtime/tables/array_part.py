@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from moonlet.runtime.limits.long_work import note_pass
+from moonlet.runtime.signals import pass_on_interruption
 from moonlet.runtime.tables.hash_part import sweep_after_insertion
-from moonlet.runtime.tables.table import NO_ARRAY, Table, best_array_size, notes_of, shrink_if_hollow
+from moonlet.runtime.tables.table import NO_ARRAY, Table, best_array_size, first_filled, notes_of, shrink_if_hollow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 # An append at a multiple of this takes the slow path, which notices an array that has gone sparse.
 APPEND_CHECK_INTERVAL = 256
 _SMALL_ARRAY = 64
+# Python compares this many nils in the time that a loop here takes for one entry.
+_NILS_PER_ENTRY = 16
 
 
 def growable_array(table: Table) -> list[Value]:
@@ -77,6 +80,27 @@ def _rebalance(table: Table) -> None:
     for key in [key for key in entries if type(key) is int and 0 < key <= size]:
         array[key] = entries.pop(key)
     absorb_following_keys(table)
+
+
+def first_in_array(table: Table) -> int:
+    """`first_filled`, for an array that `next(t)` may be emptying from the front.
+
+    Stores into the array leave no trace, so the nils at its start must be looked at each time. Comparing two lists does
+    that as fast as C would: the longer is the greater, unless a value has to be ordered against None.
+    """
+    array, nils = table.array, table.side_notes and table.side_notes.nils
+    try:
+        start = len(nils) if nils and array > nils else 1  # type: ignore[operator]
+    except TypeError as error:
+        pass_on_interruption(error)
+        start = 1
+    note_pass(start // _NILS_PER_ENTRY)
+    index = first_filled(array, start)
+    if nils and start > 1:
+        nils += [None] * (index - start)
+    elif nils or index > _SMALL_ARRAY:
+        notes_of(table).nils = [None] * index if index > _SMALL_ARRAY else None
+    return index
 
 
 def trim_array(table: Table, border: int) -> None:

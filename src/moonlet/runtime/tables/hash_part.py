@@ -3,8 +3,8 @@
 Lua lets a traversal clear keys, and go on from a cleared one, but not insert. So a cleared key stays in the dict, and
 an insertion, seen as a change of the dict's size, says that no traversal needs the cleared keys any more.
 
-Clearing a positive integer is a bare store, until another kind of key is cleared, because queues do little else. The
-insertion that brings the dict to a power of two in size sweeps such keys out.
+Queues clear positive integers all the time, so that is a bare store until enough other keys have been cleared for a
+sweep to be near. The insertion that brings the dict to a power of two in size sweeps such integers out.
 
 `t.name = nil` stores straight into the dict, so a sweep can take out a name at which a later traversal stands. It
 leaves `notes.swept`, which gives each such name its *heir*: the next key that stayed. An insertion ends that too.
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
     from moonlet.runtime.values import Value
 
-_CLEARED_KEYS_WORTH_SKIPPING = 8
+# So many are quicker to skip than to sweep out.
+FEW_CLEARED_KEYS = 8
 # Python passes over this many removed entries of a dict in the time that a loop here takes for one entry.
 _HOLES_PER_ENTRY = 16
 # In a dict of fewer keys, passing over the removed entries is quicker than remembering where they end.
@@ -35,7 +36,7 @@ def clear_in_hash(table: Table, key: Value) -> None:
     entries, notes = table.hash, table.side_notes or notes_of(table)
     if len(entries) != notes.size_at_clear:
         notes.swept = None  # The insertion has ended the traversals that needed it.
-        if notes.cleared > max(len(entries) // 2, _CLEARED_KEYS_WORTH_SKIPPING):
+        if notes.cleared > max(len(entries) // 2, FEW_CLEARED_KEYS):
             _sweep(table, notes)
         notes.size_at_clear = len(entries)
     entries[key] = None
@@ -53,7 +54,7 @@ def _sweep(table: Table, notes: Notes) -> None:
 def sweep_after_insertion(table: Table) -> bool:
     """Sweep if that halves the dict, so that it takes many insertions to come back to this size. Returns whether."""
     entries = table.hash
-    if len(entries) <= _CLEARED_KEYS_WORTH_SKIPPING:
+    if len(entries) <= FEW_CLEARED_KEYS:
         return False
     note_pass(len(entries))
     if 2 * len([value for value in entries.values() if value is None]) < len(entries):
@@ -70,7 +71,7 @@ def search_and_sweep(table: Table, ids: Collection[int]) -> list[tuple[Value, Va
     entries, is_of_interest = table.hash, {id(None), *ids}.__contains__
     found = list(compress(entries.items(), map(is_of_interest, map(id, entries.values()))))
     cleared = [key for key, value in found if value is None and type(key) is str]
-    if len(cleared) > len(entries) // 8 + _CLEARED_KEYS_WORTH_SKIPPING:
+    if len(cleared) > len(entries) // 8 + FEW_CLEARED_KEYS:
         notes, heirs = notes_of(table), _heirs(table, set(cleared).__contains__)
         if len(entries) != notes.size_at_clear:
             notes.swept, notes.size_at_clear = None, len(entries)
@@ -127,7 +128,7 @@ def first_in_hash(table: Table) -> tuple[Value, Value] | None:
             found = entry
             break
         skipped += 1
-    if skipped > _CLEARED_KEYS_WORTH_SKIPPING:
+    if skipped > FEW_CLEARED_KEYS:
         _drop_first(table, skipped)
     return found
 

@@ -54,19 +54,21 @@ class Notes:
         "dropped_first",
         "front",
         "front_size",
+        "nils",
         "size_at_clear",
         "successors",
         "swept",
     )
 
     def __init__(self) -> None:
-        self.cleared = 0  # Keys cleared since the last sweep, from the first that is not a positive integer.
+        self.cleared = 0  # Keys cleared by `clear_in_hash` since the last sweep.
         self.size_at_clear = 0  # If `len(hash)` differs from this, a key has been inserted since.
         self.dropped_first = False  # Cleared keys were dropped from the front, perhaps under a traversal.
         self.front: list[Value] | None = None  # The first keys of `hash`, last first.
         self.front_size = 0  # How many that began with.
         self.successors: dict[Value, Value] | None = None  # For a prefix of `hash`, the key after each key.
         self.swept: dict[int, Value] | None = None  # By the hash of each name just swept out, the key after it.
+        self.nils: list[None] | None = None  # As many as the array was last seen to start with.
         self.beyond_border = 0  # A slot last seen filled past the border: the array cannot be trimmed.
         self.counted_size = 0  # The array's size when its nils were last counted.
 
