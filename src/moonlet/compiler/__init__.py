@@ -1,6 +1,7 @@
 """Lua source to bytecode, in one pass. The result is what luac 5.3 emits, byte for byte.
 
 lexer -> tokens -> expressions, statements    read the source
+         literals                             a short cut through constructors of saved data
          operators, operands, scopes          choose instructions and registers
          assembler                            holds one function's code, constants and jumps
 """

@@ -90,7 +90,7 @@ def first_in_array(table: Table) -> int:
     """
     array, nils = table.array, table.side_notes and table.side_notes.nils
     try:
-        start = len(nils) if nils and array > nils else 1  # type: ignore[operator]
+        start = len(nils) if nils and array > nils else 1
     except TypeError as error:
         pass_on_interruption(error)
         start = 1
