@@ -10,7 +10,7 @@ from moonlet.jit import operations as ops
 from moonlet.runtime.limits.long_work import LONG_PASS
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
 from moonlet.runtime.signals import Cancelled, LimitReached
-from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.tables.access import raw_clear, raw_set
 from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
 from moonlet.runtime.tables.table import NO_ARRAY, new_table
 from moonlet.runtime.values import TRUE
@@ -172,6 +172,23 @@ def test_storing_integer_keys_gives_the_interpreters_layout():
         for key, value in stores:
             subject.enter(subject.function, ours, key, value)
             raw_set(expected, key, value)
+            assert layout(ours) == layout(expected)
+
+
+@covers(ops.RAW_CLEAR)
+def test_clearing_integer_keys_gives_the_interpreters_layout():
+    subject = compiled("a[b + 1] = nil", "list(), 8")
+    for names in (0, 20):
+        ours, expected = new_table(), new_table()
+        for table in (ours, expected):
+            for key in (1, 2, 3, 0, -1, 50, 60, *map(str, range(names))):
+                raw_set(table, key, 1)
+            for name in range(names):
+                raw_clear(table, str(name))
+            raw_set(table, 70, 1)
+        for key in (50, 55, 3, 1, 0, -1, 60):
+            subject.enter(subject.function, ours, key - 1)
+            raw_clear(expected, key)
             assert layout(ours) == layout(expected)
 
 

@@ -23,6 +23,7 @@ from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK
 from moonlet.runtime.limits.long_work import LONG_PASS
 from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
+from moonlet.runtime.tables.hash_part import FEW_CLEARED_KEYS
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import MANY, TYPE_NAMES
 
@@ -154,8 +155,16 @@ def _set_integer(node: Node) -> str:
         cases.append(f"if x is NO_ARRAY and #1 == 1{is_value} and 2 not in #0.hash: #0.array = [None, #2]")
     if places & PAST_ARRAY:
         # A dict that reaches a power of two in size must go the slow way, to see if an array would be better.
-        cases.append(f"if (#1 > len(x) or #1 < 1){is_value} and (y := len(#0.hash)) & y + 1: #0.hash[#1] = #2")
+        in_dict = f"if (#1 > len(x) or #1 < 1){is_value} and (y := len(#0.hash)) & y + 1: #0.hash[#1] = #2"
+        cases.insert(1 if places & IN_ARRAY else 0, in_dict)
     return "x = #0.array\n" + "\nel".join(cases) + "\nelse: raw_set(#0, #1, #2)"
+
+
+def _clear(node: Node) -> str:
+    if node.operands[1].types != types.INTEGER:
+        return "raw_clear($0, $1)"
+    is_unnoted = f"((x := #0.side_notes) is None or x.cleared <= {FEW_CLEARED_KEYS})"
+    return f"if #1 > len(#0.array) and #1 in #0.hash and {is_unnoted}: #0.hash[#1] = None\nelse: raw_clear(#0, #1)"
 
 
 def _entry(node: Node) -> str:
@@ -312,7 +321,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.SET_KEY: "$0.hash[$1] = $2",
     ops.RAW_GET: "raw_get($0, $1)",
     ops.RAW_SET: "raw_set($0, $1, $2)",
-    ops.RAW_CLEAR: "raw_clear($0, $1)",
+    ops.RAW_CLEAR: _clear,
     ops.TABLE_LENGTH: "$r = len(#0.array) - 1\nif #0.array[$r] is None and $r > 0: $r = raw_length(#0)",
     ops.USERDATA_HANDLER: "assert type(#0) is Userdata; $r = #0.metatable.hash[$k]",
     ops.UPVALUE_OF: lambda node: f"$0.upvalues[{node.detail}]",
