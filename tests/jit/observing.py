@@ -11,7 +11,7 @@ from moonlet.runtime.stack.readers import READER
 
 _HELPERS = {each.__code__ for each in support.NAMES.values() if hasattr(each, "__code__")}
 # These stack no frame of their own between the caller's and the callee's, or else allow for it themselves.
-_PASS_THEIR_OWN_DEPTH = (ops.CALL, ops.CALL_YIELDING, ops.CALL_ANYTHING)
+_PASS_THEIR_OWN_DEPTH = (ops.CALL, ops.CALL_YIELDING, ops.CALL_RECURSIVE, ops.CALL_ANYTHING)
 
 
 def operations_of(site):

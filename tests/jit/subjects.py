@@ -14,7 +14,7 @@ from moonlet.jit.tiering import Jit
 from moonlet.runtime.values import Userdata
 from moonlet.stdlib import open_libraries
 
-FUNCTION, LOOP, GENERATOR, PORTABLE = "function", "loop", "generator", "portable"
+FUNCTION, LOOP, GENERATOR, PORTABLE, RECURSIVE = "function", "loop", "generator", "portable", "recursive"
 AMPLE = 1 << 40
 
 _PRELUDE = (Path(__file__).parent / "prelude.lua").read_text()
@@ -86,7 +86,8 @@ class Subject:
         jit, routine = self.state.jit, self.function.routine
         compilation = jit._compilation(routine)
         compilation.inlines = inlines
-        if self.tier == FUNCTION:
+        if self.tier in (FUNCTION, RECURSIVE):
+            compilation.trampolines_left = AMPLE * (self.tier == RECURSIVE)
             compilation.compile_function(self.function)
         elif self.tier == PORTABLE:
             compile_portable(jit, routine.shared)

@@ -20,6 +20,7 @@ HOT = {
     "strings": "for i = 1, N do local s = ('k' .. i):sub(1, 2):upper() end",
     "errors": "for i = 1, N do pcall(error, i) end",
     "coroutine": "for _ in coroutine.wrap(function() for i = 1, N do coroutine.yield(i) end end) do end",
+    "goto": "local n = 0 if N > 0 then goto b end ::a:: n = n + 1 ::b:: n = n + 1 if n < N then goto a end",
     "mixed types": "local t, n = { 1, 2.5, '3' }, 0 for i = 1, N do n = n + t[i % 3 + 1] end",
     "late change": "local n = 0 for i = 1, N do n = n + (i < 1000 and 1 or 0.5) end",
 }
@@ -37,7 +38,7 @@ def counts(source):
 
 @pytest.mark.parametrize("name", HOT)
 def test_hot_code_is_compiled_and_then_settles(name):
-    shorter, longer = (counts(HOT[name].replace("N", count)) for count in ("15000", "30000"))
+    shorter, longer = (counts(HOT[name].replace("N", count)) for count in ("20000", "40000"))
     assert 0 < shorter[0] < 6
     assert shorter == longer
 
@@ -64,14 +65,9 @@ def nested(opening, count):
     return f"local function f(n) {body} return n end for i = 1, 4 do print(f(i)) end"
 
 
-SIDEWAYS = """
-local function f(n) if n > 2 then goto b end ::a:: n = n + 1 ::b:: n = n * 2 if n < 99 then goto a end return n end
-for i = 1, 4 do print(f(i)) end
-"""
 TOO_HARD = {
     "loops": (nested("for _ = 1, 1 do", 30), "nested too deeply"),
     "branches": (nested("if n > 0 then n = n + 1 if n < 0 then n = 0 end", 150), None),
-    "sideways": (SIDEWAYS, "a goto enters a loop from the side"),
     "long": (f"local function f(t) {'t.x = t.x + 1 ' * 2000} return t.x end print(f({{ x = 1 }}))", "too large"),
 }
 

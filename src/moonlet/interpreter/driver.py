@@ -63,12 +63,23 @@ _LEAVE = object()
 
 _ROOM_PER_NATIVE_DEPTH = 4
 _TURN_POSTPONEMENT = 0.01
+_FEW_FRAMES = 16
 
 
 class Driver:
     """Runs `base`, and the coroutines that it resumes, until it reaches its barrier, or yields or ends."""
 
-    __slots__ = ("base", "can_await", "depth", "is_executing", "outcome", "owns_coroutine", "records", "state")
+    __slots__ = (
+        "base",
+        "can_await",
+        "depth",
+        "is_executing",
+        "outcome",
+        "owns_coroutine",
+        "records",
+        "state",
+        "unwound",
+    )
 
     def __init__(self, depth: Depth, base: Thread, barrier: Barrier | None, can_await: bool = False) -> None:
         self.depth = depth
@@ -79,6 +90,7 @@ class Driver:
         self.can_await = can_await
         # While the interpreter runs the top record, it is the one that knows the real top.
         self.is_executing = False
+        self.unwound = 0  # The Python frames that the latest signal left.
         self.outcome: Results | Pause | Signal = None
 
     def _own_records(self) -> Frame | None:
@@ -122,11 +134,12 @@ class Driver:
         if was_executing and chains:
             records.catch_up(chains.pop(0))
         records.push_chains(chains)
+        self.unwound = len(chains)
         return as_signal(caught), None
 
     def unpause(self) -> None:
         """Take the records back after `run` has returned a `Pause`."""
-        self.state.thread = self.records.thread
+        self.state.thread, self.unwound = self.records.thread, 0
         self.records.take_up(self.state.thread)
 
     def _inner_depth(self) -> Depth:
@@ -239,7 +252,7 @@ class Driver:
             if type(signal) is Await:
                 abandon(signal.args[0])
                 raise OperationError("attempt to await an async function in a synchronous call, a finalizer or a hook")
-            meter.wants_turn = False
+            meter.wants_turn, self.unwound = False, 0
             meter.budget.turn_due += _TURN_POSTPONEMENT
         if type(signal) is Turn:
             return ()
@@ -251,6 +264,8 @@ class Driver:
             self.records.push(signal.args[0])
             return None
         self.records.check_depth()
+        if self.unwound > _FEW_FRAMES and self.state.jit is not None:
+            self.state.jit.notice_overflow(self.records.top, self.unwound)
         return self._call(*signal.args) if type(signal) is Call else _GO_ON
 
     def _call(self, function: Value, arguments: Sequence[Value]) -> Results:

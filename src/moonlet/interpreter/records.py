@@ -112,11 +112,14 @@ class Records:
 
     def check_depth(self) -> None:
         assert self.top is not None
-        thread, height = self.thread, self.top.height
+        thread = self.thread
+        height = thread.height = self.top.height
         if thread.handlers:
             if height > MAX_HEIGHT + _HANDLER_HEIGHT or thread.native_depth > MAX_NATIVE_DEPTH + _HANDLER_NATIVE_DEPTH:
                 raise FinalError("error in error handling")
         elif height > MAX_HEIGHT:
+            if type(self.top) is LuaFrame and not self.top.pc:
+                self.pop()  # It has not begun, so the error is its caller's.
             raise OperationError("stack overflow")
         elif thread.native_depth > MAX_NATIVE_DEPTH:
             raise OperationError("C stack overflow")

@@ -81,8 +81,8 @@ class Code:
 
     def entries_for(self, routine: Routine) -> list[Entry]:
         entries = [self.function] * (MANY + 1)
-        if not routine.prototype.is_vararg:
-            exact = min(routine.prototype.parameter_count + 1, MANY)
+        exact = routine.prototype.parameter_count + 1
+        if not routine.prototype.is_vararg and exact <= MANY:
             entries[exact:] = [_widening_entry(self.function)] * (MANY + 1 - exact)
         return entries
 

@@ -8,9 +8,11 @@ from moonlet.jit import operations as ops
 from moonlet.jit.code import HARMLESS, Code, cold_code_policy
 from moonlet.jit.ir import Graph, Refusal, reason_for
 from moonlet.jit.python.support import names_of_state
+from moonlet.jit.recursion import trampoline
 from moonlet.jit.translate.builder import Unit
 from moonlet.jit.translate.entry import translate_function, translate_loop
 from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.values import MANY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import Closure, Routine
 
 _WAIT_WITHOUT_ROOM = 10_000
+# Unwinding this many times the JIT's threshold in frames costs about as much as compiling.
+_UNWOUND_FRAMES_PER_THRESHOLD = 6
+_TRAMPOLINES = 4000
 
 
 class SpecialisedCode(Code):
@@ -62,14 +67,30 @@ class Compilation:
         self.iterations: Counter[int] = Counter()
         self.yields = 0
         self.has_left_loop = False
+        self.frames_unwound = 0
+        self.trampolines_left = 0  # While this is positive, the function is compiled for deep recursion.
         self.inlines = not jit.calls_before_inlining
 
     def compile_function(self, function: Closure) -> None:
         code = self._compile(function)
         if code is not None:
             self.code[None] = code
-            self.routine.entries[:] = code.entries_for(self.routine)
-            self.routine.is_compiled = True
+            routine = self.routine
+            routine.recursive_entry = code.function if self.trampolines_left else None
+            routine.entries[:] = [trampoline] * (MANY + 1) if self.trampolines_left else code.entries_for(routine)
+            routine.is_compiled, routine.sharing_left = True, 0
+
+    def count_overflow(self, function: Closure, unwound: int) -> None:
+        self.frames_unwound += unwound
+        if self.frames_unwound > _UNWOUND_FRAMES_PER_THRESHOLD * self.jit.threshold:
+            self.frames_unwound, self.trampolines_left = 0, _TRAMPOLINES
+            self.compile_function(function)
+
+    def note_trampoline(self) -> None:
+        """A trampoline slows shallow calls, so now and then the function must show that it still needs one."""
+        self.trampolines_left = max(self.trampolines_left - 1, 0)
+        if not self.trampolines_left and None in self.code:
+            self.drop(self.code[None])
 
     def compile_generator(self, function: Closure) -> None:
         self.generator = self._compile(function, is_yielding=True)
@@ -89,6 +110,7 @@ class Compilation:
             self.routine.hotness_counter = _WAIT_WITHOUT_ROOM
             return None
         graph = Graph(pc is not None, is_yielding, jit.state.meter.is_counting)
+        graph.is_recursive = pc is None and not is_yielding and self.trampolines_left > 0
         unit = Unit(jit, graph, cold_code_policy(jit, self.versions[pc]))
         if pc is None and not self.inlines:
             unit.put_off_inlining(jit.calls_before_inlining)
@@ -102,6 +124,10 @@ class Compilation:
             self.refused.add(pc)
             jit.note_compilation(self.routine, pc, reason_for(refusal))
             return None
+        if graph.is_recursive:
+            # A function may be inlined in itself once.
+            width = 2 * sum(routine.prototype.register_count for routine in graph.routines)
+            jit.state.stack.widest_frame = max(jit.state.stack.widest_frame, width)
         jit.nodes_compiled += code.size
         jit.note_compilation(self.routine, pc, None)
         jit.state.meter.check_clock()

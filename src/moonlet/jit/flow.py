@@ -7,11 +7,13 @@ from itertools import accumulate, count
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
-from moonlet.jit.graphs import natural_loops, reverse_postorder
+from moonlet.jit.graphs import natural_loops, reverse_postorder, side_entries
 from moonlet.runtime.limits.long_work import LONG_PASS, check_clock_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.values import Routine
 
@@ -33,6 +35,36 @@ def flow_of(routine: Routine) -> Flow:
 
 def registers_in(mask: int) -> list[int]:
     return [register for register in range(mask.bit_length()) if mask >> register & 1]
+
+
+class Structure:
+    """A function's blocks in order, and its loops by their headers.
+
+    `goto` can enter a loop in several places. Such a loop gets a *dispatcher* for its header: a block past the end of
+    the code, to which every jump to those places goes first.
+    """
+
+    def __init__(self, block_exits: dict[int, tuple[int, ...]], code_size: int) -> None:
+        self._block_exits = block_exits
+        self.entries_of: dict[int, list[int]] = {}
+        self.dispatcher_of: dict[int, int] = {}
+        self.order = reverse_postorder(0, block_exits.__getitem__)
+        loops = natural_loops(self.order, block_exits.__getitem__)
+        if loops is None:
+            for dispatcher, entries in enumerate(side_entries(0, block_exits.__getitem__), code_size):
+                self.entries_of[dispatcher] = sorted(entries)
+                self.dispatcher_of.update(dict.fromkeys(entries, dispatcher))
+            self.order = reverse_postorder(0, self._exits)
+            loops = natural_loops(self.order, self._exits)
+        assert loops is not None
+        self.loops = loops
+
+    def header_for(self, pc: int) -> int:
+        """The block to which a jump to `pc` goes."""
+        return self.dispatcher_of.get(pc, pc)
+
+    def _exits(self, block: int) -> list[int]:
+        return self.entries_of.get(block) or [*map(self.header_for, self._block_exits[block])]
 
 
 class Flow:
@@ -58,16 +90,12 @@ class Flow:
         return exits
 
     @cached_property
-    def order(self) -> list[int]:
-        return reverse_postorder(0, self.block_exits.__getitem__)
+    def structure(self) -> Structure:
+        return Structure(self.block_exits, len(self.code))
 
-    @cached_property
-    def loops(self) -> dict[int, set[int]] | None:
-        return natural_loops(self.order, self.block_exits.__getitem__)
-
-    def instructions_in(self, blocks: set[int]) -> list[int]:
+    def instructions_in(self, blocks: Iterable[int]) -> list[int]:
         found = []
-        for pc in blocks:
+        for pc in self.block_exits.keys() & blocks:
             found.append(pc)
             while self.successors[pc] == (pc + 1,) and (pc := pc + 1) not in self.block_exits:
                 found.append(pc)
@@ -140,7 +168,7 @@ class Flow:
                 before = needed[pc] | after & ~overwritten[pc]
                 if before != kept[pc]:
                     kept[pc] = before
-                    has_changed = bool(self.loops)
+                    has_changed = bool(self.structure.loops)
         return kept
 
     @cached_property
@@ -165,7 +193,7 @@ class Flow:
 
     @cached_property
     def returns_one_value(self) -> bool:
-        returns = [pc for pc in self.instructions_in(set(self.order)) if self.code[pc] & 63 == op.RETURN]
+        returns = [pc for pc in self.instructions_in(self.structure.order) if self.code[pc] & 63 == op.RETURN]
         return all(op.decode(self.code[pc])[2] == 2 for pc in returns)
 
 

@@ -171,6 +171,7 @@ class Graph:
         "function",
         "is_loop",
         "is_portable",
+        "is_recursive",
         "is_vararg",
         "is_yielding",
         "loops",
@@ -187,5 +188,6 @@ class Graph:
         self.is_yielding = is_yielding
         self.counts_steps = counts_steps
         self.is_vararg = False
+        self.is_recursive = False  # It yields its calls to a trampoline.
         # Those whose feedback went into it.
         self.routines: list[Routine] = []

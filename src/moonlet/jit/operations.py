@@ -257,6 +257,7 @@ CACHED_CLOSURE = Operation(OBJECT, is_fresh=True)
 CALL = _call()
 CALL_ANYTHING = _general(RESULTS, bool)
 CALL_YIELDING = _call()
+CALL_RECURSIVE = _call()
 # CALL or CALL_YIELDING, under a `pcall`. An error gives a *caught* object in place of results.
 CALL_PROTECTED = _call()
 CALL_PROTECTED_YIELDING = _call()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from itertools import islice
 from time import monotonic
 
 from moonlet.bytecode.effects import CALLS
@@ -10,7 +11,7 @@ from moonlet.interpreter import feedback
 from moonlet.runtime.limits.sizes import NODE_SIZE
 from moonlet.runtime.signals import Launch, Retry
 from moonlet.runtime.stack.frames import LuaFrame
-from moonlet.runtime.stack.suspendable import Suspendable
+from moonlet.runtime.stack.suspendable import Suspendable, chain_frames
 from moonlet.runtime.values import Frame, Results
 
 TYPE_CHECKING = False
@@ -32,6 +33,7 @@ DEFAULT_THRESHOLD = 150
 # A yield that unwinds costs as much as this many interpreted calls.
 _YIELD_WEIGHT = 4
 _FRAMES_NOTED_PER_YIELD = 12
+_FRAMES_NOTED_PER_OVERFLOW = 24
 # Leaving a compiled loop for an interpreted one around it counts as this many iterations.
 _EXIT_WEIGHT = 8
 _NODES_ALWAYS_ALLOWED = 20_000
@@ -184,6 +186,19 @@ class Jit:
                     if compilation.generator is None and compilation.yields > self.threshold:
                         compilation.compile_generator(top.function)
             top = top.caller
+
+    def notice_overflow(self, top: Frame | None, unwound: int) -> None:
+        """Python's stack was full. The functions that keep filling it are compiled to recurse without it."""
+        seen: set[Routine] = set()
+        recursive: dict[Routine, Closure] = {}
+        for frame in islice(chain_frames(top), _FRAMES_NOTED_PER_OVERFLOW):
+            if type(frame) is LuaFrame:
+                if frame.function.routine in seen:
+                    recursive[frame.function.routine] = frame.function
+                seen.add(frame.function.routine)
+        for routine, function in recursive.items():
+            if routine.recursive_entry is None and not routine.prototype.is_vararg:
+                self._compilation(routine).count_overflow(function, unwound)
 
     def distrust_upvalues(self) -> bool:
         """Stop taking an upvalue that no instruction assigns for a constant. Returns whether code did until now."""

@@ -1,7 +1,7 @@
 """Functions, upvalues and lists of values."""
 
 from jit.cases.case import Case
-from jit.subjects import GENERATOR, LOOP, PORTABLE
+from jit.subjects import GENERATOR, LOOP, PORTABLE, RECURSIVE
 
 from moonlet.jit import operations as ops
 
@@ -83,6 +83,18 @@ CASES = [
         helped="error, {}; error, 'x'",
         tier=GENERATOR,
     ),
+    Case(
+        ops.CALL_RECURSIVE,
+        "if b == nil then return 5 end return b, a(echo, c)",
+        "echo, 1, 2; relay, 1, 2",
+        {
+            AttributeError: "nil, 1",
+            TypeError: "{ routine = { recursive_entry = nil }, entries = 1 }, 1",
+            IndexError: "{ routine = { recursive_entry = nil }, entries = '' }, 1",
+        },
+        tier=RECURSIVE,
+    ),
+    Case(ops.CALL_RECURSIVE, "if a == 0 then return 5 end return a, (b or f)(a - 1)", "3; 1, echo", tier=RECURSIVE),
     Case(ops.SUCCEEDED, "return (pcall(a, b))", "echo, 1; error, {}"),
     Case(ops.OUTCOME, "local _, x = pcall(a, b) return x", "echo, 1; error, { 2 }"),
     Case(ops.CALL_BODY, "return math.fmod(a, b)", "7, 4"),

@@ -19,6 +19,7 @@ from moonlet.jit.python.statements import Layout
 from moonlet.jit.python.structure import Structure
 from moonlet.jit.types import INTEGER
 from moonlet.runtime.stack.readers import READER, TAIL_CALL_TEST
+from moonlet.runtime.values import MANY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,9 +78,10 @@ class _Writer:
     def function_lines(self) -> list[tuple[int, str, Any]]:
         graph = self.graph
         parameters = [self.layout.names[parameter] for parameter in graph.blocks[0].parameters]
+        is_generator = graph.is_yielding or graph.is_recursive
         if graph.is_vararg:
             parameters[-1] = "*" + parameters[-1]
-        elif graph.is_yielding:
+        elif is_generator or len(parameters) >= MANY:
             parameters.append("*_")
         body = [(depth + 2, text, site) for depth, text, site in Structure(graph, self).lines()]
         ending = [
@@ -87,7 +89,7 @@ class _Writer:
             (2, "x = deoptimise(failure)"),
             (2, "if x is None: raise"),
             (1, "return x" if graph.is_loop else "return resume(x, depth)"),
-            *[(1, "yield")] * graph.is_yielding,
+            *[(1, "yield")] * is_generator,
         ]
         heading = [
             (0, f"def compiled({', '.join([self.layout.names[graph.function], 'depth', *parameters])}):", None),

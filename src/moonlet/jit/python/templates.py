@@ -183,6 +183,11 @@ def _call_yielding(node: Node, depth: str = "depth") -> str:
     return f"x = #0.routine.generator_entry; $r = {_entry(node)}{arguments} if x is None else (yield from x{arguments})"
 
 
+def _call_recursive(node: Node) -> str:
+    arguments = f"(#0, depth, {_operands(node, 1, '#')})"
+    return f"$r = {_entry(node)}{arguments} if #0.routine.recursive_entry is None else (yield {arguments})"
+
+
 def _call_protected(node: Node) -> str:
     call = f"$r = {_entry(node)}(#0, depth.inner, {_operands(node, 1, '#')})"
     if node.operation is ops.CALL_PROTECTED_YIELDING:
@@ -338,6 +343,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.CALL: _call,
     ops.CALL_ANYTHING: lambda node: f"call_anything(depth, {_operands(node)})",
     ops.CALL_YIELDING: _call_yielding,
+    ops.CALL_RECURSIVE: _call_recursive,
     ops.CALL_PROTECTED: _call_protected,
     ops.CALL_PROTECTED_YIELDING: _call_protected,
     ops.SUCCEEDED: "(type($0) is not Caught)",

@@ -43,8 +43,11 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
     elif type(target) is Routine and len(arguments) < BYTES_PER_STEP and decide_to_inline(b, target, rest):
         return inline(b, function, target, arguments, rest, wanted)
     b.step()
-    is_yielding = b.unit.graph.is_yielding and seen & feedback.YIELDS
-    results = b.emit(ops.CALL_YIELDING if is_yielding else ops.CALL, function, *listed, detail=rest is not None)
+    if b.unit.graph.is_recursive and type(target) is not Builtin:
+        operation = ops.CALL_RECURSIVE
+    else:
+        operation = ops.CALL_YIELDING if b.unit.graph.is_yielding and seen & feedback.YIELDS else ops.CALL
+    results = b.emit(operation, function, *listed, detail=rest is not None)
     if is_known and type(target) is Routine and is_analysable(target) and flow_of(target).returns_one_value:
         results.types = ANY
     return results

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import or_
+
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
 from moonlet.interpreter import feedback
@@ -31,11 +34,11 @@ def translate_frame(b: Builder, loop: int | None = None) -> list[tuple[Path, Nod
 
 class Walk:
     def __init__(self, b: Builder, loop: int | None) -> None:
-        assert b.flow.loops is not None
         self.b = b
-        self.loops = b.flow.loops
-        self.region = None if loop is None else self.loops[loop]
-        self.pending: dict[int, list[Path]] = {loop or 0: [b.path]}
+        self.structure = structure = b.flow.structure
+        self.loops = structure.loops
+        self.region = None if loop is None else self.loops[structure.header_for(loop)]
+        self.pending: dict[int, list[Path]] = {self._aim_at(loop or 0): [b.path]}
         # By pc, each open loop's first block, the registers that it carries round, and the calls before it.
         self.headers: dict[int, tuple[Block, list[int], int]] = {}
         self.iterators: dict[int, Node | None] = {}
@@ -45,24 +48,51 @@ class Walk:
     def run(self) -> list[tuple[Path, Node]]:
         b = self.b
         looping = set().union(*self.loops.values())
-        for start in b.flow.order:
-            if start in self.pending:
-                b.pc = start
-                b.path = merge(b, self.pending.pop(start), start)
-                self.in_loop = start in looping
-                if start in self.loops and not self._is_cold(start):
-                    self._open_loop(start)
-                self._translate_block()
+        for start in self.structure.order:
+            if start not in self.pending:
+                continue
+            self.in_loop = start in looping
+            if start in self.structure.entries_of:
+                self._dispatch(start)
+                continue
+            b.pc = start
+            b.path = merge(b, self.pending.pop(start), b.flow.kept[start])
+            if start in self.loops and not self._is_cold(start):
+                self.iterators[start] = loops.make_iterator(b, self.loops[start])
+                self._open_loop(start, b.flow.kept[start])
+            self._translate_block()
         return self.returns
 
-    def _open_loop(self, pc: int) -> None:
+    def _aim_at(self, pc: int) -> int:
+        """The block to go to for `pc`. A dispatcher finds `pc` in a register past the frame's own."""
+        b, header = self.b, self.structure.header_for(pc)
+        if header != pc:
+            kept = b.flow.kept[pc]
+            b.path.values = [*[v if kept >> r & 1 else b.nil for r, v in enumerate(b.path.values)], b.constant(pc)]
+        return header
+
+    def _dispatch(self, dispatcher: int) -> None:
+        b, entries = self.b, self.structure.entries_of[dispatcher]
+        if len({b.flow.captured[pc] for pc in entries}) > 1:
+            raise Refusal("a goto enters a loop past a captured variable")
+        label = 1 << b.routine.prototype.register_count
+        kept = reduce(or_, [b.flow.kept[pc] for pc in entries], label)
+        b.pc = entries[0]
+        b.path = merge(b, self.pending.pop(dispatcher), kept)
+        self._open_loop(dispatcher, kept, written=label)
+        wanted = b.path.values.pop()
+        if b.unit.counts_steps:
+            b.emit(ops.SAFEPOINT)  # A forward `goto` comes round here without a step.
+        for pc in entries[:-1]:
+            taken, b.path = self.fork(ops.BRANCH, b.emit(ops.EQUAL_PRIMITIVE, wanted, b.constant(pc)))
+            self.pending[pc] = [taken]
+        self.pending[entries[-1]] = [b.path]
+
+    def _open_loop(self, start: int, kept: int, written: int = 0) -> None:
         b = self.b
         b.state.meter.check_clock()
-        written = 0
-        for member in b.flow.instructions_in(self.loops[pc]):
+        for member in b.flow.instructions_in(self.loops[start]):
             written |= b.flow.written[member]
-        kept = b.flow.kept[pc]
-        self.iterators[pc] = loops.make_iterator(b, self.loops[pc])
         values = b.path.values = [b.made(v) if kept >> r & 1 else b.nil for r, v in enumerate(b.path.values)]
         carried = registers_in(kept & written)
         header = Block()
@@ -72,7 +102,7 @@ class Walk:
             values[register].types = INTERNAL if b.path.captured >> register & 1 else ANY
             header.parameters.append(values[register])
         b.path.block, b.path.checkpoint = header, None
-        self.headers[pc] = header, carried, b.unit.call_count
+        self.headers[start] = header, carried, b.unit.call_count
 
     def _is_cold(self, pc: int) -> bool:
         b = self.b
@@ -98,10 +128,11 @@ class Walk:
             b.terminate(ops.DEOPTIMISE, detail=True)
             return
         b.capture(b.flow.captured[pc])
-        if pc not in self.headers:
-            self.pending.setdefault(pc, []).append(b.path)
+        start = self._aim_at(pc)
+        if start not in self.headers:
+            self.pending.setdefault(start, []).append(b.path)
             return
-        header, carried, calls_before = self.headers[pc]
+        header, carried, calls_before = self.headers[start]
         if b.unit.counts_memory and not b.unit.counts_steps and b.unit.call_count > calls_before:
             # Library functions allocate without looking, so a loop looks for them. So does each batch of steps.
             b.path.checkpoint = None

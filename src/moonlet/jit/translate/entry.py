@@ -6,7 +6,7 @@ from moonlet.bytecode.effects import CALLS
 from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
 from moonlet.jit import types
-from moonlet.jit.flow import flow_of, is_analysable, registers_in
+from moonlet.jit.flow import is_analysable, registers_in
 from moonlet.jit.graphs import natural_loops, reverse_postorder
 from moonlet.jit.ir import Block, Graph, Node, Refusal
 from moonlet.jit.translate.builder import Builder, Path, Unit
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 def _start(unit: Unit, routine: Routine, function: Closure | None) -> tuple[Builder, Block]:
     if not is_analysable(routine):
         raise Refusal("too large")
-    if flow_of(routine).loops is None:
-        raise Refusal("a goto enters a loop from the side")
     # Code for a routine's only closure is dropped when a second is made.
     known = unit.constant(function) if function is not None and routine.closure_count == 1 else unit.graph.function
     b = Builder(unit, routine, known, results_of([]), None)
@@ -46,15 +44,17 @@ def translate_function(unit: Unit, routine: Routine, function: Closure | None) -
     descent = b.emit(ops.DESCEND)
     translate_frame(b)
     _finish(unit.graph, entry)
-    if not any(node.operation.writes == ops.EVERYTHING for block in unit.graph.blocks for node in block.nodes):
+    calls = any(node.operation.writes == ops.EVERYTHING for block in unit.graph.blocks for node in block.nodes)
+    if not calls or unit.graph.is_recursive:
         entry.nodes.remove(descent)
 
 
 def translate_loop(unit: Unit, frame: LuaFrame) -> None:
     b, entry = _start(unit, frame.function.routine, frame.function)
-    if frame.pc not in (b.flow.loops or ()):
+    members = b.flow.structure.loops.get(b.flow.structure.header_for(frame.pc))
+    if members is None:
         raise Refusal("not the header of a loop")
-    unit.graph.is_yielding = _yields_in_loop(b, frame.pc)
+    unit.graph.is_yielding = _yields_in_loop(b, members)
     record = unit.graph.function
     b.pc = frame.pc
     if not b.function.is_constant():
@@ -78,9 +78,8 @@ def translate_loop(unit: Unit, frame: LuaFrame) -> None:
     _finish(unit.graph, entry)
 
 
-def _yields_in_loop(b: Builder, header: int) -> bool:
-    assert b.flow.loops is not None
-    calls = [pc for pc in b.flow.instructions_in(b.flow.loops[header]) if b.code[pc] & 63 in CALLS]
+def _yields_in_loop(b: Builder, members: set[int]) -> bool:
+    calls = [pc for pc in b.flow.instructions_in(members) if b.code[pc] & 63 in CALLS]
     return any(b.routine.seen[pc] & feedback.YIELDS for pc in calls)
 
 

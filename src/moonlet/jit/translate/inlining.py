@@ -50,7 +50,7 @@ def _is_worth_inlining(b: Builder, routine: Routine, rest: Node | None) -> bool:
     size = count_run(routine)
     if size > limit or len(outer) > _MAX_INLINING_DEPTH or b.unit.inlined_size + size > _INLINING_BUDGET:
         return False
-    return len(routine.code) <= 4 * limit and flow_of(routine).loops is not None
+    return len(routine.code) <= 4 * limit
 
 
 def _may_loop(b: Builder, routine: Routine) -> bool:

@@ -46,10 +46,10 @@ def _join(b: Builder, paths: list[Path], columns: list[list[Node]]) -> tuple[Pat
     return joined, [same or next(parameters) for same in common]
 
 
-def merge(b: Builder, paths: list[Path], pc: int) -> Path:
+def merge(b: Builder, paths: list[Path], kept: int) -> Path:
     if len(paths) == 1:
         return paths[0]
-    registers = registers_in(b.flow.kept[pc])
+    registers = registers_in(kept)
     joined, values = _join(b, paths, [[path.values[register] for path in paths] for register in registers])
     joined.values = [b.nil] * len(joined.values)
     for register, value in zip(registers, values, strict=True):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Sequence, Sized
     from typing import Protocol
 
     from moonlet.runtime.limits.memory import Memory
@@ -51,19 +51,25 @@ class Depth:
 class PythonStack:
     """One state's share of it. `depths` is indexed by room."""
 
-    __slots__ = ("barriers", "depths", "entry", "no_room")
+    __slots__ = ("barriers", "depths", "entry", "no_room", "trampolines", "widest_frame")
 
     def __init__(self, state: StateView, room: int) -> None:
         depths = [Depth() for _ in range(room + 1)]
+        inner_depths = [depths[0]] * _FRAMES_PER_NATIVE_CALL + depths
+        previous = depths[0]
         for index, depth in enumerate(depths):
             depth.state = state
             depth.room = index
-            depth.inner = depths[index - _FRAMES_PER_NATIVE_CALL if index > _FRAMES_PER_NATIVE_CALL else 0]
-            if index:
-                depth.deeper = depths[index - 1]
+            depth.inner = inner_depths[index]
+            depth.deeper = previous
+            previous = depth
+        del depths[0].deeper
         self.depths: Sequence[Depth] = depths
         self.no_room = depths[0]
         # Where a call from Python starts. Whoever calls out to the host sets it for that time.
         self.entry = depths[-1]
         # Calls from Python that are under way, one inside another.
         self.barriers = 0
+        # For deep recursion: the callers that wait off the stack, and the most slots that one of them can stand for.
+        self.trampolines: tuple[Sized, ...] = ()
+        self.widest_frame = 1

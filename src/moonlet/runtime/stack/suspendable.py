@@ -19,7 +19,17 @@ if TYPE_CHECKING:
 _SPARE_ROOM = 12
 
 
-class Suspendable(Frame):
+class LazyFrames(Frame):
+    """Stands for frames that are read when they are asked for."""
+
+    __slots__ = ()
+
+    def frames(self) -> Iterator[Frame]:
+        """Innermost first."""
+        raise NotImplementedError
+
+
+class Suspendable(LazyFrames):
     """Compiled frames that stay in a generator across yields. `room` is the Python stack they count on."""
 
     __slots__ = ("generator", "room")
@@ -51,6 +61,10 @@ class Suspendable(Frame):
         )
         return [chain for chain in chains if chain is not None]
 
+    def frames(self) -> Iterator[Frame]:
+        for chain in reversed(self.chains()):
+            yield from chain_frames(chain)
+
     def finish(self, results: Results) -> tuple[Frame | None, Results]:
         """The record to go on with when the generator has returned `results`, and what to give it.
 
@@ -66,9 +80,8 @@ def below_running_generator(top: Frame | None) -> Frame | None:
 
 def chain_frames(frame: Frame | None) -> Iterator[Frame]:
     while frame is not None:
-        if isinstance(frame, Suspendable):
-            for chain in reversed(frame.chains()):
-                yield from chain_frames(chain)
+        if isinstance(frame, LazyFrames):
+            yield from frame.frames()
         else:
             yield frame
         frame = frame.caller

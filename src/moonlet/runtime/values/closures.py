@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
         def discard(self) -> None: ...
 
+        def note_trampoline(self) -> None: ...
+
 
 # Batches of steps, or deoptimisations, that lose about as much in portable code as it costs to specialise it.
 SHARING_ALLOWANCE = 400
@@ -56,6 +58,7 @@ class Routine:
         "last_closure",
         "parent",
         "prototype",
+        "recursive_entry",
         "seen",
         "shared",
         "sharing_left",
@@ -77,6 +80,8 @@ class Routine:
         self.compilation: CompiledCode | None = None
         # Makes a generator that runs the function and passes its yields on, if it is compiled as one.
         self.generator_entry: Entry | None = None
+        # The same for one that yields its calls. See jit/recursion.py.
+        self.recursive_entry: Entry | None = None
         portable = shared.portable_entries
         self.entries = (portable or shared.interpreted_entries).copy()
         self.is_compiled = portable is not None
@@ -92,7 +97,7 @@ class Routine:
 
     def use_interpreter(self) -> None:
         self.entries[:] = self.shared.interpreted_entries
-        self.generator_entry = None
+        self.generator_entry = self.recursive_entry = None
         self.is_compiled = False
 
     def child(self, index: int) -> Routine:

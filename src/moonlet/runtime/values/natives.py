@@ -70,6 +70,7 @@ class Builtin:
         "light_function",
         "name",
         "reads_arguments",
+        "recursive_entry",
     )
 
     def __init__(self, name: str, body: Callable[..., Results], entry: Entry, kinds: Mapping[str, Check]) -> None:
@@ -77,7 +78,7 @@ class Builtin:
         self.body = body
         self.kinds = kinds
         self.entries = [entry] * (MANY + 1)
-        self.generator_entry = None  # Only a routine can have one.
+        self.generator_entry = self.recursive_entry = None  # Only a routine can have these.
         # The rest is for the JIT.
         self.light_function: Native | None = None  # The one function that has this code.
         self.intrinsic: Intrinsic | None = None

@@ -44,6 +44,7 @@ class Thread:
 
     __slots__ = (
         "handlers",
+        "height",
         "hook",
         "hooks_paused",
         "native_depth",
@@ -61,5 +62,6 @@ class Thread:
         self.hook: Hook | None = None
         self.hooks_paused = False
         self.resume_depth = 0
+        self.height = 0  # Of its top record, when the limits were last checked.
         # Among its records: the continuations, those that refuse a yield, and those of message handlers.
         self.native_depth = self.unyieldable = self.handlers = 0
