@@ -9,6 +9,7 @@ from __future__ import annotations
 from moonlet.compiler.loader import is_source, load_in_stages
 from moonlet.interpreter.loop import interpret
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
+from moonlet.runtime.limits.memory import LARGE_ALLOCATION
 from moonlet.runtime.values import Closure, Routine, SharedRoutine, Upvalue, closed_upvalue
 
 TYPE_CHECKING = False
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
 _NEVER = 1 << 62
-_LONG_CONSTANT = 1 << 16
 
 
 def load(
@@ -48,7 +48,7 @@ def load_again(state: State, chunk: SharedChunk) -> Closure | None:
     if not state.meter.try_to_charge(bill.steps):
         return None
     memory.credit -= bill.size
-    if bill.largest > _LONG_CONSTANT:
+    if bill.largest > LARGE_ALLOCATION:
         state.meter.expect_strings_of(bill.largest)
     return _main_function(state, chunk.routines.get(state.kind) or _shared_routine(state, chunk))
 

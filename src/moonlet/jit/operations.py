@@ -203,7 +203,10 @@ JOIN = Operation(STRING, detail=Pieces, fails_by=_WRONG_TYPE)  # Of strings and 
 BYTE_AT = Operation(INTEGER, fails_by=_NO_ITEM, rejects_nil=_AB)  # Of string a, at b, which is positive.
 # Of string a, from b, which is positive, to c, which is not negative.
 SUBSTRING = Operation(STRING, fails_by=_WRONG_TYPE, rejects_nil=_A)
+SLICE = Operation(STRING)  # Of string a, from b to c, which are any integers.
 TYPE_NAME = Operation(STRING)
+TESTED_TYPE_NAMES = ("boolean", "function", "number", "string", "table")
+HAS_TYPE_NAME = Operation(CONDITION, detail=str)  # detail: one of those. Only for tables in the default layout.
 
 # Tables. Those that fail by `_NO_TABLE` do so unless a is a table in the default layout. The rest know that it is.
 NEW_TABLE = Operation(TABLE, detail=Shape, is_fresh=True)  # The operands are its fields, then its items.

@@ -8,6 +8,7 @@ from time import monotonic
 
 from moonlet.bytecode.effects import CALLS
 from moonlet.interpreter import feedback
+from moonlet.interpreter.decode import count_run
 from moonlet.runtime.limits.sizes import NODE_SIZE
 from moonlet.runtime.signals import Launch, Retry
 from moonlet.runtime.stack.frames import LuaFrame
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 # interpreting it this many times.
 DEFAULT_THRESHOLD = 150
 
+_SMALL_FUNCTION, _CALLS_PER_INSTRUCTION = 24, 3
 # A yield that unwinds costs as much as this many interpreted calls.
 _YIELD_WEIGHT = 4
 _FRAMES_NOTED_PER_YIELD = 12
@@ -107,9 +109,18 @@ class Jit:
         routine = function.routine
         if routine.sharing_left > 0:
             self._share(routine)
+        elif routine.compilation is None and (extra := self._extra_wait(routine)):
+            self._compilation(routine)
+            routine.hotness_counter = extra
         else:
             routine.shared.hotness_counter = 0  # If it is loaded again, it will be hot again.
             self._compilation(routine).compile_function(function)
+
+    def _extra_wait(self, routine: Routine) -> int:
+        """A large function takes longer to compile, while one call of it runs only some of its branches."""
+        if self.threshold < DEFAULT_THRESHOLD:
+            return 0
+        return max(count_run(routine) - _SMALL_FUNCTION, 0) * _CALLS_PER_INSTRUCTION
 
     def _share(self, routine: Routine) -> None:
         """Give a routine portable code, or count a call towards that."""

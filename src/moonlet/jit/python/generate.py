@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
+from itertools import accumulate
 from types import FunctionType
 
 from moonlet.jit import operations as ops
@@ -31,8 +33,21 @@ _TOKEN = re.compile(r"([$#](?:\d+|k\d*|[rao]))")
 _NAME = re.compile(r"(?<![.\w])[a-z_]+")
 # After these a literal would draw a SyntaxWarning, or would not parse.
 _NEEDS_NAME = (" is ", ".", "[", "}")
-_parsed_templates: dict[str, list[str]] = {}
-_MAX_PARSED_TEMPLATES = 2000
+# Between one of each, an expression needs no parentheses.
+_OPENERS, _CLOSERS = ("(", "[", ", ", " = ", "assert ", "return "), (")", "]", ", ", "\n")
+
+
+@lru_cache(maxsize=2000)
+def _parse(template: str) -> tuple[str, ...]:
+    """Text and tokens in turn."""
+    return tuple(_TOKEN.split(template))
+
+
+@lru_cache(maxsize=2000)
+def _is_parenthesised(template: str) -> bool:
+    """Whether it is one expression in parentheses, which are not those of a tuple or a `yield`."""
+    depths = list(accumulate((character == "(") - (character == ")") for character in template))
+    return len(template) > 2 and all(depths[:-1]) and not template.endswith(", )") and not template.startswith("(yield")
 
 
 class Generated:
@@ -105,7 +120,7 @@ class _Writer:
             node = statement.node
             if node.operation is ops.ITERATED:
                 continue
-            text = self._text(node)
+            text = self._bare_text(node)
             if node.operation is ops.RANGE and all(
                 each.is_constant() and each.types == INTEGER for each in node.operands
             ):
@@ -156,21 +171,30 @@ class _Writer:
             return self.layout.names.get(node) or self._text(node)
         value = node.value
         is_literal = value is None or type(value) in (int, bool) or (type(value) is float and math.isfinite(value))
-        return f"({value!r})" if is_literal and not needs_name else self._object(value)
+        if needs_name or not is_literal:
+            return self._object(value)
+        return f"({value!r})" if repr(value)[0] == "-" else repr(value)
+
+    def _is_fused(self, node: Node) -> bool:
+        return node.operation is not ops.CONSTANT and node not in self.layout.names
+
+    def _bare_text(self, node: Node) -> str:
+        """For a place that needs no parentheses. Python's parser spends about as long on a pair as on a statement."""
+        text = self._text(node)
+        return text[1:-1] if _is_parenthesised(self.layout.templates[node]) else text
 
     def _text(self, node: Node) -> str:
-        template = self.layout.templates[node]
-        parts = _parsed_templates.get(template)
-        if parts is None:
-            parts = _TOKEN.split(template)
-            if len(_parsed_templates) < _MAX_PARSED_TEMPLATES:
-                _parsed_templates[template] = parts
-        parts = parts[:]
+        parts = list(_parse(self.layout.templates[node]))
         for place in range(1, len(parts), 2):
             token = parts[place][1:]
             if token.isdigit():
-                needs_name = parts[place + 1].startswith(_NEEDS_NAME) or parts[place - 1].endswith(" is ")
-                parts[place] = self._operand(node.operands[int(token)], needs_name)
+                before, after = parts[place - 1], parts[place + 1]
+                needs_name = after.startswith(_NEEDS_NAME) or before.endswith(" is ")
+                operand = node.operands[int(token)]
+                if before.endswith(_OPENERS) and (after or "\n").startswith(_CLOSERS) and self._is_fused(operand):
+                    parts[place] = self._bare_text(operand)
+                else:
+                    parts[place] = self._operand(operand, needs_name)
             elif token == "r":
                 parts[place] = self.layout.names[node]
             elif token == "a":

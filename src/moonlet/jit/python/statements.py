@@ -8,6 +8,7 @@ block parameters share a name where they can, so that most jumps copy nothing.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from moonlet.jit import operations as ops
 from moonlet.jit.ir import Block, Graph, Node, Snapshot
@@ -15,17 +16,11 @@ from moonlet.jit.python.templates import needs_proof_of_table, template_of
 
 _PLACEHOLDER = re.compile(r"([$#])(\d+)")
 _MAX_FUSED_DEPTH = 12
-_fusable_cache: dict[str, frozenset[int]] = {}
-_MAX_CACHED_TEMPLATES = 2000
 
 
+@lru_cache(maxsize=2000)
 def _fusable_operands(template: str) -> frozenset[int]:
-    found = _fusable_cache.get(template)
-    if found is None:
-        found = frozenset(int(index) for mark, index in _PLACEHOLDER.findall(template) if mark == "$")
-        if len(_fusable_cache) < _MAX_CACHED_TEMPLATES:
-            _fusable_cache[template] = found
-    return found
+    return frozenset(int(index) for mark, index in _PLACEHOLDER.findall(template) if mark == "$")
 
 
 def _may_be_fused(node: Node, template: str) -> bool:

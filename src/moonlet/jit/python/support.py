@@ -30,7 +30,6 @@ from moonlet.runtime.values import (
     Userdata,
     Value,
     first,
-    spread,
 )
 
 TYPE_CHECKING = False
@@ -75,11 +74,6 @@ class Caught:
 
 def caught(state: State, error: ScriptError) -> Caught | None:
     return Caught(error.value) if try_to_catch(state, error) else None
-
-
-def padded(results: Results, count: int) -> tuple[Value, ...]:
-    values = spread(results)
-    return values[:count] + (None,) * (count - len(values))
 
 
 def call_anything(depth: Depth, function: Value, *arguments: Value) -> Results:
@@ -167,6 +161,7 @@ NAMES: dict[str, object] = {
     "TRUE": TRUE,
     "TYPE_NAMES": TYPE_NAMES,
     "Boolean": type(TRUE),
+    "Native": Native,
     "Table": Table,
     "Upvalue": Upvalue,
     "Userdata": Userdata,
@@ -176,7 +171,7 @@ NAMES: dict[str, object] = {
     **{
         function.__name__: function
         for function in (
-            *(apply_rule, first, padded, call_anything, entries_after, frame_upvalue, finish_batch),
+            *(apply_rule, first, call_anything, entries_after, frame_upvalue, finish_batch),
             *(charge_for_values, loop_bounds, set_list, run_resumable, math.ceil, math.floor, math.sqrt),
             *(
                 to_integer,

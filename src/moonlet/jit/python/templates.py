@@ -21,7 +21,8 @@ from moonlet.jit.details import Bounds, HostCall, Inheritance, Pieces, Shape
 from moonlet.jit.ir import Node
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK
 from moonlet.runtime.limits.long_work import LONG_PASS
-from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
+from moonlet.runtime.limits.memory import LARGE_ALLOCATION
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
 from moonlet.runtime.tables.hash_part import FEW_CLEARED_KEYS
 from moonlet.runtime.tables.table import Table
@@ -41,6 +42,9 @@ _CLASS_NAMES = {
     types.STRING: "str",
     types.TABLE: Table.__name__,
     types.TUPLE: "tuple",
+}
+_CLASSES_BY_TYPE_NAME = {
+    name: [kind for kind in TYPE_NAMES if TYPE_NAMES[kind] == name] for name in ops.TESTED_TYPE_NAMES
 }
 
 
@@ -230,6 +234,40 @@ def _index(node: Node) -> str:
     return "index(depth.inner, $0, $1)"
 
 
+def _unpack(node: Node) -> str:
+    count = node.detail_as(int)
+    one_value = f"if type($r) is not tuple: $r = $r{', None' * (count - 1)}"
+    return f"$r = $0\n{one_value}\nelif len($r) < {count}: $r = ($r + (None,) * {count})[:{count}]"
+
+
+def _allocate_text(node: Node) -> str:
+    known = STRING_SIZE + sum(len(each.value) for each in node.operands if each.is_constant())
+    lengths = "".join(f" + len(#{index})" for index, each in enumerate(node.operands) if not each.is_constant())
+    return _allocate(f"{known}{lengths}")
+
+
+def _allocate(size: str) -> str:
+    """`memory.allocate`, which is called only if it has more to do than subtract."""
+    return f"x = {size}\nif x > memory.credit or x > {LARGE_ALLOCATION}: memory.allocate(x)\nelse: memory.credit -= x"
+
+
+def _slice(node: Node) -> str:
+    start, end = node.operands[1:]
+    first = "#1 - 1" if start.low > 0 else "#1" if start.high < 1 else "#1 - 1 if #1 > 0 else #1"
+    last = "#2" if end.low >= 0 else "None" if end.low == end.high == -1 else "#2 if #2 >= 0 else #2 + 1 or None"
+    return f"$0[{first}:{last}]"
+
+
+def _has_type_name(node: Node) -> str:
+    tests = [f"type(#0) is {kind.__name__}" for kind in _CLASSES_BY_TYPE_NAME[node.detail_as(str)]]
+    return f"({' or '.join(tests)})"
+
+
+def _find_integer(node: Node) -> str:
+    is_positive = "" if node.operands[1].types == types.INTEGER and node.operands[1].low > 0 else " and #1 > 0"
+    return f"(#0.array[#1] if #1 < len(#0.array){is_positive} else #0.hash.get(#1))"
+
+
 def _range(node: Node) -> str:
     limit, step = node.operands[1:]
     beyond = 1 if node.detail else -1
@@ -301,6 +339,8 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.JOIN: _join,
     ops.BYTE_AT: "ord($0[$1 - 1])",
     ops.SUBSTRING: "$0[$1 - 1:$2]",
+    ops.SLICE: _slice,
+    ops.HAS_TYPE_NAME: _has_type_name,
     ops.TYPE_NAME: "TYPE_NAMES[type($0)]",
     ops.NEW_TABLE: _new_table,
     ops.NEW_LIST: lambda node: _filled_table("", f"[None, {_operands(node)}]"),
@@ -319,7 +359,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.ADD_FIELD: "$0.hash[$k] = $1",
     ops.GET_ELEMENT: "$0.array[$1]",
     ops.SET_ELEMENT: "$0.array[$1] = $2",
-    ops.FIND_INTEGER: "(#0.array[#1] if #1 < len(#0.array) and #1 > 0 else #0.hash.get(#1))",
+    ops.FIND_INTEGER: _find_integer,
     ops.SET_INTEGER: _set_integer,
     ops.GET_KEY: "$0.hash[$1]",
     ops.FIND_KEY: "$0.hash.get($1)",
@@ -357,9 +397,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.PACK: lambda node: f"({_operands(node)})",
     ops.SPREAD: "(#0 if type(#0) is tuple else (#0,))",
     ops.FIRST: "$r = $0\nif type($r) is tuple: $r = $r[0] if $r else None",
-    ops.UNPACK: lambda node: (
-        f"$r = $0\nif type($r) is not tuple or len($r) < {node.detail}: $r = padded($r, {node.detail})"
-    ),
+    ops.UNPACK: _unpack,
     ops.ITEM: lambda node: f"$0[{node.detail}]",
     ops.NTH: "$0[$1 - 1]",
     ops.COUNT: "len($0)",
@@ -376,11 +414,9 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.STEP: lambda node: f"if next(ticks): finish_batch(function, state, {node.detail})",
     ops.SAFEPOINT: "if next(safepoints): meter.poll()",
     ops.ALLOCATE: lambda node: f"memory.credit -= {node.detail}; " * bool(node.detail) + "assert memory.credit >= 0",
-    ops.ALLOCATE_TEXT: lambda node: (
-        f"memory.allocate({STRING_SIZE}{''.join(f' + len(#{index})' for index in range(len(node.operands)))})"
-    ),
-    ops.ALLOCATE_ITEMS: f"memory.allocate({SLOT_SIZE} * len($0))",
-    ops.CHARGE_VALUES: "charge_for_values(state, $0)",
+    ops.ALLOCATE_TEXT: _allocate_text,
+    ops.ALLOCATE_ITEMS: _allocate(f"{SLOT_SIZE} * len($0)"),
+    ops.CHARGE_VALUES: f"if len(#0) >= {BYTES_PER_STEP}: charge_for_values(state, #0)",
     ops.DESCEND: "depth = depth.deeper",
     ops.FRAME_FUNCTION: "$0.function",
     ops.FRAME_REGISTER: lambda node: f"$0.registers[{node.detail}]",

@@ -100,6 +100,9 @@ def comparison(b: Builder, opcode: int, x: Node, y: Node) -> Node:
     if opcode == op.EQ:
         if x.is_constant() and y.is_constant() and not (x.types & y.types & ~(NIL | BOOLEAN | NUMBER | STRING)):
             return b.constant(raw_equal(x.value, y.value))
+        for named, name in ((x, y), (y, x)) if b.unit.has_plain_tables else ():
+            if named.operation is ops.TYPE_NAME and name.is_a(STRING) and name.value in ops.TESTED_TYPE_NAMES:
+                return b.emit(ops.HAS_TYPE_NAME, named.operands[0], detail=name.value)
         if x.is_a(NIL | BOOLEAN) or y.is_a(NIL | BOOLEAN):
             return b.emit(ops.SAME, x, y) if x.types & y.types else b.constant(False)
         if x.is_a(NUMBER | STRING) or y.is_a(NUMBER | STRING):

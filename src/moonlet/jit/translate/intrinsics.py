@@ -284,16 +284,17 @@ def _byte(site: Site) -> Node | None:
 
 
 def _substring(site: Site) -> Node | None:
-    b = site.b
-    if len(site.arguments) != 3 or min(site.arguments[1].high, site.arguments[2].high) < 1:
+    b, arguments = site.b, site.arguments
+    is_one_byte = len(arguments) == 3 and unguarded(arguments[1]) is unguarded(arguments[2])
+    if (b.unit.counts_steps or b.unit.counts_memory) and not is_one_byte:
+        return None  # Only the library pays for a longer piece.
+    if not (site.takes(STRING, INTEGER, INTEGER) or site.takes(STRING, INTEGER)):
         return None
-    is_one_byte = unguarded(site.arguments[1]) is unguarded(site.arguments[2])
-    if b.unit.counts_memory or (b.unit.counts_steps and not is_one_byte):
-        return None
-    if not site.takes(STRING, INTEGER, INTEGER):
-        return None
-    start = b.emit(ops.BOUNDED, site.arguments[1], detail=Bounds(1, None))
-    end = start if is_one_byte else b.emit(ops.BOUNDED, site.arguments[2], detail=Bounds(0, None))
+    if len(arguments) == 2 or min(arguments[1].high, arguments[2].high) < 1:
+        end = site.guarded(2) if arguments[2:] else b.constant(-1)
+        return b.emit(ops.SLICE, site.guarded(0), site.guarded(1), end)
+    start = b.emit(ops.BOUNDED, arguments[1], detail=Bounds(1, None))
+    end = start if is_one_byte else b.emit(ops.BOUNDED, arguments[2], detail=Bounds(0, None))
     return b.emit(ops.SUBSTRING, site.guarded(0), start, end)
 
 

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
     from moonlet.runtime.limits.meter import Meter
 
-_LARGE = 1 << 16
+# The meter must hear of anything larger, which may be a string that takes long to compare.
+LARGE_ALLOCATION = 1 << 16
 
 
 class Memory:
@@ -33,7 +34,7 @@ class Memory:
         self.credit -= size
         if self.credit < 0:
             self.on_overdraft(size)
-        if size > _LARGE:
+        if size > LARGE_ALLOCATION:
             self._meter.expect_strings_of(size)
 
     def pay_for_string(self, length: int) -> None:
@@ -42,7 +43,7 @@ class Memory:
     def pay_for_joining(self, length: int) -> None:
         """Pieces that have been paid for become one string."""
         self.allocate(STRING_SIZE)
-        if length > _LARGE:
+        if length > LARGE_ALLOCATION:
             self._meter.expect_strings_of(length)
 
     def charge(self, steps: int, size: int = 0) -> None:
@@ -50,6 +51,6 @@ class Memory:
         if steps:
             self._meter.charge(steps)
         self.credit -= size
-        if self.credit < 0 or size > _LARGE:
+        if self.credit < 0 or size > LARGE_ALLOCATION:
             self.credit += size
             self.allocate(size)
