@@ -8,12 +8,15 @@ from jit.subjects import AMPLE, LOOP, Subject
 
 from moonlet.jit import operations as ops
 from moonlet.runtime.limits.long_work import LONG_PASS
+from moonlet.runtime.limits.memory import LARGE_ALLOCATION
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
 from moonlet.runtime.signals import Cancelled, LimitReached
 from moonlet.runtime.tables.access import raw_clear, raw_set
 from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
 from moonlet.runtime.tables.table import NO_ARRAY, new_table
 from moonlet.runtime.values import TRUE
+
+_LONGEST = LARGE_ALLOCATION - STRING_SIZE - 1
 
 
 def covers(*operations, fails_by=()):
@@ -64,6 +67,17 @@ def test_joined_text_is_paid_for():
     assert bytes_spent(subject, "moon", "let") == STRING_SIZE + len("moonlet")
 
 
+@covers(ops.ALLOCATE_TEXT, ops.ALLOCATE_ITEMS)
+def test_an_overdraft_or_a_long_string_is_reported_and_nothing_else():
+    subject = compiled("return a .. '!'", "'a'", is_metered=True)
+    for length, spare, is_reported in ((4, 0, False), (4, -1, True), (_LONGEST, 9, False), (_LONGEST + 1, 9, True)):
+        subject.state.memory.credit = STRING_SIZE + 1 + length + spare
+        with observing() as seen:
+            subject.enter(subject.function, "x" * length)
+        assert ("allocate" in seen.callees) == is_reported
+        assert subject.state.memory.credit == spare
+
+
 @covers(ops.ALLOCATE_ITEMS)
 def test_listed_values_are_paid_for():
     subject = compiled("return { ... }", "1", "1, 2", is_metered=True)
@@ -73,11 +87,12 @@ def test_listed_values_are_paid_for():
 @covers(ops.CHARGE_VALUES)
 def test_passing_on_many_values_takes_steps():
     subject, counts = compiled("return 0, ...", "1", "1, 2", is_metered=True), []
-    for count in (1, 10 * BYTES_PER_STEP):
+    for count in (1, 10 * BYTES_PER_STEP, BYTES_PER_STEP):
         before = subject.steps()
         subject.enter(subject.function, *range(count))
         counts.append(subject.steps() - before)
     assert counts[1] >= counts[0] + 10
+    assert counts[2] > counts[0]
 
 
 @covers(ops.STEP)
@@ -99,6 +114,14 @@ def test_the_end_of_a_batch_of_steps_notices_an_overdraft():
         assert seen.failures == failures
         counts.append(subject.steps() - before)
     assert counts[0] == counts[1]
+
+
+def test_library_work_does_not_keep_a_loop_from_ending_a_batch():
+    subject = compiled("for _ = 1, a do b:find('y', 1, true) end", "2, 'x'", is_metered=True)
+    subject.state.memory.credit = -1
+    with observing() as seen:
+        subject.enter(subject.function, 300, "x" * 300 * BYTES_PER_STEP)
+    assert seen.failures == [("finish_batch", {ops.STEP})]
 
 
 @covers(ops.SAFEPOINT)

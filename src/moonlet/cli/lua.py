@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _VERSION = f"Moonlet {__version__} (Lua 5.3)"
 # Python looks for cycles after every 700 new objects, which slows a script that builds data several times over.
-_CYCLE_COLLECTOR_THRESHOLDS = (100_000, 20, 20)
+_CYCLE_COLLECTOR_THRESHOLDS = (400_000, 5, 20)
 
 
 def main(command_line: Sequence[str] | None = None) -> int:

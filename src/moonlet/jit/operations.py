@@ -275,7 +275,7 @@ YIELD = _general(RESULTS)
 PACK = Operation(TUPLE, detail=bool)  # Of the operands. The last is a tuple of further values if `detail`.
 SPREAD = Operation(TUPLE)
 FIRST = Operation(ANY)
-UNPACK = Operation(TUPLE, detail=int)  # Exactly `detail` values.
+UNPACK = Operation(TUPLE, detail=int)  # At least `detail` values.
 ITEM = Operation(ANY, detail=int)  # Number `detail` of tuple a.
 NTH = Operation(ANY, fails_by=_NO_ITEM, rejects_nil=_B)  # Of tuple a, counting b, which is positive, from 1.
 COUNT = Operation(INTEGER)  # Of tuple a.

@@ -110,9 +110,9 @@ CASES = [
     Case(
         ops.UNPACK,
         "local x, y = a(b) return y, x",
-        "table.unpack, { 1, 2 }; table.unpack, list()",
-        helped="type, 1; table.unpack, {}; echo, 'xy'",
+        "table.unpack, { 1, 2 }; table.unpack, list(); type, 1; table.unpack, {}; echo, 'xy'",
     ),
+    Case(ops.UNPACK, "local x, y, z = ... return z, y, x", "1, 2, 3; 1; 1, 2; 1, 2, 3, 4; table.unpack {}"),
     Case(ops.ITEM, "local x, y = ... return y, x", "1, 2"),
     Case(ops.NTH, "return (select(a, 'x', 'y'))", "1; 2", {TypeError: "1.0", IndexError: "3"}),
     Case(ops.COUNT, "return select('#', ...)", "1, 2; nil"),

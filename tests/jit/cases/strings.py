@@ -25,5 +25,12 @@ CASES = [
         "'moonlet', 2, 4; 'moon', 1, 9; 'moon', 3, 0",
         {TypeError: "'moon', 2.0, 3"},
     ),
+    Case(ops.SLICE, "return a:sub(b)", "'moon', 1; 'moon', 2; 'moon', 0; 'moon', -1; 'moon', -9; 'moon', 9"),
+    Case(ops.SLICE, "return a:sub(2), a:sub(1), a:sub(0), a:sub(-2), a:sub(2, -2), a:sub(1, 0)", "'moon'; ''"),
+    Case(ops.SLICE, "return a:sub(-3, b)", "'moon', 3; 'moon', 0; 'moon', 1; 'moon', -1; 'moon', -2; 'moon', -9"),
+    *[
+        Case(ops.HAS_TYPE_NAME, f"return type(a) == '{name}'", "1; 1.5; nil; 'x'; {}; echo; print; true; userdata()")
+        for name in ops.TESTED_TYPE_NAMES
+    ],
     Case(ops.TYPE_NAME, "return type(a)", "1; nil; 'x'; {}; echo; true; userdata()"),
 ]

@@ -75,6 +75,7 @@ CASES = [
         "list(), 1, 5; list(), 3, nil",
         {TypeError: "list(), 1.0, 5; { x = 1 }, 1, 5", IndexError: "list(), 4, 5"},
     ),
+    Case(ops.FIND_INTEGER, "return a[1], a[#b]", "list(), ''; {}, 'x'; { [0] = 1, 2 }, ''; { [-1] = 5 }, 'xy'"),
     Case(
         ops.FIND_INTEGER,
         "return a[b]",

@@ -237,7 +237,8 @@ def _index(node: Node) -> str:
 def _unpack(node: Node) -> str:
     count = node.detail_as(int)
     one_value = f"if type($r) is not tuple: $r = $r{', None' * (count - 1)}"
-    return f"$r = $0\n{one_value}\nelif len($r) < {count}: $r = ($r + (None,) * {count})[:{count}]"
+    too_few = f"if len($r) < {count}: $r += {(None,) * count}"
+    return f"$r = $0\n{too_few}" if node.operands[0].types == types.TUPLE else f"$r = $0\n{one_value}\nel{too_few}"
 
 
 def _allocate_text(node: Node) -> str:

@@ -48,8 +48,10 @@ class Memory:
 
     def charge(self, steps: int, size: int = 0) -> None:
         """Pay for library work before doing it: `steps`, and `size` bytes of new data."""
-        if steps:
-            self._meter.charge(steps)
+        meter = self._meter
+        meter.library_steps -= steps  # `Meter.charge`, inline: nearly every library call comes here.
+        if meter.library_steps < 0:
+            meter.check_clock()
         self.credit -= size
         if self.credit < 0 or size > LARGE_ALLOCATION:
             self.credit += size

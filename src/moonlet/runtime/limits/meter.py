@@ -3,6 +3,9 @@
 A step is taken by `if next(meter.ticks): meter.step()`. `ticks` runs along a tuple of falses that ends in
 true, so that nearly every step costs one call into C, and the clock is read once per batch.
 
+Library work is paid from `library_steps`, a second part of the batch, because a subtraction is quicker than moving
+the iterator. The batch ends when either part has run out.
+
 Code that runs far without a step passes *safepoints*: `if next(meter.safepoints): meter.poll()`. They come in batches
 too, but are not counted, so each tier puts them where it needs them.
 """
@@ -61,7 +64,7 @@ class Budget:
 
 
 class Meter:
-    __slots__ = ("_batch", "_granted", "budget", "is_counting", "safepoints", "ticks", "wants_turn")
+    __slots__ = ("_batch", "_granted", "budget", "is_counting", "library_steps", "safepoints", "ticks", "wants_turn")
 
     def __init__(self) -> None:
         self.ticks, self.safepoints = _countdown(), _countdown()
@@ -70,25 +73,27 @@ class Meter:
         self.is_counting = False
         self.wants_turn = False
         self._batch = self._granted = _MAX_BATCH
+        self.library_steps = 0  # Those left. `_granted` is what both parts started with.
 
     def switch_to(self, budget: Budget) -> Budget:
         """Charge `budget` from now on. Returns the previous one, with its count of steps up to date."""
         previous = self.budget
-        previous.steps += self._granted + _TRUES - self.ticks.__length_hint__()
+        previous.steps += self._granted + _TRUES - self.ticks.__length_hint__() - self.library_steps
         self.budget = budget
         self.wants_turn = False
-        self._grant()
+        self._grant(self._batch)
         return previous
 
     def restart(self) -> None:
         """Use the current budget for another call, and take the step of that call."""
         budget = self.budget
         budget.steps = 1
-        if budget.max_steps > _MAX_BATCH:
-            self._granted = batch = self._batch
+        if budget.max_steps > 2 * _MAX_BATCH:
+            self.library_steps = batch = self._batch
+            self._granted = 2 * batch
             self.ticks.__setstate__(_MAX_BATCH - batch)
         else:
-            self._grant()
+            self._grant(self._batch)
 
     def step(self, is_reported: bool = False) -> None:
         """Finish a batch for an instruction, which runs again after any turn of the event loop.
@@ -101,16 +106,14 @@ class Meter:
 
     def finish_batch(self) -> bool:
         """Count the batch and the step that ended it. True if the stack should unwind for an event loop."""
-        self._count(0)
+        self._count(self._batch)
         return self.wants_turn
 
     def charge(self, steps: int) -> None:
         """Pay for library work, before doing it."""
-        left = self.ticks.__length_hint__() - _TRUES - steps
-        if left >= 0:
-            self.ticks.__setstate__(_MAX_BATCH - left)
-        else:
-            self._count(steps)
+        self.library_steps -= steps
+        if self.library_steps < 0:
+            self.check_clock()
 
     def try_to_charge(self, steps: int) -> bool:
         """For work that has been skipped. False, with nothing charged, if the limit could fall within this batch."""
@@ -125,8 +128,11 @@ class Meter:
         self.budget.steps -= steps
 
     def check_clock(self) -> None:
-        """For long work that is already paid for, or that no step stands for."""
-        self._count(0)
+        """For long work that is already paid for, or that no step stands for.
+
+        The steps do not start afresh. Compiled code would otherwise never end a batch, and let the collector run.
+        """
+        self._count(max(self.ticks.__length_hint__() - _TRUES, 0))
 
     def poll(self) -> bool:
         """Finish a batch of safepoints. True if the stack should unwind for an event loop."""
@@ -140,20 +146,20 @@ class Meter:
         self._end_steps()
 
     def _end_steps(self) -> None:
-        self.budget.steps += self._granted + _TRUES - self.ticks.__length_hint__()
-        self._granted = 0
+        self.budget.steps += self._granted + _TRUES - self.ticks.__length_hint__() - self.library_steps
+        self._granted = self.library_steps = 0
         self.ticks.__setstate__(_MAX_BATCH)
 
     def expect_strings_of(self, size: int) -> None:
         if _BYTES_PER_BATCH // size < self._batch:
             self._batch = _BYTES_PER_BATCH // size
             self.safepoints.__setstate__(_MAX_BATCH)
-        self._count(0)
+        self.check_clock()
 
-    def _count(self, extra_steps: int) -> None:
+    def _count(self, ticks: int) -> None:
         budget = self.budget
-        budget.steps += self._granted + _TRUES - self.ticks.__length_hint__() + extra_steps
-        self._grant()
+        budget.steps += self._granted + _TRUES - self.ticks.__length_hint__() - self.library_steps
+        self._grant(ticks)
         if budget.steps > budget.max_steps:
             raise LimitReached("steps")
         self._read_clock()
@@ -170,7 +176,11 @@ class Meter:
             # Library work cannot always unwind, and could keep a step from ever ending a batch.
             self._end_steps()
 
-    def _grant(self) -> None:
-        left = self.budget.max_steps - self.budget.steps
-        self._granted = self._batch if left >= self._batch else max(int(left), 0)
-        self.ticks.__setstate__(_MAX_BATCH - self._granted)
+    def _grant(self, ticks: int) -> None:
+        left, batch = self.budget.max_steps - self.budget.steps, self._batch
+        if ticks > batch:
+            ticks = batch
+        if left < ticks + batch:
+            ticks, batch = max(min(int(left), ticks), 0), 0
+        self._granted, self.library_steps = ticks + batch, batch
+        self.ticks.__setstate__(_MAX_BATCH - ticks)
