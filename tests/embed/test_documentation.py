@@ -22,10 +22,10 @@ def test_the_guides_examples_run(clock):
 
 def test_the_guide_lists_the_whole_public_surface():
     reference = GUIDE.read_text(encoding="utf-8").partition("## Reference")[2]
-    classes = [getattr(moonlet, name) for name in moonlet.__all__]
+    classes = [getattr(moonlet, name) for name in moonlet.__all__ if name[0].isupper()]
     inherited = {"popitem", "setdefault"}
     members = {name for each in classes for name in vars(each) if not name.startswith("_")} - inherited
-    assert [name for name in (*moonlet.__all__, *members) if name not in reference] == []
+    assert [name for name in (*moonlet._PUBLIC, *members) if name not in reference] == []
 
 
 def test_the_rules_engine(capsys, clock):

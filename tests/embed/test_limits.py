@@ -111,14 +111,16 @@ def test_reading_a_long_string_is_charged_alike_in_every_mode(work):
 
 FILLED = "t = {first = 1} for i = 1, 5000 do t[KEY] = i end"
 HOLLOW_ARRAY, HOLLOW_HASH = (f"{FILLED} for i = 1, 4999 do t[KEY] = nil end".replace("KEY", key) for key in ("i", "-i"))
+# The default layout passes over the nils at the start of an array at the speed of C.
+LONG_HOLLOW_ARRAY = HOLLOW_ARRAY.replace("5000", "70000").replace("4999", "69999")
 
 
 @pytest.mark.parametrize(
     ("setup", "work", "hash_seed"),
     [
-        (HOLLOW_ARRAY, "next(t)", None),
+        (LONG_HOLLOW_ARRAY, "next(t)", None),
         (HOLLOW_ARRAY, "next(t)", 7),
-        (HOLLOW_ARRAY, "for _ in pairs(t) do end", None),
+        (LONG_HOLLOW_ARRAY, "for _ in pairs(t) do end", None),
         (HOLLOW_HASH, "next(t, 'first')", None),
         (HOLLOW_HASH, "for _ in pairs(t) do end", None),
         (HOLLOW_HASH, "for _ in pairs(t) do end", 7),

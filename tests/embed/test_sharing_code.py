@@ -129,6 +129,12 @@ def test_the_cache_keeps_to_its_size_and_keeps_what_is_in_use(parses):
     assert all(chunk.size() < 1 << 19 for chunk in CODE_CACHE.young.values())
 
 
+def test_scripts_under_a_memory_limit_fill_only_so_much_of_the_cache():
+    lua = Lua(limits=Limits(memory=2 << 20))
+    lua.execute("local text = ('x'):rep(1e5) for i = 1, 100 do load('return ' .. i .. ', [[' .. text .. ']]') end")
+    assert 8 << 20 < sum(chunk.size() + len(name) for (_, name), chunk in CODE_CACHE.young.items()) < 10 << 20
+
+
 def test_a_new_state_starts_with_compiled_code(compilations):
     heat(RULE, 6, 9.5)
     made = compilations.call_count

@@ -41,6 +41,8 @@ EQUIVALENT = {
     "_wrap: : $r = ($r [+ -> -]": "Adding 2^63 and subtracting it are the same modulo 2^64.",
     "_shift_right: ((#0 if #0 [>= -> >] 0 else #0 &": "Masking 0 gives 0.",
     "_shift_right: #0 if #0 >= [0 -> 1] else #0 &": "Masking 0 gives 0.",
+    "_unpack: if len($r) [< -> <=]": "More nils do no harm.",
+    "_clear: if #1 [> -> >=] len(#0.arra": "The key just past the array is never in the dict.",
     "_call: not (node.detail)": "It decides only whether operands, which have no effects, are fused into the call.",
 }
 

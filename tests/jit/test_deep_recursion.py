@@ -1,5 +1,7 @@
 """What the trampoline saves, and the limits that it must keep. tests/programs/jit has what it must compute."""
 
+import tracemalloc
+from contextlib import suppress
 from unittest.mock import patch
 
 import pytest
@@ -53,6 +55,21 @@ def test_callers_that_wait_count_against_the_memory_limit():
     assert {function(1000) for _ in range(30)} == {500_500}
     with pytest.raises(LimitExceeded, match="memory"):
         function(40_000)
+
+
+def test_what_callers_hold_in_dead_variables_counts_too():
+    source = """local function f(n)
+      do local a, b, c, s = 1, 1, 1, ('x'):rep(n // 1000 * 200000) end
+      return n > 0 and not f(n - 1)
+    end return f"""
+    _, function = warmed_up(source, limits=Limits(memory=1 << 20))
+    tracemalloc.start()
+    try:
+        with suppress(LimitExceeded):
+            function(3000)
+        assert tracemalloc.get_traced_memory()[1] < 8 << 20
+    finally:
+        tracemalloc.stop()
 
 
 def test_tail_calls_still_take_no_memory():

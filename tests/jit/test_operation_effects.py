@@ -13,6 +13,7 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE,
 from moonlet.runtime.signals import Cancelled, LimitReached
 from moonlet.runtime.tables.access import raw_clear, raw_set
 from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
+from moonlet.runtime.tables.hash_part import FEW_CLEARED_KEYS
 from moonlet.runtime.tables.table import NO_ARRAY, new_table
 from moonlet.runtime.values import TRUE
 
@@ -200,8 +201,8 @@ def test_storing_integer_keys_gives_the_interpreters_layout():
 
 @covers(ops.RAW_CLEAR)
 def test_clearing_integer_keys_gives_the_interpreters_layout():
-    subject = compiled("a[b + 1] = nil", "list(), 8")
-    for names in (0, 20):
+    subject = compiled("a[b | 0] = nil", "list(), 8")
+    for names in (0, 1, FEW_CLEARED_KEYS, FEW_CLEARED_KEYS + 1):
         ours, expected = new_table(), new_table()
         for table in (ours, expected):
             for key in (1, 2, 3, 0, -1, 50, 60, *map(str, range(names))):
@@ -210,9 +211,12 @@ def test_clearing_integer_keys_gives_the_interpreters_layout():
                 raw_clear(table, str(name))
             raw_set(table, 70, 1)
         for key in (50, 55, 3, 1, 0, -1, 60):
-            subject.enter(subject.function, ours, key - 1)
+            with observing() as seen:
+                subject.enter(subject.function, ours, key)
             raw_clear(expected, key)
             assert layout(ours) == layout(expected)
+            if key == 50:
+                assert ("raw_clear" in seen.callees) == (names > FEW_CLEARED_KEYS)
 
 
 @covers(ops.NEW_TABLE, ops.NEW_LIST, ops.MAKE_TABLE)

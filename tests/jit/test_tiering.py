@@ -11,7 +11,7 @@ HOT = {
     "arithmetic": "local n = 0 for i = 1, N do n = (n * 31 + i) % 1000003 end",
     "floats": "local x = 0.5 for i = 1, N do x = math.sqrt(x * x + i) / 2 end",
     "wrapping": "local h = 1 << 62 for i = 1, N do h = h * 1099511628211 ~ i end",
-    "recursion": "local function f(n) return n < 2 and n or f(n - 1) + f(n - 2) end for _ = 1, N // 100 do f(9) end",
+    "recursion": "local function f(n) return n < 2 and n or f(n - 1) + f(n - 2) end for _ = 1, N // 20 do f(9) end",
     "stack": "local t = {} for i = 1, N do t[#t + 1] = i if i % 3 == 0 then t[#t] = nil end end",
     "methods": "local C = {} C.__index = C function C:f() return self.x end "
     "for i = 1, N do setmetatable({ x = i }, C):f() end",

@@ -20,10 +20,17 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
 _NEVER = 1 << 62
+_ALWAYS_CACHED = 8 << 20
 
 
 def load(
-    state: State, content: str, name: str, mode: str, keys: ChunkKeys | None, known: SharedChunk | None = None
+    state: State,
+    content: str,
+    name: str,
+    mode: str,
+    keys: ChunkKeys | None,
+    known: SharedChunk | None = None,
+    is_from_script: bool = False,
 ) -> Stages[Closure]:
     """Raises ChunkError. `content` is a Lua string, and `known` what the caller has of it from an earlier time."""
     if not is_source(content, mode):
@@ -36,8 +43,19 @@ def load(
     if chunk is None:
         if not (state.shares_code and CODE_CACHE.capacity):
             return instantiate(state, prototype)
-        CODE_CACHE.add(content, name, chunk := SharedChunk(prototype, bill, content))
+        chunk = SharedChunk(prototype, bill, content)
+        if not is_from_script or _may_add(state, chunk.size() + len(name)):
+            CODE_CACHE.add(content, name, chunk)
     return _main_function(state, _shared_routine(state, chunk))
+
+
+def _may_add(state: State, size: int) -> bool:
+    """The cache is not the state's memory, so under a limit its scripts may fill only so much of it."""
+    limit = state.collector.limit
+    if limit is not None and state.bytes_cached + size > _ALWAYS_CACHED + limit // 2:
+        return False
+    state.bytes_cached += size
+    return True
 
 
 def load_again(state: State, chunk: SharedChunk) -> Closure | None:

@@ -43,11 +43,12 @@ def trampoline(function: Closure, depth: Depth, *arguments: Value) -> Results:
     running: Activation = function.routine.recursive_entry(function, inner, *arguments)  # type: ignore[misc]
     function.routine.compilation.note_trampoline()  # type: ignore[union-attr]
     waiting: list[Activation] = []
-    outer, results = stack.trampolines, None
-    # It unwinds in time for the driver to notice a stack overflow.
-    most = min(_MOST_WAITING, (MAX_HEIGHT - state.thread.height) // stack.widest_frame) - sum(map(len, outer))
+    outer, outer_most, results = stack.trampolines, stack.most_waiting, None
     try:
         stack.trampolines = (*outer, waiting)
+        # It unwinds in time for the driver to notice a stack overflow.
+        fitting = (MAX_HEIGHT - state.thread.height) // stack.widest_frame
+        stack.most_waiting = min(_MOST_WAITING, fitting) - sum(map(len, outer))
         while True:
             try:
                 request = running.send(results)
@@ -60,11 +61,11 @@ def trampoline(function: Closure, depth: Depth, *arguments: Value) -> Results:
             else:
                 waiting.append(running)
                 memory.credit -= GENERATOR_SIZE
-                if len(waiting) > most or (memory.credit < 0 and len(waiting) > _FEW_WAITING):
+                if len(waiting) > stack.most_waiting or (memory.credit < 0 and len(waiting) > _FEW_WAITING):
                     raise Call(request[0], request[2:])
                 running, results = request[0].routine.recursive_entry(*request), None
     finally:
-        stack.trampolines = outer
+        stack.trampolines, stack.most_waiting = outer, outer_most
 
 
 class _Callers(LazyFrames):
@@ -86,11 +87,14 @@ class _Callers(LazyFrames):
 
 def _read_trampoline(python_frame: FrameType, offset: int, in_outline: bool = False) -> Frame | None:
     """An outline is read only as far as it is asked for. Otherwise the callers are linked, as any reader's are."""
-    callers = _Callers(locals_of(python_frame).get("waiting", []), in_outline)
+    variables = locals_of(python_frame)
+    callers = _Callers(variables.get("waiting", []), in_outline)
     if in_outline:
         return callers
     frames = list(callers.frames())
     note_pass(len(frames))
+    # Whoever has asked, such as the collector, may well ask again. Records are much quicker to read.
+    variables["depth"].state.stack.most_waiting = _FEW_WAITING
     for frame, caller in pairwise(frames):
         frame.caller = caller
     return frames[0] if frames else None

@@ -73,6 +73,7 @@ class State:
         self.engine = engine
         self.jit: Jit | None = None
         self.shares_code = True
+        self.bytes_cached = 0  # What its scripts have added to the code cache.
         self.kind: object = None  # Of the shared routines that suit it, once it has loaded one.
         self.stack = PythonStack(self, room)
         self.meter = Meter()

@@ -54,7 +54,7 @@ def _compile(state: State, content: str, name: str, mode: str, environment: Valu
     if not settings.allows_binary:
         mode = mode.replace("b", "")
     try:
-        function = yield from loading.load(state, content, c_string(name), mode, settings.keys)
+        function = yield from loading.load(state, content, c_string(name), mode, settings.keys, is_from_script=True)
     except ChunkError as error:
         return None, paid(state, error.args[0])
     if environment is not ABSENT and function.upvalues:

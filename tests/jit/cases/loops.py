@@ -54,5 +54,5 @@ CASES = [
     Case(ops.ALLOCATE, "return { a }", "1", is_metered=True),
     Case(ops.ALLOCATE_TEXT, "return a .. b", "'a', 'b'", is_metered=True),
     Case(ops.ALLOCATE_ITEMS, "return { ... }", "1, 2; 1", is_metered=True),
-    Case(ops.CHARGE_VALUES, "return 0, ...", helped="1, 2; 1", is_metered=True),
+    Case(ops.CHARGE_VALUES, "return 0, ...", "1, 2; 1", helped="table.unpack({}, 1, 64)", is_metered=True),
 ]

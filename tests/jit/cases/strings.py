@@ -27,7 +27,7 @@ CASES = [
     ),
     Case(ops.SLICE, "return a:sub(b)", "'moon', 1; 'moon', 2; 'moon', 0; 'moon', -1; 'moon', -9; 'moon', 9"),
     Case(ops.SLICE, "return a:sub(2), a:sub(1), a:sub(0), a:sub(-2), a:sub(2, -2), a:sub(1, 0)", "'moon'; ''"),
-    Case(ops.SLICE, "return a:sub(-3, b)", "'moon', 3; 'moon', 0; 'moon', 1; 'moon', -1; 'moon', -2; 'moon', -9"),
+    Case(ops.SLICE, "return a:sub(-3, b)", "'moon', 3; 'mo', 0; 'moon', 1; 'moon', -1; 'moon', -2; 'moon', -9"),
     *[
         Case(ops.HAS_TYPE_NAME, f"return type(a) == '{name}'", "1; 1.5; nil; 'x'; {}; echo; print; true; userdata()")
         for name in ops.TESTED_TYPE_NAMES

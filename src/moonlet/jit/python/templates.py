@@ -151,16 +151,15 @@ def _set_integer(node: Node) -> str:
     cases, places = [], node.detail_as(int)
     if places & IN_ARRAY:
         cases.append("if #1 < len(x) and #1 > 0: x[#1] = #2")
+    if places & PAST_ARRAY:
+        # A dict that reaches a power of two in size must go the slow way, to see if an array would be better.
+        cases.append(f"if (#1 > len(x) or #1 < 1){is_value} and (y := len(#0.hash)) & y + 1: #0.hash[#1] = #2")
     if places & (IN_ARRAY | APPEND):
         cases.append(
             f"if #1 == len(x){is_value} and #1 & {APPEND_CHECK_INTERVAL - 1}"
             " and x is not NO_ARRAY and (not #0.hash or #1 + 1 not in #0.hash): x.append(#2)"
         )
         cases.append(f"if x is NO_ARRAY and #1 == 1{is_value} and 2 not in #0.hash: #0.array = [None, #2]")
-    if places & PAST_ARRAY:
-        # A dict that reaches a power of two in size must go the slow way, to see if an array would be better.
-        in_dict = f"if (#1 > len(x) or #1 < 1){is_value} and (y := len(#0.hash)) & y + 1: #0.hash[#1] = #2"
-        cases.insert(1 if places & IN_ARRAY else 0, in_dict)
     return "x = #0.array\n" + "\nel".join(cases) + "\nelse: raw_set(#0, #1, #2)"
 
 

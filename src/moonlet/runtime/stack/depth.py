@@ -4,7 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence, Sized
+    from collections.abc import Callable, Sequence
+    from types import GeneratorType
     from typing import Protocol
 
     from moonlet.runtime.limits.memory import Memory
@@ -51,7 +52,7 @@ class Depth:
 class PythonStack:
     """One state's share of it. `depths` is indexed by room."""
 
-    __slots__ = ("barriers", "depths", "entry", "no_room", "trampolines", "widest_frame")
+    __slots__ = ("barriers", "depths", "entry", "most_waiting", "no_room", "trampolines", "widest_frame")
 
     def __init__(self, state: StateView, room: int) -> None:
         depths = [Depth() for _ in range(room + 1)]
@@ -70,6 +71,7 @@ class PythonStack:
         self.entry = depths[-1]
         # Calls from Python that are under way, one inside another.
         self.barriers = 0
-        # For deep recursion: the callers that wait off the stack, and the most slots that one of them can stand for.
-        self.trampolines: tuple[Sized, ...] = ()
+        # For deep recursion: the callers that wait off the stack, how many may, and the most slots that one stands for.
+        self.trampolines: tuple[Sequence[GeneratorType[Value, Value, Value]], ...] = ()
+        self.most_waiting = 0
         self.widest_frame = 1

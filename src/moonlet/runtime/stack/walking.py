@@ -142,6 +142,7 @@ def outline_from(state: StateView, thread: Thread, python_frame: FrameType) -> I
 def live_variables(state: StateView) -> list[object]:
     """Every variable of the Python frames that run the state's code, including those that are dead to Lua."""
     frames = [frame for _, places in _live_segments(state) for frame, _ in places]
+    frames += [each.gi_frame for waiting in state.stack.trampolines for each in waiting if each.gi_frame]
     return [value for frame in frames for value in locals_of(frame).values()]
 
 
