@@ -89,7 +89,7 @@ def read(code: list[int], pc: int) -> int:
 
 
 def jump_target(code: list[int], pc: int) -> int:
-    return pc + 1 + op.sbx(code[pc])
+    return pc + 1 + (code[pc] >> 14) - op.SBX_BIAS
 
 
 def successors(code: list[int], pc: int) -> tuple[int, ...]:
@@ -109,5 +109,5 @@ def successors(code: list[int], pc: int) -> tuple[int, ...]:
 
 def first_list_key(code: list[int], pc: int) -> int:
     """The key at which a SETLIST starts."""
-    batch = op.decode(code[pc])[3] or op.ax(code[pc + 1])
+    batch = code[pc] >> 14 & op.MAX_C or op.ax(code[pc + 1])
     return (batch - 1) * op.FIELDS_PER_FLUSH + 1

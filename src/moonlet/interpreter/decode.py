@@ -1,10 +1,15 @@
 """Turns an instruction, when it first runs, into the tuple `(action, a, b, c, d)` that the loop dispatches on.
 
-Decoding late keeps cold code cheap, and tells the JIT which code has run. Where an operand may be a
-register or a constant, a constant is a negative index into `routine.constants`, which is kept reversed.
+Decoding late keeps cold code cheap, and tells the JIT which code has run. It goes ahead only as far as the next call or
+branch, where nothing but an error can keep an instruction from running.
+
+Where an operand may be a register or a constant, a constant is a negative index into `routine.constants`, which is kept
+reversed.
 """
 
 from __future__ import annotations
+
+from functools import lru_cache
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
@@ -24,34 +29,40 @@ TRACE = -3  # Run hooks.
 UNDECODED = -2  # a: the registers for PREFIXED.
 PREFIXED = -1  # Copy the registers a to their open upvalues, and pass a safepoint if c. Then do b.
 MOVE = 0  # R[a] = R[b]
-GET_FIELD = 1  # R[a] = R[b][c]
-LOAD = 2  # R[a] = b, and go to c
-GET_UPVALUE = 3  # R[a] = U[b]
-GET_UPVALUE_FIELD = 4  # R[a] = U[b][c]
-CALL = 5  # Call R[a] with b arguments (-1: up to the open results in R[d]) for c results (-1: open).
-TAIL_CALL = 6
-ITERATE = 7  # The call of a generic for: c results.
-RETURN = 8  # b values from R[a] (-1: up to the open results in R[d]).
-TEST = 9  # Go to c if R[a] is true, else to d.
-EQUAL_CONSTANT = 10  # Go to c if R[a] == b, else to d.
-COMPARE = 11  # Compare RK[a] with RK[b] by the opcode c; go to d[outcome].
-GET_METHOD = 12  # R[a + 1] = R[b]; R[a] = R[b][c]
-GET_INDEX = 13  # R[a] = R[b][RK[c]]; U[b] if d
+LOAD = 1  # R[a] = b, and go to c
+GET_UPVALUE = 2  # R[a] = U[b]
+GET_FIELD = 3  # R[a] = R[b][c]; U[b] if d
+TEST = 4  # Go to c if R[a] is true, else to d.
+IS_CONSTANT = 5  # Go to c if R[a] is b, which is nil or a boolean, else to d.
+EQUAL_CONSTANT = 6  # The same for a number or a string.
+ITERATE_LOOP = 7
+CALL = 8  # Call R[a] for c results (-1: open) with b arguments, the slice d (-1: up to the open results in R[d]).
+TAIL_CALL = 9
+ITERATE = 10  # The call of a generic for.
+GET_METHOD = 11  # R[a + 1] = R[b]; R[a] = R[b][c]
+GET_INDEX = 12  # R[a] = R[b][RK[c]]; U[b] if d
+RETURN = 13  # b values from R[a], the slice d (-1: up to the open results in R[d]).
 SET_FIELD = 14  # R[a][b] = RK[c]; U[a] if d
 SET_INDEX = 15  # R[a][RK[b]] = RK[c]; U[a] if d
 ARITHMETIC = 16  # R[a] = RK[b] op RK[c], by the opcode d.
-JUMP = 17  # Close upvalues from R[a - 1] if a; go to b. c: it goes backwards.
-FOR_LOOP = 18
-ITERATE_LOOP = 19
-LENGTH = 20
-NEW_TABLE = 21
-CONCATENATE = 22
-RARE = 23  # Everything else, by the opcode d.
+NEW_TABLE = 17
+CONCATENATE = 18  # R[a] = the slice b, joined.
+LENGTH = 19
+RARE = 20  # Everything else, by the opcode d.
+COMPARE = 21  # Compare RK[a] with RK[b] by the opcode c; go to d[outcome].
+JUMP = 22  # Close upvalues from R[a - 1] if a; go to b. c: it goes backwards.
+FOR_LOOP = 23
 
 # Code is cut into stretches of this many instructions, with a safepoint on each way forward out of one.
 _STRETCH = 2 * SCANS_BETWEEN_SAFEPOINTS
 
 _UNDECODED: Decoded = (UNDECODED, (), None, None, None)
+
+_INDEXING = frozenset((op.GETTABLE, op.GETTABUP, op.SETTABLE, op.SETTABUP, op.SELF))
+# These always go on to the next instruction, and decode the same in any function.
+_SELF_CONTAINED = frozenset(
+    (*range(op.ADD, op.CONCAT + 1), op.MOVE, op.GETUPVAL, op.SETUPVAL, op.NEWTABLE, op.CLOSURE, op.VARARG)
+)
 
 
 def prepare(routine: Routine) -> list[Decoded]:
@@ -105,7 +116,8 @@ def _synchronised_registers(prototype: Prototype) -> dict[int, tuple[int, ...]]:
     pending: dict[int, tuple[int, ...]] = {}
     if captured:
         for pc, instruction in enumerate(prototype.code):
-            changed = effects.written(instruction) & captured
+            # Nothing below A is written, and most instructions work above the local variables.
+            changed = captured >> (instruction >> 6 & 255) and effects.written(instruction) & captured
             if changed and not effects.leaves_open_results(instruction):
                 registers = tuple(r for r in range(instruction >> 6 & 255, changed.bit_length()) if changed >> r & 1)
                 for successor in effects.successors(prototype.code, pc):
@@ -113,22 +125,37 @@ def _synchronised_registers(prototype: Prototype) -> dict[int, tuple[int, ...]]:
     return pending
 
 
-def decode_in_place(routine: Routine, pc: int) -> Decoded:
-    decoded = routine.code[pc]
-    if decoded[0] == UNDECODED:  # Or else another thread was quicker.
-        registers, decoded = decoded[1], _decode(routine, pc)
-        is_safepoint = _leaves_stretch(routine.prototype.code, pc)
-        if registers or is_safepoint:
-            decoded = PREFIXED, registers, decoded, is_safepoint, None
-        routine.code[pc] = decoded
-    return decoded
+def decode_in_place(routine: Routine, start: int) -> Decoded:
+    """Decode from `start` to the next call or branch, or to the end of the stretch. Returns the first instruction."""
+    code, instructions = routine.code, routine.prototype.code
+    last = start - start % _STRETCH + _STRETCH - 1
+    for pc in range(start, last + 1):
+        waiting, instruction = code[pc], instructions[pc]
+        if waiting[0] != UNDECODED:  # A jump has led here before, or another thread was quicker.
+            break
+        opcode = instruction & 63
+        is_last = is_safepoint = pc == last
+        if opcode in _SELF_CONTAINED:
+            decoded = _decode_alone(instruction)
+        elif opcode in _INDEXING:
+            decoded = _decode_indexing(routine, instruction)
+        elif opcode == op.LOADK:
+            decoded = LOAD, instruction >> 6 & 255, routine.shared.constant(instruction >> 14), pc + 1, None
+        elif opcode == op.CALL and instruction >> 23:
+            decoded, is_last, is_safepoint = _decode_alone(instruction), True, False
+        else:
+            decoded, is_last, is_safepoint = _decode_in_context(routine, pc), True, _leaves_stretch(instructions, pc)
+        code[pc] = (PREFIXED, waiting[1], decoded, is_safepoint, None) if waiting[1] or is_safepoint else decoded
+        if is_last:
+            break
+    return code[start]
 
 
 def _leaves_stretch(code: list[int], pc: int) -> bool:
     """Whether an instruction can go on to a later stretch of its function without taking a step."""
     opcode, next_stretch = code[pc] & 63, pc - pc % _STRETCH + _STRETCH
     if opcode in effects.TESTS:
-        return max(pc + 2, effects.jump_target(code, pc + 1)) >= next_stretch
+        return pc + 2 >= next_stretch or effects.jump_target(code, pc + 1) >= next_stretch
     if opcode in effects.CALLS or (pc + 2 < next_stretch and opcode != op.JMP and opcode != op.FORPREP):
         return False
     return max(effects.successors(code, pc), default=0) >= next_stretch
@@ -147,65 +174,82 @@ def field_name(routine: Routine, field: int) -> str | None:
 def _branch_targets(code: list[int], pc: int, jumps_if: int) -> tuple[int, int]:
     """Where a test goes when it is false and when it is true. A plain forward jump is taken directly."""
     target = effects.jump_target(code, pc + 1)
-    if op.decode(code[pc + 1])[1] or target <= pc + 1:
+    if code[pc + 1] >> 6 & 255 or target <= pc + 1:
         target = pc + 1
     return (pc + 2, target) if jumps_if else (target, pc + 2)
 
 
-def _decode(routine: Routine, pc: int) -> Decoded:
-    code = routine.prototype.code
-    opcode, a, b, c = op.decode(code[pc])
+@lru_cache(maxsize=4096)
+def _decode_alone(instruction: int) -> Decoded:
+    """What can be told without the function. Programs use the same few instructions over and over."""
+    opcode, a, b, c = op.decode(instruction)
     if op.ADD <= opcode <= op.SHR:
         return ARITHMETIC, a, _operand(b), _operand(c), opcode
     match opcode:
+        case op.GETTABLE | op.GETTABUP:
+            return GET_INDEX, a, b, _operand(c), opcode == op.GETTABUP
+        case op.SETTABLE | op.SETTABUP:
+            return SET_INDEX, a, _operand(b), _operand(c), opcode == op.SETTABUP
+        case op.SELF:
+            return GET_METHOD, a, b, _operand(c), None
         case op.MOVE:
             return MOVE, a, b, None, None
-        case op.LOADK:
-            return LOAD, a, routine.shared.constant(op.bx(code[pc])), pc + 1, None
-        case op.GETTABLE | op.GETTABUP:
-            if (name := field_name(routine, c)) is None:
-                return GET_INDEX, a, b, _operand(c), opcode == op.GETTABUP
-            return GET_FIELD if opcode == op.GETTABLE else GET_UPVALUE_FIELD, a, b, name, None
-        case op.SETTABLE | op.SETTABUP:
-            if (name := field_name(routine, b)) is None:
-                return SET_INDEX, a, _operand(b), _operand(c), opcode == op.SETTABUP
-            return SET_FIELD, a, name, _operand(c), opcode == op.SETTABUP
-        case op.CALL | op.TAILCALL:
-            action = CALL if opcode == op.CALL else TAIL_CALL
-            return action, a, b - 1, c - 1 if action == CALL else -1, effects.open_register(code, pc)
-        case op.RETURN:
-            return RETURN, a, b - 1, None, effects.open_register(code, pc)
         case op.GETUPVAL:
             return GET_UPVALUE, a, b, None, None
-        case op.SELF if (name := field_name(routine, c)) is not None:
-            return GET_METHOD, a, b, name, None
+        case op.CALL:
+            return CALL, a, b - 1, c - 1, slice(a + 1, a + b)
+        case op.TAILCALL:
+            return TAIL_CALL, a, b - 1, -1, slice(a + 1, a + b)
+        case op.TFORCALL:
+            return ITERATE, a, 2, c, slice(a + 1, a + 3)
+        case op.RETURN:
+            return RETURN, a, b - 1, None, slice(a, a + b - 1)
+        case op.NEWTABLE:
+            return NEW_TABLE, a, op.decode_size(b), op.decode_size(c), None
+        case op.UNM | op.BNOT:
+            return ARITHMETIC, a, b, b, opcode
+        case op.LEN:
+            return LENGTH, a, b, None, None
+        case op.CONCAT:
+            return CONCATENATE, a, slice(b, c + 1), None, None
+    return RARE, a, b, c, opcode
+
+
+def _decode_indexing(routine: Routine, instruction: int) -> Decoded:
+    action, a, b, c, d = decoded = _decode_alone(instruction)
+    key = b if action == SET_INDEX else c
+    if key >= 0 or not is_field_name(name := routine.constants[key]):
+        return (RARE, a, b, c, op.SELF) if action == GET_METHOD else decoded
+    if action == SET_INDEX:
+        return SET_FIELD, a, name, c, d
+    return GET_FIELD if action == GET_INDEX else GET_METHOD, a, b, name, d
+
+
+def _decode_in_context(routine: Routine, pc: int) -> Decoded:
+    code = routine.prototype.code
+    opcode, a, b, c = op.decode(code[pc])
+    match opcode:
         case op.TEST:
             if_false, if_true = _branch_targets(code, pc, c)
             return TEST, a, None, if_true, if_false
         case op.EQ if (b ^ c) & op.CONSTANT_BIT:
             if_false, if_true = _branch_targets(code, pc, a)
-            return EQUAL_CONSTANT, min(b, c), routine.constants[_operand(max(b, c))], if_true, if_false
+            constant = routine.constants[_operand(max(b, c))]
+            action = IS_CONSTANT if constant is None or constant is TRUE or constant is FALSE else EQUAL_CONSTANT
+            return action, min(b, c), constant, if_true, if_false
         case op.EQ | op.LT | op.LE:
             return COMPARE, _operand(b), _operand(c), opcode, _branch_targets(code, pc, a)
+        case op.CALL | op.TAILCALL | op.RETURN if not b:
+            return *_decode_alone(code[pc])[:4], effects.open_register(code, pc)
         case op.JMP:
             target = effects.jump_target(code, pc)
             return JUMP, a, target, target <= pc, None
-        case op.NEWTABLE:
-            return NEW_TABLE, a, op.decode_size(b), op.decode_size(c), None
         case op.LOADBOOL:
             return LOAD, a, TRUE if b else FALSE, pc + 2 if c else pc + 1, None
         case op.LOADNIL if not b:
             return LOAD, a, None, pc + 1, None
         case op.LOADKX:
             return LOAD, a, routine.shared.constant(op.ax(code[pc + 1])), pc + 2, None
-        case op.UNM | op.BNOT:
-            return ARITHMETIC, a, b, b, opcode
-        case op.LEN:
-            return LENGTH, a, b, None, None
-        case op.CONCAT:
-            return CONCATENATE, a, b, c + 1, None
         case op.FORLOOP | op.TFORLOOP:
             return FOR_LOOP if opcode == op.FORLOOP else ITERATE_LOOP, a, effects.jump_target(code, pc), None, None
-        case op.TFORCALL:
-            return ITERATE, a, 2, c, None
-    return RARE, a, b, c, opcode
+    return _decode_alone(code[pc])

@@ -14,7 +14,7 @@ from moonlet.runtime.limits.sizes import SLOT_SIZE
 from moonlet.runtime.tables.access import raw_clear, raw_get, raw_set
 from moonlet.runtime.tables.metatables import EVENTS, MODE
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import Builtin, Closure, Native, Routine, Userdata, Value
+from moonlet.runtime.values import Builtin, Closure, Native, Routine, Userdata, Value, has_equality
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,8 +81,8 @@ def note_target(routine: Routine, pc: int, target: Routine | Builtin | int | str
         targets[pc] = noted if targets[pc] in (None, noted) else POLYMORPHIC
 
 
-def note_callee(routine: Routine, pc: int, callee: Value, arguments: list[Value]) -> None:
-    if routine.targets[pc] is None and type(callee) is Native:
+def note_native(routine: Routine, pc: int, callee: Native, arguments: list[Value]) -> None:
+    if routine.targets[pc] is None:
         flags = routine.seen[pc] & (1 << _FIRST_SAMPLE_BIT) - 1
         for index, argument in enumerate(arguments[:_SAMPLED_ARGUMENTS]):
             flags |= _SAMPLE_CODES.get(type(argument), len(SAMPLED_CLASSES) + 1) << _FIRST_SAMPLE_BIT + 3 * index
@@ -92,6 +92,8 @@ def note_callee(routine: Routine, pc: int, callee: Value, arguments: list[Value]
 
 def _note_handler(routine: Routine, pc: int, value: Value, event: str) -> None:
     """A metamethod is noted as the callee of the instruction, if it is a table's closure or a userdata's native."""
+    if routine.targets[pc] is POLYMORPHIC:
+        return
     kind: type
     if type(value) is Table:
         metatable, kind = value.meta, Closure
@@ -99,7 +101,7 @@ def _note_handler(routine: Routine, pc: int, value: Value, event: str) -> None:
         metatable, kind = value.metatable if type(value) is Userdata else None, Native
     handler: Value = None if metatable is None else metatable.hash.get(event)
     target = handler.routine if type(handler) is kind else POLYMORPHIC
-    if routine.targets[pc] is not target and routine.targets[pc] is not POLYMORPHIC:
+    if routine.targets[pc] is not target:
         note_target(routine, pc, target)
 
 
@@ -153,6 +155,11 @@ def missing_field(depth: Depth, routine: Routine, pc: int, target: Value, name: 
     else:
         flags = OTHER
         metatable = None
+    # Most are methods of the object's own class, or of strings.
+    parent = None if metatable is None else metatable.hash.get("__index")
+    if type(parent) is Table and (value := parent.hash.get(name)) is not None:
+        seen[pc] |= flags | FIRST_DEPTH
+        return value
     hops = 0
     while metatable is not None and hops < operators.FREE_METATABLE_CHAIN:
         parent = metatable.hash.get("__index")
@@ -165,7 +172,8 @@ def missing_field(depth: Depth, routine: Routine, pc: int, target: Value, name: 
         if hops >= MAX_DEPTH or (value is None and name in parent.hash):
             flags |= ODD_CHAIN
         if value is not None or metatable is None:
-            seen[pc] |= flags | FIRST_DEPTH << min(hops, MAX_DEPTH) | (NOT_INHERITED if value is None else 0)
+            flags |= FIRST_DEPTH << (hops if hops < MAX_DEPTH else MAX_DEPTH)
+            seen[pc] |= flags | (NOT_INHERITED if value is None else 0)
             return value
         hops += 1
     seen[pc] |= OTHER
@@ -185,8 +193,10 @@ def get_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value
         seen[pc] |= OTHER
         _note_handler(routine, pc, target, "__index")
         return operators.index(depth, target, key)
-    flags = _key_flags(target, key)
-    value = raw_get(target, key)
+    if type(key) is str:
+        flags, value = NON_NUMBER_KEY, target.hash.get(key)
+    else:
+        flags, value = _key_flags(target, key), raw_get(target, key)
     if value is None:
         flags |= NIL
         if routine.targets[pc] is not POLYMORPHIC:
@@ -222,6 +232,12 @@ def set_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value
         _note_handler(routine, pc, target, "__newindex")
         operators.store(depth, target, key, value)
         return
+    if type(key) is str and value is not None:
+        if target.hash.get(key) is None:
+            depth.state.allocate(SLOT_SIZE)
+        seen[pc] |= NON_NUMBER_KEY if target.meta is None else NON_NUMBER_KEY | METATABLE
+        target.hash[key] = value
+        return
     flags = APPEND if type(key) is int and key == len(target.array) else _key_flags(target, key)
     if target.meta is not None:
         flags |= METATABLE
@@ -234,6 +250,17 @@ def set_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value
         raw_clear(target, key)
     else:
         raw_set(target, key, value)
+
+
+def equal_objects(depth: Depth, seen: list[int], pc: int, a: Table | Userdata, b: Value) -> bool:
+    state = depth.state
+    left = a.meta if type(a) is Table else state.metatable_of(a)
+    right = b.meta if type(b) is Table else state.metatable_of(b)
+    if (left is not None and has_equality(left)) or (right is not None and has_equality(right)):
+        seen[pc] |= OTHER
+        return operators.equal(depth, a, b)
+    seen[pc] |= OBJECTS
+    return a is b
 
 
 def concatenate(depth: Depth, seen: list[int], pc: int, operands: list[Value]) -> Value:

@@ -2,26 +2,31 @@
 
 It is one long function, with its actions as integer literals (see decode.py), because calls and global
 lookups are what Python is slow at. It holds only fast paths; the rules are in runtime/operators.py.
+
+CPython 3.11 specialises a comparison only if the jump after it is short. So the commonest actions come first, in small
+groups.
 """
 
 from __future__ import annotations
 
 from moonlet.bytecode.opcodes import ADD, EQ, LT, MUL, SUB
-from moonlet.interpreter import feedback
+from moonlet.interpreter import feedback, rare
 from moonlet.interpreter.decode import decode_in_place, prepare
 from moonlet.interpreter.feedback import FLOATS, IN_ARRAY, INTEGERS, NOT_ONE_RESULT, OTHER, POLYMORPHIC
 from moonlet.interpreter.hooks import before_instruction, traced_code
-from moonlet.interpreter.instructions import finish_instruction, new_frame, run_rare, store_results
+from moonlet.interpreter.instructions import finish_instruction, fit_arguments, new_frame, store_results
 from moonlet.numeric.arithmetic import wrap
 from moonlet.runtime import operators
 from moonlet.runtime.calls.calling import call_handler
+from moonlet.runtime.limits.sizes import SLOT_SIZE
 from moonlet.runtime.signals import Call, Launch, OperationError, Retry, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT, LuaFrame
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.stack.suspendable import Suspendable
 from moonlet.runtime.tables.access import raw_length
+from moonlet.runtime.tables.metatables import MODE
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import FALSE, MANY, Closure, Frame, Native, Results, Userdata, Value, has_equality
+from moonlet.runtime.values import FALSE, MANY, Closure, Frame, Intrinsic, Native, Results, Userdata, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +38,10 @@ if TYPE_CHECKING:
 SLOTS_BETWEEN_CHECKS = 2000
 # In place of a pc: compiled code is running this frame, and keeps `frame.pc` itself.
 _IN_COMPILED_LOOP = -1
+
+_NEW_FIELD = feedback.NIL | feedback.NO_SLOT
+_NEXT_INDEX = Intrinsic.NEXT_INDEX
+_uninitialised = object.__new__
 
 
 def _current_frame(frame: LuaFrame, pc: int | None) -> Frame:
@@ -74,6 +83,7 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
     y: Any
     callee: Any
     caller: Any
+    record: LuaFrame
 
     while True:
         routine = frame.function.routine
@@ -104,23 +114,46 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                         raise Retry
                     action, a, b, c, d = b
 
-            if action < 5:
+            if action < 3:
                 if action == 0:  # MOVE
                     registers[a] = registers[b]
-                elif action == 2:  # LOAD
+                    pc += 1
+                    continue
+                if action == 1:  # LOAD
                     registers[a] = b
                     pc = c
                     continue
-                elif action == 3:  # GET_UPVALUE
-                    registers[a] = upvalues[b].value
-                else:  # GET_FIELD, GET_UPVALUE_FIELD
-                    x = registers[b] if action == 1 else upvalues[b].value
-                    if type(x) is not Table or (y := x.hash.get(c)) is None:
-                        y = feedback.missing_field(inner, routine, pc, x, c)
-                    registers[a] = y
+                registers[a] = upvalues[b].value  # GET_UPVALUE
+                pc += 1
+                continue
 
-            elif action < 8:  # CALL, TAIL_CALL, ITERATE
-                if action == 7:
+            if action == 3:  # GET_FIELD
+                x = upvalues[b].value if d else registers[b]
+                if type(x) is not Table or (y := x.hash.get(c)) is None:
+                    y = feedback.missing_field(inner, routine, pc, x, c)
+                registers[a] = y
+                pc += 1
+                continue
+
+            if action < 8:
+                if action == 4:  # TEST
+                    x = registers[a]
+                    pc = d if x is None or x is FALSE else c
+                elif action == 5:  # IS_CONSTANT
+                    pc = c if registers[a] is b else d
+                elif action == 6:  # EQUAL_CONSTANT
+                    pc = c if registers[a] == b else d
+                elif (x := registers[a + 1]) is None:  # ITERATE_LOOP
+                    pc += 1
+                else:
+                    registers[a] = x
+                    pc = b
+                    if state.memory.credit < 0:
+                        state.collector.run_if_due(depth)
+                continue
+
+            if action < 11:  # CALL, TAIL_CALL, ITERATE
+                if action == 10:
                     routine.hotness_counter -= 1
                     if routine.hotness_counter < 0 and depth.room and state.jit is not None:
                         frame.pc, pc = pc, _IN_COMPILED_LOOP
@@ -132,7 +165,7 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                     meter.step(is_traced)
                 callee = registers[a]
                 if b >= 0:
-                    x = registers[a + 1 : a + 1 + b]
+                    x = registers[d]
                 else:
                     x = registers[a + 1 : d + 1]
                     if type(x[-1]) is tuple:
@@ -144,46 +177,73 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                     x.insert(0, callee)
                     b += 1
                     callee = call_handler(state, callee, is_operand=True)
-                y = callee.routine
-                if routine.targets[pc] is not y and routine.targets[pc] is not POLYMORPHIC:
-                    feedback.note_callee(routine, pc, callee, x)
-                if y.generator_entry is not None and seen[pc] & feedback.YIELDS and inner.room:
-                    raise Launch(Suspendable(y.generator_entry, callee, inner, *x))
 
-                if type(callee) is Closure and not (y.is_compiled and depth.room):
-                    y.hotness_counter -= 1
-                    if y.hotness_counter < 0 and depth.room and state.jit is not None:
-                        state.jit.function_is_hot(callee)
+                # Each kind has its own lines, because Python specialises an attribute for one class.
+                if type(callee) is Native:
+                    y = callee.routine
+                    if routine.targets[pc] is not y and routine.targets[pc] is not POLYMORPHIC:
+                        feedback.note_native(routine, pc, callee, x)
+                    if action == 10 and y.intrinsic is _NEXT_INDEX and c == 2 and type(x[0]) is Table:
+                        d, y = x[0].array, x[1]
+                        if type(y) is int and 0 < (y := y + 1) < len(d) and d[y] is not None:
+                            registers[a + 3] = y
+                            registers[a + 4] = d[y]
+                            pc += 1
+                            continue
+                    y = callee.entries
+                else:
+                    y = callee.routine
+                    if routine.targets[pc] is not y and routine.targets[pc] is not POLYMORPHIC:
+                        feedback.note_target(routine, pc, y)
+                    if y.generator_entry is not None and seen[pc] & feedback.YIELDS and inner.room:
+                        raise Launch(Suspendable(y.generator_entry, callee, inner, *x))
+                    if not (y.is_compiled and depth.room):
+                        y.hotness_counter -= 1
+                        if y.hotness_counter < 0 and depth.room and state.jit is not None:
+                            state.jit.function_is_hot(callee)
                     if not (y.is_compiled and depth.room):
                         if frame.height > ceiling:
                             raise Call(callee, x)
+                        record = _uninitialised(LuaFrame)
+                        record.function = callee
+                        record.pc = 0
+                        record.open_upvalues = None
                         if b == y.prototype.parameter_count:
-                            callee = LuaFrame(callee, x + y.shared.blank_registers, ())
+                            record.varargs = ()
+                            record.height = frame.height
                         else:
-                            callee = new_frame(callee, x)
-                            callee.height = len(callee.varargs)
-                        if action == 6:
+                            record.varargs = fit_arguments(y.prototype, x)
+                            record.height = frame.height + len(record.varargs)
+                        record.registers = x + y.shared.blank_registers
+                        if action == 9:
                             if frame.open_upvalues:
                                 frame.close_upvalues()
-                            callee.caller = frame.caller
-                            callee.height = frame.height + callee.height - len(frame.varargs)
-                            callee.is_tail_call = True
+                            record.caller = frame.caller
+                            record.height -= len(frame.varargs)
+                            record.is_tail_call = True
                         else:
                             frame.pc = pc
-                            callee.caller = frame
-                            callee.height += frame.height + a + 1
-                        frame = callee
+                            record.caller = frame
+                            record.height += a + 1
+                            record.is_tail_call = False
+                        frame = record
                         pc = 0
                         break
+                    y = callee.entries
 
                 if b == 1:
-                    y = callee.entries[1](callee, inner, x[0])
+                    y = y[1](callee, inner, x[0])
                 elif b == 2:
-                    y = callee.entries[2](callee, inner, x[0], x[1])
+                    y = y[2](callee, inner, x[0], x[1])
+                elif b == 3:
+                    y = y[3](callee, inner, x[0], x[1], x[2])
                 else:
-                    y = callee.entries[b if b < MANY else MANY](callee, inner, *x)
-                if action == 7:
-                    store_results(registers, a + 3, c, y)
+                    y = y[b if b < MANY else MANY](callee, inner, *x)
+                if action == 10:
+                    if c == 2 and type(y) is tuple and len(y) == 2:
+                        registers[a + 3], registers[a + 4] = y
+                    else:
+                        store_results(registers, a + 3, c, y)
                 elif type(y) is not tuple and c < 2:
                     registers[a] = y
                 elif c < 0:
@@ -192,89 +252,72 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                 elif c:
                     store_results(registers, a, c, y)
 
-            elif action < 12:
-                if action == 9:  # TEST
-                    x = registers[a]
-                    pc = d if x is None or x is FALSE else c
-                elif action == 10:  # EQUAL_CONSTANT
-                    x = registers[a]
-                    pc = c if x is b or (b is not None and x == b) else d
-                elif action == 8:  # RETURN
-                    if next(meter.safepoints):
-                        meter.poll()
-                    if b == 1:
-                        y = registers[a]
-                    elif b >= 0:
-                        y = tuple(registers[a : a + b])
-                    else:
-                        y = registers[d]
-                        if d > a:
-                            y = (*registers[a:d], *y) if type(y) is tuple else (*registers[a:d], y)
-                    if frame.open_upvalues:
-                        frame.close_upvalues()
-                    caller = frame.caller
-                    if type(caller) is not LuaFrame or caller.height < floor:
-                        return y, caller
-                    action, a, b, c, d = caller.function.routine.code[caller.pc]
-                    if action == 5 and (c == 0 or (c < 2 and type(y) is not tuple)):
-                        if c:
-                            caller.registers[a] = y
-                        pc = caller.pc + 1
-                    else:
-                        finish_instruction(caller, y)
-                        pc = caller.pc
-                    # Whoever started the loop still holds its first record, which must not keep the dead ones alive.
-                    frame.caller = None
-                    frame = caller
-                    break
-                else:  # COMPARE
-                    x = registers[a] if a >= 0 else constants[a]
-                    y = registers[b] if b >= 0 else constants[b]
-                    if c == EQ:
-                        if isinstance(x, (Table, Userdata)):
-                            has_handler = has_equality(state.metatable_of(x)) or has_equality(state.metatable_of(y))
-                            seen[pc] |= OTHER if has_handler else feedback.OBJECTS
-                            pc = d[operators.equal(inner, x, y) if has_handler else x is y]
-                        else:
-                            pc = d[1] if x == y else d[0]
-                    else:
-                        try:
-                            x = x < y if c == LT else x <= y
-                        except TypeError as error:
-                            pass_on_interruption(error)
-                            seen[pc] |= OTHER
-                        else:
-                            pc = d[x]
-                            continue
-                        pc = d[(operators.less if c == LT else operators.less_equal)(inner, x, y)]
-                continue
-
-            elif action < 16:
-                if action == 12:  # GET_METHOD
-                    x = registers[a + 1] = registers[b]
-                    if type(x) is Table and (y := x.hash.get(c)) is not None:
-                        seen[pc] |= feedback.OWN
-                    else:
-                        y = feedback.missing_field(inner, routine, pc, x, c)
-                    registers[a] = y
-                elif action == 13:  # GET_INDEX
-                    x = upvalues[b].value if d else registers[b]
-                    c = registers[c] if c >= 0 else constants[c]
-                    if type(c) is int and type(x) is Table and 0 < c < len(x.array) and (y := x.array[c]) is not None:
-                        seen[pc] |= IN_ARRAY
-                    else:
-                        y = feedback.get_index(inner, routine, pc, x, c)
-                    registers[a] = y
+            elif action == 11:  # GET_METHOD
+                x = registers[a + 1] = registers[b]
+                if type(x) is Table and (y := x.hash.get(c)) is not None:
+                    seen[pc] |= feedback.OWN
                 else:
-                    x = upvalues[a].value if d else registers[a]
-                    y = registers[c] if c >= 0 else constants[c]
-                    if action == 15:  # SET_INDEX
-                        b = registers[b] if b >= 0 else constants[b]
-                        feedback.set_index(inner, routine, pc, x, b, y, c < 0 and y is None)
-                    elif type(x) is Table and x.hash.get(b) is not None:  # SET_FIELD
-                        x.hash[b] = y
-                    else:
-                        feedback.set_missing_field(inner, routine, pc, x, b, y)
+                    y = feedback.missing_field(inner, routine, pc, x, c)
+                registers[a] = y
+
+            elif action == 12:  # GET_INDEX
+                x = upvalues[b].value if d else registers[b]
+                c = registers[c] if c >= 0 else constants[c]
+                if type(c) is int and type(x) is Table and 0 < c < len(x.array) and (y := x.array[c]) is not None:
+                    seen[pc] |= IN_ARRAY
+                else:
+                    y = feedback.get_index(inner, routine, pc, x, c)
+                registers[a] = y
+
+            elif action == 13:  # RETURN
+                if next(meter.safepoints):
+                    meter.poll()
+                if b == 1:
+                    y = registers[a]
+                elif b >= 0:
+                    y = tuple(registers[d]) if b else ()
+                else:
+                    y = registers[d]
+                    if d > a:
+                        y = (*registers[a:d], *y) if type(y) is tuple else (*registers[a:d], y)
+                if frame.open_upvalues:
+                    frame.close_upvalues()
+                caller = frame.caller
+                if type(caller) is not LuaFrame or caller.height < floor:
+                    return y, caller
+                action, a, b, c, d = caller.function.routine.code[caller.pc]
+                if action == 8 and (c == 0 or (c < 2 and type(y) is not tuple)):
+                    if c:
+                        caller.registers[a] = y
+                    pc = caller.pc + 1
+                elif action == 8 and c > 0:
+                    store_results(caller.registers, a, c, y)
+                    pc = caller.pc + 1
+                else:
+                    finish_instruction(caller, y)
+                    pc = caller.pc
+                # Whoever started the loop still holds its first record, which must not keep the dead ones alive.
+                frame.caller = None
+                frame = caller
+                break
+
+            elif action == 14:  # SET_FIELD
+                x = upvalues[a].value if d else registers[a]
+                y = registers[c] if c >= 0 else constants[c]
+                if type(x) is Table and x.meta is None and b not in x.hash and b != MODE:
+                    state.allocate(SLOT_SIZE)
+                    seen[pc] |= _NEW_FIELD
+                    x.hash[b] = y
+                elif type(x) is Table and x.hash.get(b) is not None:
+                    x.hash[b] = y
+                else:
+                    feedback.set_missing_field(inner, routine, pc, x, b, y)
+
+            elif action == 15:  # SET_INDEX
+                x = upvalues[a].value if d else registers[a]
+                y = registers[c] if c >= 0 else constants[c]
+                b = registers[b] if b >= 0 else constants[b]
+                feedback.set_index(inner, routine, pc, x, b, y, c < 0 and y is None)
 
             elif action == 16:  # ARITHMETIC
                 x = registers[b] if b >= 0 else constants[b]
@@ -292,8 +335,52 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                 else:
                     registers[a] = feedback.arithmetic(inner, routine, pc, d, x, y)
 
-            elif action < 19:  # JUMP, FOR_LOOP
-                if action == 17:
+            elif action < 19:
+                if state.memory.credit < 0:
+                    state.collector.run_if_due(depth)
+                if action == 17:  # NEW_TABLE
+                    registers[a] = state.new_table(b, c)
+                else:  # CONCATENATE
+                    registers[a] = feedback.concatenate(inner, seen, pc, registers[b])
+
+            elif action == 19:  # LENGTH
+                x = registers[b]
+                if type(x) is str:
+                    seen[pc] |= feedback.STRING
+                    registers[a] = len(x)
+                elif type(x) is Table and (x.meta is None or "__len" not in x.meta.hash):
+                    seen[pc] |= feedback.TABLE if x.meta is None else feedback.TABLE | feedback.METATABLE
+                    registers[a] = raw_length(x)
+                else:
+                    seen[pc] |= OTHER
+                    registers[a] = operators.length(inner, x)
+
+            elif action == 20:  # RARE
+                pc = rare.BY_OPCODE[d](inner, frame, pc, a, b, c)
+                continue
+
+            elif action == 21:  # COMPARE
+                x = registers[a] if a >= 0 else constants[a]
+                y = registers[b] if b >= 0 else constants[b]
+                if c == EQ:
+                    if type(x) is not str and type(x) is not int and isinstance(x, (Table, Userdata)):
+                        pc = d[feedback.equal_objects(inner, seen, pc, x, y)]
+                    else:
+                        pc = d[1] if x == y else d[0]
+                    continue
+                try:
+                    x = x < y if c == LT else x <= y
+                except TypeError as error:
+                    pass_on_interruption(error)
+                    seen[pc] |= OTHER
+                else:
+                    pc = d[1] if x else d[0]
+                    continue
+                pc = d[(operators.less if c == LT else operators.less_equal)(inner, x, y)]
+                continue
+
+            else:  # JUMP, FOR_LOOP
+                if action == 22:
                     if c and next(ticks):
                         meter.step(is_traced)
                     if a and frame.open_upvalues:
@@ -310,12 +397,12 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                         frame, pc = callee, callee.pc
                         break
                     pc = frame.pc
-                if action == 17:
+                if action == 22:
                     continue
-                y = registers[a + 2]
-                if not type(y) is type(registers[a]) is type(registers[a + 1]) or type(y) not in (int, float):
+                x, y = registers[a], registers[a + 2]
+                if not type(y) is type(x) is type(registers[a + 1]) or (type(y) is not int and type(y) is not float):
                     raise OperationError("'for' control variable was changed to something else")
-                x = registers[a] + y
+                x += y
                 if type(x) is int and not -0x3FFFFFFF <= x <= 0x3FFFFFFF:
                     x = wrap(x)
                 if x <= registers[a + 1] if y > 0 else registers[a + 1] <= x:
@@ -324,37 +411,4 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                     registers[a] = registers[a + 3] = x
                     pc = b
                     continue
-
-            elif action == 19:  # ITERATE_LOOP
-                x = registers[a + 1]
-                if x is not None:
-                    registers[a] = x
-                    pc = b
-                    if state.memory.credit < 0:
-                        state.collector.run_if_due(depth)
-                    continue
-
-            elif action == 20:  # LENGTH
-                x = registers[b]
-                if type(x) is str:
-                    seen[pc] |= feedback.STRING
-                    registers[a] = len(x)
-                elif type(x) is Table and (x.meta is None or "__len" not in x.meta.hash):
-                    seen[pc] |= feedback.TABLE if x.meta is None else feedback.TABLE | feedback.METATABLE
-                    registers[a] = raw_length(x)
-                else:
-                    seen[pc] |= OTHER
-                    registers[a] = operators.length(inner, x)
-
-            elif action < 23:
-                if state.memory.credit < 0:
-                    state.collector.run_if_due(depth)
-                if action == 21:  # NEW_TABLE
-                    registers[a] = state.new_table(b, c)
-                else:  # CONCATENATE
-                    registers[a] = feedback.concatenate(inner, seen, pc, registers[b:c])
-
-            else:
-                pc = run_rare(inner, frame, pc, d, a, b, c)
-                continue
             pc += 1

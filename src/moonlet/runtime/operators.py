@@ -274,12 +274,20 @@ def _call_concat(depth: Depth, before: list[Value], handler: Value, a: Value, b:
 def concatenate(depth: Depth, operands: list[Value]) -> Value:
     """`a .. b .. c`, from the right. The list is used up."""
     while len(operands) > 1:
+        size = STRING_SIZE
         pieces: list[str] = []
-        while len(pieces) < len(operands) and (piece := to_string(operands[-1 - len(pieces)])) is not None:
+        for operand in reversed(operands):
+            piece = operand if type(operand) is str else to_string(operand)
+            if piece is None:
+                break
             pieces.append(piece)
+            size += len(piece)
         if len(pieces) > 1:
-            depth.state.allocate(STRING_SIZE + sum(map(len, pieces)))
-            operands[-len(pieces) :] = ["".join(reversed(pieces))]
+            depth.state.allocate(size)
+            pieces.reverse()
+            if len(pieces) == len(operands):
+                return "".join(pieces)
+            operands[-len(pieces) :] = ["".join(pieces)]
             continue
         b, a = operands.pop(), operands.pop()
         handler = _either_metamethod(depth.state, a, b, "__concat")

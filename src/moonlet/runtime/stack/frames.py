@@ -28,6 +28,7 @@ class LuaFrame(Frame):
     __slots__ = ("function", "is_tail_call", "open_upvalues", "pc", "registers", "varargs")
 
     def __init__(self, function: Closure, registers: list[Value], varargs: tuple[Value, ...], pc: int = 0) -> None:
+        """The dispatch loop fills these slots itself."""
         self.caller = None
         self.height = 0
         self.function = function
@@ -42,8 +43,9 @@ class LuaFrame(Frame):
 
     def close_upvalues(self, first_register: int = 0) -> None:
         if self.open_upvalues:
-            for register in [register for register in self.open_upvalues if register >= first_register]:
-                self.open_upvalues.pop(register).registers = None
+            for register in [*self.open_upvalues]:
+                if register >= first_register:
+                    self.open_upvalues.pop(register).registers = None
 
 
 class NativeFrame(Frame):
