@@ -1,7 +1,7 @@
-"""Turns an instruction, when it first runs, into the tuple `(action, a, b, c, d)` that the loop dispatches on.
+"""Turns an instruction, when it is about to run, into the tuple `(action, a, b, c, d)` that the loop dispatches on.
 
-Decoding late keeps cold code cheap, and tells the JIT which code has run. It goes ahead only as far as the next call or
-branch, where nothing but an error can keep an instruction from running.
+Decoding late keeps cold code cheap, and tells the JIT which code has run. It goes ahead no further than the next call
+or branch, so only an error can keep a decoded instruction from running.
 
 Where an operand may be a register or a constant, a constant is a negative index into `routine.constants`, which is kept
 reversed.
@@ -49,9 +49,10 @@ NEW_TABLE = 17
 CONCATENATE = 18  # R[a] = the slice b, joined.
 LENGTH = 19
 RARE = 20  # Everything else, by the opcode d.
-COMPARE = 21  # Compare RK[a] with RK[b] by the opcode c; go to d[outcome].
-JUMP = 22  # Close upvalues from R[a - 1] if a; go to b. c: it goes backwards.
-FOR_LOOP = 23
+SET_LIST = 21  # Store the slice b in R[a], from the key c on.
+COMPARE = 22  # Compare RK[a] with RK[b] by the opcode c; go to d[outcome].
+JUMP = 23  # Close upvalues from R[a - 1] if a; go to b. c: it goes backwards.
+FOR_LOOP = 24
 
 # Code is cut into stretches of this many instructions, with a safepoint on each way forward out of one.
 _STRETCH = 2 * SCANS_BETWEEN_SAFEPOINTS
@@ -141,6 +142,8 @@ def decode_in_place(routine: Routine, start: int) -> Decoded:
             decoded = _decode_indexing(routine, instruction)
         elif opcode == op.LOADK:
             decoded = LOAD, instruction >> 6 & 255, routine.shared.constant(instruction >> 14), pc + 1, None
+        elif opcode == op.SETLIST and instruction >> 23 and instruction >> 14 & op.MAX_C:
+            decoded = _decode_alone(instruction)
         elif opcode == op.CALL and instruction >> 23:
             decoded, is_last, is_safepoint = _decode_alone(instruction), True, False
         else:
@@ -206,6 +209,8 @@ def _decode_alone(instruction: int) -> Decoded:
             return RETURN, a, b - 1, None, slice(a, a + b - 1)
         case op.NEWTABLE:
             return NEW_TABLE, a, op.decode_size(b), op.decode_size(c), None
+        case op.SETLIST if b and c:
+            return SET_LIST, a, slice(a + 1, a + 1 + b), effects.first_list_key([instruction], 0), None
         case op.UNM | op.BNOT:
             return ARITHMETIC, a, b, b, opcode
         case op.LEN:

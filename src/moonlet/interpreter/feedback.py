@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from moonlet.bytecode import opcodes as op
 from moonlet.runtime import operators
-from moonlet.runtime.limits.sizes import SLOT_SIZE
+from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.tables.access import raw_clear, raw_get, raw_set
 from moonlet.runtime.tables.metatables import EVENTS, MODE
 from moonlet.runtime.tables.table import Table
@@ -238,6 +238,10 @@ def set_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value
         seen[pc] |= NON_NUMBER_KEY if target.meta is None else NON_NUMBER_KEY | METATABLE
         target.hash[key] = value
         return
+    if type(key) is int and value is not None and 0 < key < len(target.array):
+        seen[pc] |= IN_ARRAY if target.meta is None else IN_ARRAY | METATABLE
+        target.array[key] = value
+        return
     flags = APPEND if type(key) is int and key == len(target.array) else _key_flags(target, key)
     if target.meta is not None:
         flags |= METATABLE
@@ -265,6 +269,15 @@ def equal_objects(depth: Depth, seen: list[int], pc: int, a: Table | Userdata, b
 
 def concatenate(depth: Depth, seen: list[int], pc: int, operands: list[Value]) -> Value:
     flags = 0 if len(operands) <= MAX_NOTED_OPERANDS else FLOATS
+    size = STRING_SIZE
+    for operand in operands:
+        if type(operand) is not str:
+            break
+        size += len(operand)
+    else:
+        seen[pc] |= flags | (STRING_OPERAND << len(operands)) - STRING_OPERAND
+        depth.state.allocate(size)
+        return "".join(operands)
     for position, operand in enumerate(operands):
         if type(operand) is str:
             flags |= STRING_OPERAND << position

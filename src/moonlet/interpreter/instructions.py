@@ -103,5 +103,9 @@ def set_list(state: State, table: Value, start: int, values: Sequence[Value]) ->
     if not isinstance(table, Table):
         raise OperationError("bad binary chunk (list stored into a value that is not a table)")
     growth = start + len(values) - len(table.array)
-    state.allocate(SLOT_SIZE * min(growth, len(values)) if growth > 0 else 0)
+    if growth > 0:
+        state.allocate(SLOT_SIZE * min(growth, len(values)))
+    elif values and type(table) is Table:  # The constructor has made room.
+        table.array[start : start + len(values)] = values
+        return
     raw_set_list(table, start, values)

@@ -14,7 +14,7 @@ from moonlet.interpreter import feedback, rare
 from moonlet.interpreter.decode import decode_in_place, prepare
 from moonlet.interpreter.feedback import FLOATS, IN_ARRAY, INTEGERS, NOT_ONE_RESULT, OTHER, POLYMORPHIC
 from moonlet.interpreter.hooks import before_instruction, traced_code
-from moonlet.interpreter.instructions import finish_instruction, fit_arguments, new_frame, store_results
+from moonlet.interpreter.instructions import finish_instruction, fit_arguments, new_frame, set_list, store_results
 from moonlet.numeric.arithmetic import wrap
 from moonlet.runtime import operators
 from moonlet.runtime.calls.calling import call_handler
@@ -98,23 +98,22 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
         # `break` means that `frame` and `pc` have changed.
         while True:
             action, a, b, c, d = code[pc]
-            if action < 0:
-                if action == -3:  # TRACE
-                    frame.pc = pc
-                    action, a, b, c, d = before_instruction(hook_depth or depth, frame)
-                elif action == -2:  # UNDECODED
-                    code[pc] = decode_in_place(routine, pc)
-                    continue
-                else:  # PREFIXED
-                    if frame.open_upvalues:
-                        for x in a:
-                            if x in frame.open_upvalues:
-                                frame.open_upvalues[x].value = registers[x]
-                    if c and next(meter.safepoints) and meter.poll():
-                        raise Retry
-                    action, a, b, c, d = b
-
             if action < 3:
+                if action < 0:
+                    if action == -1:  # PREFIXED
+                        if frame.open_upvalues:
+                            for x in a:
+                                if x in frame.open_upvalues:
+                                    frame.open_upvalues[x].value = registers[x]
+                        if c and next(meter.safepoints) and meter.poll():
+                            raise Retry
+                        action, a, b, c, d = b
+                    elif action == -2:  # UNDECODED
+                        code[pc] = decode_in_place(routine, pc)
+                        continue
+                    else:  # TRACE
+                        frame.pc = pc
+                        action, a, b, c, d = before_instruction(hook_depth or depth, frame)
                 if action == 0:  # MOVE
                     registers[a] = registers[b]
                     pc += 1
@@ -123,9 +122,10 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                     registers[a] = b
                     pc = c
                     continue
-                registers[a] = upvalues[b].value  # GET_UPVALUE
-                pc += 1
-                continue
+                if action == 2:  # GET_UPVALUE
+                    registers[a] = upvalues[b].value
+                    pc += 1
+                    continue
 
             if action == 3:  # GET_FIELD
                 x = upvalues[b].value if d else registers[b]
@@ -172,17 +172,20 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                         x += x.pop()
                         registers[d] = None
                     b = len(x)
-                if type(callee) is not Closure and type(callee) is not Native:
+                kind = type(callee)
+                if kind is not Closure and kind is not Native:
                     seen[pc] |= OTHER
                     x.insert(0, callee)
                     b += 1
                     callee = call_handler(state, callee, is_operand=True)
+                    kind = type(callee)
 
                 # Each kind has its own lines, because Python specialises an attribute for one class.
-                if type(callee) is Native:
+                if kind is Native:
                     y = callee.routine
                     if routine.targets[pc] is not y and routine.targets[pc] is not POLYMORPHIC:
                         feedback.note_native(routine, pc, callee, x)
+                    # A step of `ipairs` within the array part.
                     if action == 10 and y.intrinsic is _NEXT_INDEX and c == 2 and type(x[0]) is Table:
                         d, y = x[0].array, x[1]
                         if type(y) is int and 0 < (y := y + 1) < len(d) and d[y] is not None:
@@ -204,6 +207,7 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                     if not (y.is_compiled and depth.room):
                         if frame.height > ceiling:
                             raise Call(callee, x)
+                        # `new_frame`, inline. Calling the class is slower than filling its slots here.
                         record = _uninitialised(LuaFrame)
                         record.function = callee
                         record.pc = 0
@@ -251,8 +255,10 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                     seen[pc] |= NOT_ONE_RESULT
                 elif c:
                     store_results(registers, a, c, y)
+                pc += 1
+                continue
 
-            elif action == 11:  # GET_METHOD
+            if action == 11:  # GET_METHOD
                 x = registers[a + 1] = registers[b]
                 if type(x) is Table and (y := x.hash.get(c)) is not None:
                     seen[pc] |= feedback.OWN
@@ -359,7 +365,10 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                 pc = rare.BY_OPCODE[d](inner, frame, pc, a, b, c)
                 continue
 
-            elif action == 21:  # COMPARE
+            elif action == 21:  # SET_LIST
+                set_list(state, registers[a], c, registers[b])
+
+            elif action == 22:  # COMPARE
                 x = registers[a] if a >= 0 else constants[a]
                 y = registers[b] if b >= 0 else constants[b]
                 if c == EQ:
@@ -380,7 +389,7 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                 continue
 
             else:  # JUMP, FOR_LOOP
-                if action == 22:
+                if action == 23:
                     if c and next(ticks):
                         meter.step(is_traced)
                     if a and frame.open_upvalues:
@@ -397,7 +406,7 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                         frame, pc = callee, callee.pc
                         break
                     pc = frame.pc
-                if action == 22:
+                if action == 23:
                     continue
                 x, y = registers[a], registers[a + 2]
                 if not type(y) is type(x) is type(registers[a + 1]) or (type(y) is not int and type(y) is not float):

@@ -112,7 +112,8 @@ def index(depth: Depth, target: Value, key: Value) -> Value:
 
 def inherited(table: Table, key: Value) -> Value:
     """What `__index` tables hold for a key that `table` lacks. Raises `GuardFailed` if only `index` can tell."""
-    for _ in range(FREE_METATABLE_CHAIN):
+    hops = 0
+    while hops < FREE_METATABLE_CHAIN:
         parent = None if table.meta is None else table.meta.hash.get("__index")
         if parent is None:
             return None
@@ -122,6 +123,7 @@ def inherited(table: Table, key: Value) -> Value:
         if value is not None:
             return value
         table = parent
+        hops += 1
     raise GuardFailed
 
 

@@ -17,5 +17,5 @@ CASES = [
     Case(ops.FINAL, "return a.x", "{}; { x = 1 }; with({}, { x = 1 })", {AssertionError: "heir { x = 2 }"}),
     Case(ops.CHECK, "if a < b then return a + 1 end return a + 2", "1, 2", {AssertionError: "2, 1"}),
     Case(ops.CHECK, "if a < b then return a + 1 end return a + 2", "2, 1", {AssertionError: "1, 2"}),
-    Case(ops.DEOPTIMISE, "local x = a.x return x + 1", fails={GuardFailed: "{ x = 1 }"}, warm="nil"),
+    Case(ops.DEOPTIMISE, "local x = a() return x + 1", fails={GuardFailed: "function() return 1 end"}, warm="nil"),
 ]

@@ -19,7 +19,8 @@ From this an entry is generated for each argument count, when that count is firs
 
 from __future__ import annotations
 
-from types import GeneratorType
+from functools import lru_cache
+from types import CodeType, FunctionType, GeneratorType
 
 from moonlet.runtime.calls.arguments import ABSENT, KINDS
 from moonlet.runtime.calls.resumable import run_resumable
@@ -108,11 +109,17 @@ def _generate_entry(builtin: Builtin, count: int) -> Entry:
         lines += [f"r = {invocation}", "return run_resumable(depth, r) if type(r) is GeneratorType else r"]
     else:
         lines += [f"return {invocation}"]
+    # A copy of the code, because Python specialises it to its globals.
+    return FunctionType(_entry_code("\n ".join(lines)).replace(co_filename="<native>"), namespace)
+
+
+@lru_cache(maxsize=512)
+def _entry_code(source: str) -> CodeType:
+    """Many entries have the same source, and differ only in their globals."""
+    defined: dict[str, FunctionType] = {}
     # Not by way of `compile`, whose first use in a process sets up the classes of `ast`, in 2 ms.
-    exec("\n ".join(lines), namespace)
-    entry: Entry = namespace["entry"]
-    entry.__code__ = entry.__code__.replace(co_filename="<native>")
-    return entry
+    exec(source, defined)
+    return defined["entry"].__code__
 
 
 def _kind(builtin: Builtin, kind: str) -> tuple[tuple[type, ...], Check]:
