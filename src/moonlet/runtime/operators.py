@@ -112,7 +112,8 @@ def index(depth: Depth, target: Value, key: Value) -> Value:
 
 def inherited(table: Table, key: Value) -> Value:
     """What `__index` tables hold for a key that `table` lacks. Raises `GuardFailed` if only `index` can tell."""
-    for _ in range(FREE_METATABLE_CHAIN):
+    hops = 0
+    while hops < FREE_METATABLE_CHAIN:
         parent = None if table.meta is None else table.meta.hash.get("__index")
         if parent is None:
             return None
@@ -122,6 +123,7 @@ def inherited(table: Table, key: Value) -> Value:
         if value is not None:
             return value
         table = parent
+        hops += 1
     raise GuardFailed
 
 
@@ -274,12 +276,20 @@ def _call_concat(depth: Depth, before: list[Value], handler: Value, a: Value, b:
 def concatenate(depth: Depth, operands: list[Value]) -> Value:
     """`a .. b .. c`, from the right. The list is used up."""
     while len(operands) > 1:
+        size = STRING_SIZE
         pieces: list[str] = []
-        while len(pieces) < len(operands) and (piece := to_string(operands[-1 - len(pieces)])) is not None:
+        for operand in reversed(operands):
+            piece = operand if type(operand) is str else to_string(operand)
+            if piece is None:
+                break
             pieces.append(piece)
+            size += len(piece)
         if len(pieces) > 1:
-            depth.state.allocate(STRING_SIZE + sum(map(len, pieces)))
-            operands[-len(pieces) :] = ["".join(reversed(pieces))]
+            depth.state.allocate(size)
+            pieces.reverse()
+            if len(pieces) == len(operands):
+                return "".join(pieces)
+            operands[-len(pieces) :] = ["".join(pieces)]
             continue
         b, a = operands.pop(), operands.pop()
         handler = _either_metamethod(depth.state, a, b, "__concat")
