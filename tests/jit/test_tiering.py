@@ -91,3 +91,10 @@ def test_code_is_not_compiled_again_each_time_the_string_metatable_changes():
         return state.jit.nodes_compiled
 
     assert nodes_compiled(30) == nodes_compiled(10)
+
+
+def test_many_assumptions_that_fail_are_given_up_together():
+    branches = " ".join(f"if k == {n} then return (s:byte(i)) end" for n in range(12))
+    source = f"""local function f(k, s, i) {branches} end
+    for n = 1, 30000 do pcall(f, n % 12, "ab", n < 3000 and 1 or n % 5 + 1) end"""
+    assert "function at test:1 (2 times)" in report_of(source)

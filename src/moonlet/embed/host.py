@@ -18,6 +18,7 @@ from moonlet.embed.reporting import Reporter
 from moonlet.embed.tracebacks import raise_again
 from moonlet.interpreter import engine
 from moonlet.interpreter.driver import Driver
+from moonlet.interpreter.feedback import SMALL
 from moonlet.interpreter.loading import load_again
 from moonlet.interpreter.switching import deactivate
 from moonlet.runtime.code_cache import SharedChunk
@@ -251,12 +252,13 @@ class Host:
                     if function is None:
                         return NOT_LOADED
                 for value in arguments:
+                    if type(value) is float or (type(value) is int and 0 <= value <= SMALL):
+                        continue
                     size = plain_size(value)
                     if size is None:
                         arguments = self.converter.arguments_to_lua(arguments)
                         break
-                    if size:
-                        state.memory.credit -= size
+                    state.memory.credit -= size
                 driver = None
                 try:
                     if count == 1:

@@ -28,6 +28,8 @@ HARMLESS = (ops.ALLOCATE, ops.STEP, ops.DESCEND, ops.FAIL_SOMETIMES)
 # After this many versions, code that has never run is compiled too, so that new paths stop costing versions.
 _PRUNED_VERSIONS = 3
 _MAX_DOUBLINGS = 6
+# Sites that fail up to this many times less often than the commonest are given up with it, to save versions.
+_RARER_THAN_COMMONEST = 8
 
 
 def cold_code_policy(jit: Jit, version: int) -> str:
@@ -111,11 +113,12 @@ class Code:
         self._failures_left -= 1
         return not self._failures_left
 
-    def _blame_commonest_failure(self, seen: list[int] | None = None) -> None:
-        """For when the interpreter has seen nothing new: the assumption is one that it keeps no notes on."""
+    def _blame_common_failures(self, seen: list[int] | None = None) -> None:
+        """For when the interpreter has seen nothing new: the assumptions are ones that it keeps no notes on."""
         failures = self._failures.copy()
-        site = max(failures, key=failures.__getitem__)
-        for node in (site.node, *site.fused):
-            if node.origin is not None and node.operation.needs_snapshot:
-                routine, pc = node.origin
-                (seen or routine.seen)[pc] |= feedback.FAILED
+        least = max(failures.values()) // _RARER_THAN_COMMONEST
+        for site in [site for site, count in failures.items() if count > least]:
+            for node in (site.node, *site.fused):
+                if node.origin is not None and node.operation.needs_snapshot:
+                    routine, pc = node.origin
+                    (seen or routine.seen)[pc] |= feedback.FAILED

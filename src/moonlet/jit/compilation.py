@@ -50,7 +50,7 @@ class SpecialisedCode(Code):
             owner.drop(self)
         elif operation not in HARMLESS and self._is_worn_out(jit, site):
             if self._current_feedback() == self._feedback:
-                self._blame_commonest_failure()
+                self._blame_common_failures()
             owner.versions[self.pc] += owner.drop(self)
 
 

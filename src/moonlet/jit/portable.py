@@ -48,7 +48,7 @@ class PortableCode(Code):
                 assert shared.arrays is not None
                 code, _, seen, targets = shared.arrays
                 if (code, seen, targets) == (stand_in.code, stand_in.seen, stand_in.targets):
-                    self._blame_commonest_failure(seen)
+                    self._blame_common_failures(seen)
                 shared.portable_entries = None
         is_outdated = shared.portable_entries is not self._entries
         if (is_outdated or routine.sharing_left <= 0) and routine.entries[0] is self.function:
