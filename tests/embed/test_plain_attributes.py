@@ -67,6 +67,36 @@ def test_the_clock_is_read_after_code_of_a_subclass(jit, clock, way):
     assert len(reads) == 3
 
 
+def test_methods_and_properties_of_a_subclass(jit):
+    class Base:
+        def act(self):
+            return 1
+
+    class Derived(Base):
+        size = property(lambda _: lua.eval("{ 1, 2 }"))
+
+        def act(self):
+            return 10
+
+    lua = Lua(jit=jit)
+    lua.expose(Base, attributes=["size"], methods=["act"])
+    total = lua.eval("function(o) local n = 0 for _ = 1, 400 do n = n + o:act() + #o.size end return n end")
+    plain = Base()
+    plain.size = "x"
+    assert (total(plain), total(Derived()), total(plain)) == (800, 4800, 800)
+    assert lua.execute("local o = ... collectgarbage() return o.act == o.act", plain)
+
+
+def test_replacing_a_field_from_the_host():
+    lua = Lua()
+    table = lua.execute("t = { a = 1, b = 2, __mode = 'x', inner = { {} } } setmetatable(t.inner, t) return t")
+    table["a"], table["b"], table["__mode"] = "é", None, "v"
+    assert lua.execute("collectgarbage() return #t.a, t.b, #t.inner") == (2, None, 0)
+    lua.close()
+    with pytest.raises(LuaError, match="closed"):
+        table["a"] = 1
+
+
 def test_a_hot_call_through_the_lupa_layer_takes_any_callee_and_values():
     lua = moonlet.lupa.LuaRuntime(unpack_returned_tuples=True)
     repeat = lua.eval("function(f, a) local x, y for _ = 1, 400 do x, y = f(a) end return x, y end")

@@ -14,6 +14,7 @@ import moonlet
 import moonlet.lupa
 from moonlet import Chunk, LimitExceeded, Limits, Lua, LuaError, LuaSyntaxError
 from moonlet.compiler import loader
+from moonlet.interpreter.driver import Driver
 from moonlet.jit import code
 from moonlet.jit.tiering import DEFAULT_THRESHOLD
 from moonlet.runtime.code_cache import CODE_CACHE
@@ -143,6 +144,31 @@ def test_a_new_state_starts_with_compiled_code(compilations):
     assert compilations.call_count == made == 2
 
 
+COUNTING = """
+local limit, again = ...
+local function give(value) coroutine.yield(value) end
+local total = 0
+for value in coroutine.wrap(function()
+  for i = 1, limit do give(i) if again then coroutine.yield(again) end end
+end) do total = total + value end
+return total
+"""
+
+
+def test_a_new_state_starts_with_compiled_coroutines():
+    heat(COUNTING, 5)
+    with patch.object(Driver, "take_in", side_effect=AssertionError):
+        assert Lua().execute(COUNTING, 5) == 15
+
+
+def test_a_shared_coroutine_may_yield_elsewhere_or_run_long():
+    heat(COUNTING, 5)
+    for limit, again in [(5, 0.5)] * HOT + [(70_000, None)]:
+        shared, interpreted = Lua(), Lua(jit="off")
+        assert shared.execute(COUNTING, limit, again) == interpreted.execute(COUNTING, limit, again)
+        assert shared.steps == interpreted.steps
+
+
 def test_code_that_stays_hot_in_one_state_is_specialised():
     heat(RULE, 6, 9.5)
     lua = Lua()
@@ -186,7 +212,7 @@ def test_a_hostile_state_causes_only_so_many_recompilations(monkeypatch):
                 assert lua.execute(source, table, key) in (2, 2.5)
             made += lua._host.state.jit.report().count("for all states")
     (shared,) = CODE_CACHE.find(source, "=<script>").routines.values()
-    assert made == shared.versions == 2
+    assert made == shared.versions[False] == 2
 
 
 def test_a_call_with_little_time_leaves_compiling_to_others(clock, compilations):

@@ -1,6 +1,6 @@
-"""Reading and writing the exposed attributes that are plain data.
+"""Reading and writing the members that the host has listed, in one Python frame.
 
-No code of the host's runs for those, so they need neither room on Python's stack nor a look at the clock afterwards.
+No code of the host's runs for an attribute that is plain data, so that needs no look at the clock afterwards.
 Every other key goes to the `__index` or `__newindex` of objects.py.
 """
 
@@ -21,16 +21,16 @@ if TYPE_CHECKING:
 _ACCESS_HOOKS = {"__getattribute__", "__getattr__", "__setattr__"}
 
 
-def plain_attributes(kind: type, names: Iterable[str]) -> frozenset[str]:
-    """Those of `names` that are slots or entries of the dict in an instance of `kind`."""
+def attributes_of(kind: type, names: Iterable[str]) -> dict[Value, Value]:
+    """For those of `names` that are the same in Lua: whether each is a slot or an entry of an instance's dict."""
     members = {name: member for base in reversed(kind.__mro__[:-1]) for name, member in vars(base).items()}
-    if not _ACCESS_HOOKS.isdisjoint(members):
-        return frozenset()
-    return frozenset(
-        name
+    has_hooks = not _ACCESS_HOOKS.isdisjoint(members)
+    return {
+        name: not has_hooks
+        and (type(member := members.get(name)) is MemberDescriptorType or not _is_descriptor(member))
         for name in names
-        if name.isascii() and (type(member := members.get(name)) is MemberDescriptorType or not _is_descriptor(member))
-    )
+        if name.isascii()
+    }
 
 
 def _is_descriptor(member: object) -> bool:
@@ -40,8 +40,10 @@ def _is_descriptor(member: object) -> bool:
 @native_entry
 def _read(native: Native, depth: Depth, subject: Value, key: Value) -> Results:
     guest = subject.payload if type(subject) is Userdata else None
-    if type(guest) is not Guest or key not in guest.readable:
+    if type(guest) is not Guest or (access := guest.readable.get(key)) is None:
         return call_back(native, depth, (subject, key))
+    if access is not True:
+        return access or _read_through_code(guest, depth, key)
     try:
         value = getattr(guest.target, key)
         if type(value) is float or (type(value) is int and value.bit_length() < 64):
@@ -51,10 +53,24 @@ def _read(native: Native, depth: Depth, subject: Value, key: Value) -> Results:
         raise guest.failure(error) from None
 
 
+def _read_through_code(guest: Guest, depth: Depth, name: str) -> Value:
+    stack = depth.state.stack
+    stack.entry = depth.inner
+    try:
+        value = getattr(guest.target, name)
+        if guest.host.allowance.is_alert:
+            guest.host.check_allowance()
+        return guest.converter.to_lua(value)
+    except Exception as error:
+        raise guest.failure(error) from None
+    finally:
+        stack.entry = stack.no_room
+
+
 @native_entry
 def _write(native: Native, depth: Depth, subject: Value, key: Value, value: Value) -> Results:
     guest = subject.payload if type(subject) is Userdata else None
-    if type(guest) is not Guest or key not in guest.writable:
+    if type(guest) is not Guest or not guest.writable.get(key):
         return call_back(native, depth, (subject, key, value))
     try:
         setattr(guest.target, key, value if type(value) is int else guest.converter.to_python(value))

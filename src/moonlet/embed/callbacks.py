@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from moonlet.runtime.signals import ScriptError
     from moonlet.runtime.state import Depth
 
-_NO_NAMES: frozenset[str] = frozenset()
+_NO_NAMES: Mapping[Value, Value] = {}
+_NEVER_AWAITABLE = (tuple, list, dict, str)
 
 
 class Guest:
@@ -35,7 +36,7 @@ class Guest:
         self.host = host
         self.converter = host.converter
         self.target = target
-        # The exposed attributes that are plain data. See attributes.py.
+        # By key: whether an exposed attribute is plain data, or else the function of a method. See attributes.py.
         self.readable = self.writable = _NO_NAMES
 
     def finish(self, returned: Any) -> Results:
@@ -52,7 +53,7 @@ class Guest:
         if size is not None:
             host.state.memory.credit -= size
             return returned
-        if isawaitable(returned):
+        if type(returned) not in _NEVER_AWAITABLE and isawaitable(returned):
             raise Await(returned)
         return self.converter.results_to_lua(returned)
 

@@ -120,6 +120,9 @@ class Conversion:
         return self.to_python(results[0]) if results else None
 
     def to_lua(self, value: Any) -> Value:
+        if (size := plain_size(value)) is not None:
+            self._state.memory.credit -= size
+            return value
         return self.arguments_to_lua((value,))[0] if self._is_container(value) else self._single_value(value)
 
     def results_to_lua(self, returned: Any) -> Results:
@@ -199,9 +202,7 @@ class Conversion:
         return isinstance(value, _CONTAINERS) and self.guests.metatable_for(type(value)) is None
 
     def _single_value(self, value: Any) -> Value:
-        if (size := plain_size(value)) is not None:
-            self._state.memory.credit -= size
-            return value
+        """One that is neither plain nor a container."""
         kind = type(value)
         if kind is bool:
             return TRUE if value else FALSE
@@ -220,7 +221,7 @@ class Conversion:
         if self.guests.metatable_for(kind) is None:
             # A subclass, such as an enumeration, goes as the plain value that it is.
             if isinstance(value, int):
-                return self._single_value(int.__int__(value))
+                return self.to_lua(int.__int__(value))
             if isinstance(value, float):
                 return float.__float__(value)
             if isinstance(value, (str, bytes, bytearray)):

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from moonlet.embed.copying import copy_table, entries_of
 from moonlet.embed.host import Handle, Outcome
+from moonlet.embed.plain import plain_size
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
 from moonlet.interpreter import coroutines
 from moonlet.runtime.calls.natives import hidden_native
-from moonlet.runtime.tables.access import raw_clear, raw_get, raw_length, raw_next
+from moonlet.runtime.tables.access import raw_clear, raw_get, raw_length, raw_next, raw_set
+from moonlet.runtime.tables.metatables import MODE
 from moonlet.runtime.values import DEAD, Results, Thread, Value, first
 from moonlet.stdlib.requests import INDEX
 
@@ -44,9 +46,20 @@ class Table(Handle, MutableMapping[Any, Any]):
             raise KeyError(key)
         return found
 
-    @hiding_own_frames
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._host.perform(self._set, key, value)
+        host, table = self._host, self._value
+        try:
+            with host.lock:
+                size = plain_size(value) if type(key) is str and plain_size(key) and key != MODE else None
+                if size is None or host.is_closed or table.hash.get(key) is None:
+                    host.perform(self._set, key, value)
+                else:
+                    # A short value that only replaces another cannot reach a limit, so it needs no allowance.
+                    host.state.memory.credit -= size
+                    raw_set(table, key, value)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
 
     @hiding_own_frames
     def __delitem__(self, key: Any) -> None:

@@ -14,7 +14,7 @@ from moonlet.embed.errors import LuaSyntaxError
 from moonlet.embed.handles import Function, Table
 from moonlet.embed.host import NOT_LOADED, Host
 from moonlet.embed.limits import Limits
-from moonlet.embed.objects import checked_names, metatable_fields
+from moonlet.embed.objects import checked_names, metatable_fields, method_of
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
 from moonlet.interpreter import loading
 from moonlet.runtime.code_cache import CODE_CACHE
@@ -172,8 +172,9 @@ class Lua:
             raise ValueError(f"{kind.__name__} cannot be exposed; expose a subclass")
         settable = checked_names(writable, "writable")
         readable = checked_names(attributes, "attributes") | settable
-        fields = metatable_fields(kind, readable, settable, checked_names(methods, "methods"), metamethods or {})
-        self._host.perform(self._conversion.guests.define, kind, fields, readable, settable)
+        functions = {name: method_of(kind, name) for name in checked_names(methods, "methods")}
+        fields = metatable_fields(kind, readable, settable, functions, metamethods or {})
+        self._host.perform(self._conversion.guests.define, kind, fields, readable, settable, functions)
 
     def cancel(self) -> None:
         """From any thread: end the calls that are under way, each with `Cancelled`."""
@@ -216,11 +217,11 @@ class Lua:
         return decoded
 
     def _run(self, source: str | bytes | Chunk, name: str | None, arguments: tuple[Any, ...]) -> Any:
-        """What has been compiled before, and is the same in every encoding, goes the quick way."""
+        """What has been compiled before goes the quick way."""
         host, shared = self._host, None
-        if type(source) is str:
-            if source.isascii() and host.state.shares_code:
-                shared = CODE_CACHE.young.get((source, UNNAMED if name is None else self._vouched_name(name)))
+        if type(source) is str and host.state.shares_code:
+            content = source if source.isascii() else self._source_bytes(source).decode("latin-1")
+            shared = CODE_CACHE.young.get((content, UNNAMED if name is None else self._vouched_name(name)))
         elif type(source) is Chunk and name is None and self._conversion.encoding == "utf-8":
             host.reporter.vouch_for(source._key[1])
             shared = source._shared

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from moonlet.embed.attributes import READ_ATTRIBUTE, WRITE_ATTRIBUTE, plain_attributes
+from moonlet.embed.attributes import READ_ATTRIBUTE, WRITE_ATTRIBUTE, attributes_of
 from moonlet.embed.callbacks import Guest, new_callback
 from moonlet.embed.errors import Misuse
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE, USERDATA_SIZE
@@ -28,7 +28,9 @@ class Guests:
         self._host = host
         self._by_id: WeakValueDictionary[int, Guest] = WeakValueDictionary()
         self._classes: dict[type, _ExposedClass] = {}
-        host.state.collector.host_roots.append(lambda: [exposed.metatable for exposed in self._classes.values()])
+        host.state.collector.host_roots.append(
+            lambda: [(each.metatable, each.methods) for each in self._classes.values()]
+        )
 
     def metatable_for(self, kind: type) -> Table | None:
         exposed = self._exposed_as(kind)
@@ -56,39 +58,45 @@ class Guests:
         if exposed is not None and type(guest.value) is Userdata:
             # Also for one that is known: it may have been finalized, or be older than its type.
             state.set_metatable(guest.value, exposed.metatable)
-            guest.readable, guest.writable = exposed.plain_attributes_of(type(target))
+            guest.readable, guest.writable = exposed.members_of(type(target))
         return guest.value
 
-    def define(self, kind: type, fields: Mapping[str, Any], readable: Set[str], writable: Set[str]) -> None:
+    def define(
+        self, kind: type, fields: Mapping[str, Any], readable: Set[str], writable: Set[str], methods: Mapping[str, Any]
+    ) -> None:
         """Give instances of `kind` and its subclasses a metatable with these fields."""
         metatable = self._host.converter.to_lua(dict(fields))
         for event, builtin in (("__index", READ_ATTRIBUTE), ("__newindex", WRITE_ATTRIBUTE)):
             raw_set(metatable, event, new_callback(self._host, fields[event], builtin))
-        self._classes[kind] = _ExposedClass(metatable, readable, writable)
+        functions = {name: self.value_for(method) for name, method in methods.items() if name.isascii()}
+        self._classes[kind] = _ExposedClass(metatable, readable, writable, functions)
         if "__gc" in fields:
             self._host.state.collector.start_counting()
 
 
 class _ExposedClass:
-    def __init__(self, metatable: Table, readable: Set[str], writable: Set[str]) -> None:
+    def __init__(self, metatable: Table, readable: Set[str], writable: Set[str], methods: dict[str, Value]) -> None:
         self.metatable = metatable
-        self._names = readable, writable
-        self._plain: WeakKeyDictionary[type, list[frozenset[str]]] = WeakKeyDictionary()
+        self.methods = methods
+        self._readable = readable
+        self._writable = writable
+        self._members: WeakKeyDictionary[type, tuple[dict[Value, Value], dict[Value, Value]]] = WeakKeyDictionary()
 
-    def plain_attributes_of(self, subclass: type) -> list[frozenset[str]]:
-        """Those to read, and those to write."""
-        plain = self._plain.get(subclass)
-        if plain is None:
-            plain = self._plain[subclass] = [plain_attributes(subclass, names) for names in self._names]
-        return plain
+    def members_of(self, subclass: type) -> tuple[dict[Value, Value], dict[Value, Value]]:
+        """A guest's `readable` and `writable`."""
+        members = self._members.get(subclass)
+        if members is None:
+            readable = self.methods | attributes_of(subclass, self._readable)
+            members = self._members[subclass] = readable, attributes_of(subclass, self._writable)
+        return members
 
 
 def metatable_fields(
-    kind: type, attributes: Set[str], writable: Set[str], methods: Set[str], metamethods: Mapping[str, Any]
+    kind: type, attributes: Set[str], writable: Set[str], methods: Mapping[str, Any], metamethods: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The metatable of an exposed class. The host's own `__index` and `__newindex` get the keys not listed."""
     readable, settable = _by_key(attributes), _by_key(writable)
-    functions = {key: _method(kind, name) for key, name in _by_key(methods).items()}
+    functions = {key: methods[name] for key, name in _by_key(methods.keys()).items()}
     for event, handler in metamethods.items():
         if not (isinstance(event, str) and event.startswith("__")) or event.endswith("__"):
             raise ValueError(f"{event!r} is not the name of a Lua metamethod, such as '__add'")
@@ -139,9 +147,10 @@ def _by_key(names: Set[str]) -> dict[str | bytes, str]:
     return {key: name for name in names for key in (name, name.encode())}
 
 
-def _method(kind: type, name: str) -> Callable[..., Any]:
+def method_of(kind: type, name: str) -> Callable[..., Any]:
     def method(target: Any = None, *arguments: Any) -> Any:
-        _check_receiver(kind, target, name)
+        if type(target) is not kind:
+            _check_receiver(kind, target, name)
         return getattr(target, name)(*arguments)
 
     return method

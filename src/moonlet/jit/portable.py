@@ -27,9 +27,8 @@ if TYPE_CHECKING:
 
 class PortableCode(Code):
     def __init__(self, jit: Jit, unit: Unit, stand_in: Routine) -> None:
-        super().__init__(jit, unit, stand_in.shared.versions - 1)
+        super().__init__(jit, unit, stand_in.shared.versions[unit.graph.is_yielding] - 1)
         self._stand_in = stand_in
-        self._entries = self.entries_for(stand_in)
 
     def publish(self) -> None:
         main = shared = self._stand_in.shared
@@ -37,37 +36,57 @@ class PortableCode(Code):
             main = main.parent
         main.code_size += NODE_SIZE * self.size
         CODE_CACHE.make_room(NODE_SIZE * self.size)
-        shared.portable_entries = self._entries
+        if self.is_yielding:
+            shared.portable_generator = self.function
+        else:
+            shared.portable_entries = self.entries_for(self._stand_in)
+
+    def _is_current(self) -> bool:
+        shared = self._stand_in.shared
+        entries = shared.portable_entries
+        return self.function is (shared.portable_generator if self.is_yielding else entries and entries[0])
 
     def _note_exit(self, jit: Jit, site: Statement, frame: LuaFrame) -> None:
-        routine, stand_in = frame.function.routine, self._stand_in
-        shared = stand_in.shared
+        routine = frame.function.routine
         if site.node.operation not in HARMLESS:
             routine.sharing_left -= 1
-            if self._is_worn_out(jit, site) and shared.versions < MOST_PORTABLE_VERSIONS:
-                assert shared.arrays is not None
-                code, _, seen, targets = shared.arrays
-                if (code, seen, targets) == (stand_in.code, stand_in.seen, stand_in.targets):
-                    self._blame_common_failures(seen)
-                shared.portable_entries = None
-        is_outdated = shared.portable_entries is not self._entries
-        if (is_outdated or routine.sharing_left <= 0) and routine.entries[0] is self.function:
-            routine.entries[:], routine.is_compiled = shared.interpreted_entries, False
+            if self._is_worn_out(jit, site) and self._is_current():
+                self._withdraw()
+        if routine.sharing_left > 0 and self._is_current():
+            return
+        if routine.generator_entry is self.function:
+            routine.generator_entry = None
+        elif routine.entries[0] is self.function:
+            routine.entries[:], routine.is_compiled = routine.shared.interpreted_entries, False
             if routine.sharing_left <= 0:
                 routine.hotness_counter = jit.threshold  # To learn what it calls in this state.
 
+    def _withdraw(self) -> None:
+        """Make way for a version from the new feedback, unless this is the last."""
+        stand_in, shared = self._stand_in, self._stand_in.shared
+        if shared.versions[self.is_yielding] >= MOST_PORTABLE_VERSIONS:
+            return
+        assert shared.arrays is not None
+        code, _, seen, targets = shared.arrays
+        if (code, seen, targets) == (stand_in.code, stand_in.seen, stand_in.targets):
+            self._blame_common_failures(seen)
+        if self.is_yielding:
+            shared.portable_generator = None
+        else:
+            shared.portable_entries = None
 
-def compile_portable(jit: Jit, shared: SharedRoutine) -> PortableCode | None:
+
+def compile_portable(jit: Jit, shared: SharedRoutine, is_yielding: bool = False) -> PortableCode | None:
     """Any state that is running the function may be the one to do this."""
-    shared.versions += 1
+    shared.versions[is_yielding] += 1
     stand_in = Routine(shared)  # It has the feedback, but belongs to no state.
-    graph = Graph(is_loop=False, is_yielding=False, counts_steps=True, is_portable=True)
-    unit = Unit(jit, graph, cold_code_policy(jit, shared.versions - 1))
+    graph = Graph(is_loop=False, is_yielding=is_yielding, counts_steps=True, is_portable=True)
+    unit = Unit(jit, graph, cold_code_policy(jit, shared.versions[is_yielding] - 1))
     try:
         translate_function(unit, stand_in, None)
         code = PortableCode(jit, unit, stand_in)
     except (Refusal, RecursionError) as refusal:
-        shared.versions = MOST_PORTABLE_VERSIONS
+        shared.versions[is_yielding] = MOST_PORTABLE_VERSIONS
         jit.note_compilation(stand_in, None, reason_for(refusal))
         return None
     code.publish()

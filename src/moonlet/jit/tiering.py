@@ -127,7 +127,7 @@ class Jit:
         shared = routine.shared
         shared.hotness_counter -= 1
         if shared.portable_entries is None and shared.hotness_counter < 0:
-            if shared.versions >= MOST_PORTABLE_VERSIONS:
+            if shared.versions[False] >= MOST_PORTABLE_VERSIONS:
                 routine.sharing_left, routine.hotness_counter = 0, self.threshold
                 return
             self._compile_portable(shared)
@@ -137,7 +137,7 @@ class Jit:
         else:
             routine.entries[:], routine.is_compiled = entries, True
 
-    def _compile_portable(self, shared: SharedRoutine) -> None:
+    def _compile_portable(self, shared: SharedRoutine, is_yielding: bool = False) -> None:
         started, deadline = monotonic(), self.state.meter.budget.deadline
         spent = self._time_given[1] if deadline == self._time_given[0] else 0.0
         expected = _SECONDS_PER_INSTRUCTION * len(shared.prototype.code)
@@ -148,7 +148,7 @@ class Jit:
 
         from moonlet.jit.portable import compile_portable
 
-        if (code := compile_portable(self, shared)) is not None:
+        if (code := compile_portable(self, shared, is_yielding)) is not None:
             if self._portable_code is None:
                 self._portable_code = WeakSet()
             self._portable_code.add(code)
@@ -185,18 +185,31 @@ class Jit:
             if top is None:
                 return
             if type(top) is LuaFrame:
-                routine = top.function.routine
-                if routine.prototype.code[top.pc] & 63 in CALLS and not routine.seen[top.pc] & feedback.YIELDS:
-                    routine.seen[top.pc] |= feedback.YIELDS
-                    if routine.compilation is not None:
-                        routine.compilation.discard()
-                routine.hotness_counter -= _YIELD_WEIGHT
-                if routine.hotness_counter < 0:
-                    compilation = self._compilation(routine)
-                    compilation.yields += _YIELD_WEIGHT
-                    if compilation.generator is None and compilation.yields > self.threshold:
-                        compilation.compile_generator(top.function)
+                self._count_yield(top)
             top = top.caller
+
+    def _count_yield(self, frame: LuaFrame) -> None:
+        routine, shared = frame.function.routine, frame.function.routine.shared
+        is_sharing = routine.sharing_left > 0 and shared.versions[True] < MOST_PORTABLE_VERSIONS
+        if routine.prototype.code[frame.pc] & 63 in CALLS and not routine.seen[frame.pc] & feedback.YIELDS:
+            routine.seen[frame.pc] |= feedback.YIELDS
+            if is_sharing:
+                shared.portable_generator = None
+            if routine.compilation is not None:
+                routine.compilation.discard()
+        routine.hotness_counter -= _YIELD_WEIGHT
+        if is_sharing:
+            routine.sharing_left -= 1
+            shared.yields += _YIELD_WEIGHT
+            if shared.portable_generator is None and shared.yields > self.threshold:
+                shared.yields = 0
+                self._compile_portable(shared, is_yielding=True)
+            routine.generator_entry = shared.portable_generator
+        elif routine.hotness_counter < 0:
+            compilation = self._compilation(routine)
+            compilation.yields += _YIELD_WEIGHT
+            if compilation.generator is None and compilation.yields > self.threshold:
+                compilation.compile_generator(frame.function)
 
     def notice_overflow(self, top: Frame | None, unwound: int) -> None:
         """Python's stack was full. The functions that keep filling it are compiled to recurse without it."""

@@ -93,7 +93,7 @@ class Bridge:
 
     def to_lua(self, value: Any) -> Value:
         kind = type(value)
-        if value is None or kind is float:
+        if value is None or kind is float or (kind is int and value.bit_length() < 64):
             return value
         if kind is bool:
             return TRUE if value else FALSE

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from types import FunctionType, MethodType
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 from moonlet.embed.plain import plain_size
@@ -90,6 +90,8 @@ class Objects:
         return text
 
     def _attribute_name(self, target: Any, key: Value, is_setting: bool) -> Any:
+        if self._filter is None and self.bridge.plain_text and type(key) is str and key.isascii():
+            return key
         name = self.bridge.to_python(key)
         if self._filter is not None:
             name = self._filter(target, name, is_setting)
@@ -145,10 +147,10 @@ def call(depth: Depth, reference: Reference, *arguments: Value) -> Results:
 
 
 @native_entry
-def _call_function(native: Native, depth: Depth, subject: Value, *rest: Value) -> Results:
-    """`call` in one frame, for a Python function whose arguments are the same in both languages."""
+def _call_with_plain_values(native: Native, depth: Depth, subject: Value, *rest: Value) -> Results:
+    """`call` in one frame, for arguments that are the same in both languages."""
     reference = subject.payload if type(subject) is Userdata else None
-    if type(reference) is not Reference or type(reference.target) is not FunctionType:
+    if type(reference) is not Reference or reference.target is eval or reference.target is exec:
         return call(depth, check_reference(subject, 1), *rest)
     stack, bridge = depth.state.stack, depth.state.library_data["python"].bridge
     for value in rest:
@@ -169,7 +171,7 @@ def _call_function(native: Native, depth: Depth, subject: Value, *rest: Value) -
         stack.entry = outer
 
 
-_metamethods.functions["call"].entries[1:] = [_call_function] * MANY
+_metamethods.functions["call"].entries[1:] = [_call_with_plain_values] * MANY
 
 
 @_metamethods.function

@@ -10,7 +10,7 @@ from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.descent import without_breaks
 from moonlet.embed.assembly import new_state
 from moonlet.embed.errors import LuaError, LuaSyntaxError
-from moonlet.embed.host import Host
+from moonlet.embed.host import NOT_LOADED, Host
 from moonlet.embed.limits import Limits
 from moonlet.embed.tracebacks import hiding_own_frames
 from moonlet.interpreter import loading
@@ -19,6 +19,7 @@ from moonlet.lupa.errors import LupaReporter
 from moonlet.lupa.library import open_library
 from moonlet.lupa.objects import Objects
 from moonlet.lupa.proxies import LuaFunction, LuaTable
+from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.runtime.tables.access import raw_get, raw_set
 from moonlet.runtime.values import first
 from moonlet.stdlib import base, open_libraries
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 LUA_VERSION = (5, 3)
 
 _NO_LIMITS = Limits()
+_UNNAMED = "<python>"
 
 
 class LuaRuntime:
@@ -98,15 +100,12 @@ class LuaRuntime:
     @hiding_own_frames
     def eval(self, lua_code: Text, *args: Any, name: Text | None = None, mode: Text | None = None) -> Any:
         """The values of an expression, which gets `args` as `...`."""
-        return self.execute(b"return " + self._source_bytes(lua_code), *args, name=name, mode=mode)
+        return self._run(b"return " + self._source_bytes(lua_code), args, name, mode)
 
     @hiding_own_frames
     def execute(self, lua_code: Text, *args: Any, name: Text | None = None, mode: Text | None = None) -> Any:
         """Run a chunk, which gets `args` as `...`. `name` and `mode` are those of Lua's `load`."""
-        host = self._host
-        return host.perform(
-            lambda: host.call_converting(self._load(lua_code, name, mode, "error loading code: "), args), is_call=True
-        )
+        return self._run(self._source_bytes(lua_code), args, name, mode)
 
     @hiding_own_frames
     def compile(self, lua_code: Text, name: Text | None = None, mode: Text | None = None) -> LuaFunction:
@@ -172,9 +171,20 @@ class LuaRuntime:
             raise TypeError(f"expected str or bytes, not {type(text).__name__}")
         return text.encode(self._bridge.source_encoding) if isinstance(text, str) else text
 
+    def _run(self, code: bytes, args: tuple[Any, ...], name: Text | None, mode: Text | None) -> Any:
+        host = self._host
+        # The host's quick way takes an ASCII `str` for a Lua string.
+        if name is None and mode is None and self._bridge.plain_text:
+            shared = CODE_CACHE.young.get((code.decode("latin-1"), _UNNAMED))
+            if shared is not None and (outcome := host.call(shared, args)) is not NOT_LOADED:
+                return outcome
+        return host.perform(
+            lambda: host.call_converting(self._load(code, name, mode, "error loading code: "), args), is_call=True
+        )
+
     def _load(self, code: Text, name: Text | None, mode: Text | None, preamble: str = "") -> Closure:
         state = self._host.state
-        chunk_name = "<python>" if name is None else self._source_bytes(name).decode("latin-1")
+        chunk_name = _UNNAMED if name is None else self._source_bytes(name).decode("latin-1")
         kinds = "bt" if mode is None else self._source_bytes(mode).decode("latin-1")
         content = self._source_bytes(code).decode("latin-1")
         try:

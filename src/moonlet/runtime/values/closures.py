@@ -79,7 +79,7 @@ class Routine:
         self.targets: list[Target] = _UNPREPARED
         self.compilation: CompiledCode | None = None
         # Makes a generator that runs the function and passes its yields on, if it is compiled as one.
-        self.generator_entry: Entry | None = None
+        self.generator_entry = shared.portable_generator
         # The same for one that yields its calls. See jit/recursion.py.
         self.recursive_entry: Entry | None = None
         portable = shared.portable_entries

@@ -44,9 +44,11 @@ class SharedRoutine:
         "is_used",
         "parent",
         "portable_entries",
+        "portable_generator",
         "prototype",
         "threshold",
         "versions",
+        "yields",
     )
 
     def __init__(self, prototype: Prototype, interpreted_entry: Entry, threshold: int) -> None:
@@ -60,8 +62,10 @@ class SharedRoutine:
         self.is_used = False  # Portable code can pay only from the second routine on.
         # The calls and iterations that make code hot, and how many of those the process has yet to make.
         self.threshold = self.hotness_counter = threshold
-        self.versions = 0  # Of portable code.
+        self.versions = [0, 0]  # Of portable code: as a function, and as a generator.
         self.portable_entries: list[Entry] | None = None
+        self.portable_generator: Entry | None = None
+        self.yields = 0  # How often one has unwound it, while it had no such generator.
         self.code_size = 0  # For a main function: the bytes of portable code in its whole chunk.
 
     def child(self, index: int) -> SharedRoutine:
