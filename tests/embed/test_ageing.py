@@ -12,21 +12,20 @@ from moonlet import Limits, Lua, LuaError
 
 CHURN = """
 import gc, sys
-from moonlet import Lua, set_cache_size
+from moonlet import Lua
 from moonlet.bytecode import names
 
-set_cache_size(0)
 names.MOST_PERMANENT_NAMES = 500
 
 def churn(first):
-    for n in range(first, first + 20):
-        fields = " ".join(f"t.state_{n}_field_{i} = 1 t.n = t.state_{n}_field_{i}" for i in range(100))
+    for n in range(first, first + 70):
+        fields = " ".join(f"t.state_{n}_field_{i} = 1 t.n = t.state_{n}_field_{i}" for i in range(30))
         assert Lua(jit=sys.argv[1]).execute(f"local t = {{}} {fields} return t.n") == 1
     gc.collect()
     return sys.getallocatedblocks()
 
 before = churn(0)
-print(churn(20) - before)
+print(churn(70) - before)
 """
 
 

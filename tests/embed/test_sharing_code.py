@@ -17,7 +17,7 @@ from moonlet.compiler import loader
 from moonlet.interpreter.driver import Driver
 from moonlet.jit import code
 from moonlet.jit.tiering import DEFAULT_THRESHOLD
-from moonlet.runtime.code_cache import CODE_CACHE
+from moonlet.runtime.code_cache import CODE_CACHE, MOST_ON_TRIAL
 
 HOT = DEFAULT_THRESHOLD + 10
 RULE = """
@@ -121,7 +121,8 @@ def test_the_cache_keeps_to_its_size_and_keeps_what_is_in_use(parses):
     moonlet.set_cache_size(1 << 20)
     lua = Lua()
     for number in range(600):
-        lua.execute(f"return '{'x' * 5000}', {number}")
+        for _ in range(2):
+            lua.execute(f"return '{'x' * 5000}', {number}")
         lua.execute("return 'in use'")
     assert parses.call_count == 601
     kept = [*CODE_CACHE.young.values(), *CODE_CACHE._old.values()]
@@ -130,9 +131,29 @@ def test_the_cache_keeps_to_its_size_and_keeps_what_is_in_use(parses):
     assert all(chunk.size() < 1 << 19 for chunk in CODE_CACHE.young.values())
 
 
+def test_source_that_is_loaded_once_neither_piles_up_nor_pushes_out_the_rest(parses):
+    moonlet.set_cache_size(1 << 20)
+    lua = Lua()
+    assert lua.eval("'in use'") == lua.eval("'in use'")
+    for number in range(2000):
+        lua.execute(f"return '{'x' * 1000}', {number}")
+    assert (len(CODE_CACHE.young), len(CODE_CACHE._old)) == (MOST_ON_TRIAL + 1, 0)
+    lua.eval("'in use'")
+    assert parses.call_count == 2001
+
+
+def test_source_that_comes_back_after_its_trial_is_kept(parses):
+    count = 3 * MOST_ON_TRIAL
+    for _ in range(2):
+        assert [Lua().eval(str(number)) for number in range(count)] == list(range(count))
+    parses.reset_mock()
+    assert [Lua().eval(str(number)) for number in range(count)] == list(range(count))
+    assert not parses.called
+
+
 def test_scripts_under_a_memory_limit_fill_only_so_much_of_the_cache():
     lua = Lua(limits=Limits(memory=2 << 20))
-    lua.execute("local text = ('x'):rep(1e5) for i = 1, 100 do load('return ' .. i .. ', [[' .. text .. ']]') end")
+    lua.execute("local text = ('x'):rep(1e5) for i = 1, 60 do load('return ' .. i .. ', [[' .. text .. ']]') end")
     assert 8 << 20 < sum(chunk.size() + len(name) for (_, name), chunk in CODE_CACHE.young.items()) < 10 << 20
 
 

@@ -46,6 +46,7 @@ def load(
         chunk = SharedChunk(prototype, bill, content)
         if not is_from_script or _may_add(state, chunk.size() + len(name)):
             CODE_CACHE.add(content, name, chunk)
+    chunk.loads += 1
     return _main_function(state, _shared_routine(state, chunk))
 
 
@@ -68,6 +69,7 @@ def load_again(state: State, chunk: SharedChunk) -> Closure | None:
     memory.credit -= bill.size
     if bill.largest > LARGE_ALLOCATION:
         state.meter.expect_strings_of(bill.largest)
+    chunk.loads += 1
     return _main_function(state, chunk.routines.get(state.kind) or _shared_routine(state, chunk))
 
 

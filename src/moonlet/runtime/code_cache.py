@@ -2,9 +2,14 @@
 
 It has two generations. New and used entries go into the young one; when that is half of the capacity, the old one is
 dropped and the young one takes its place. Each operation on a dict is atomic, so threads need no lock.
+
+Much source is loaded only once. So a new entry is on trial: if it has not been loaded again when enough others have
+followed it, only its hash is kept. Such source then neither piles up nor pushes out what is in use.
 """
 
 from __future__ import annotations
+
+from collections import deque
 
 from moonlet.runtime.limits.sizes import STRING_SIZE, functions_in, size_of_prototype
 
@@ -15,6 +20,8 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import SharedRoutine
 
 DEFAULT_CAPACITY = 64 << 20
+MOST_ON_TRIAL = 64
+_MOST_HASHES = 16384
 
 
 class Bill:
@@ -41,12 +48,13 @@ class Bill:
 class SharedChunk:
     """Compiled source. States whose tiers or tables differ learn different things, so each kind has its `routines`."""
 
-    __slots__ = ("_size", "bill", "prototype", "routines")
+    __slots__ = ("_size", "bill", "loads", "prototype", "routines")
 
     def __init__(self, prototype: Prototype, bill: Bill, source: str) -> None:
         bill.close()
         self.prototype = prototype
         self.bill = bill
+        self.loads = 0
         self.routines: dict[object, SharedRoutine] = {}
         self._size = len(source)
         for function in functions_in(prototype):
@@ -61,7 +69,7 @@ class SharedChunk:
 class CodeCache:
     """Its keys are a source and a name, both Lua strings. Sizes are estimates, in bytes."""
 
-    __slots__ = ("_old", "_young_size", "capacity", "young")
+    __slots__ = ("_dropped_hashes", "_old", "_on_trial", "_young_size", "capacity", "young")
 
     def __init__(self) -> None:
         self.resize(DEFAULT_CAPACITY)
@@ -72,24 +80,47 @@ class CodeCache:
         self.young: dict[tuple[str, str], SharedChunk] = {}
         self._old: dict[tuple[str, str], SharedChunk] = {}
         self._young_size = 0
+        self._on_trial: deque[tuple[str, str]] = deque()
+        self._dropped_hashes: set[int] = set()
 
     def find(self, source: str, name: str) -> SharedChunk | None:
-        chunk = self.young.get((source, name))
-        if chunk is None and (chunk := self._old.pop((source, name), None)) is not None:
-            self.add(source, name, chunk)
+        key = source, name
+        chunk = self.young.get(key)
+        if chunk is None and (chunk := self._old.pop(key, None)) is not None:
+            self._keep(key, chunk)
         return chunk
 
     def add(self, source: str, name: str, chunk: SharedChunk) -> None:
-        size = chunk.size() + len(name)
-        if size <= self.capacity // 2:
-            self.make_room(size)
-            self.young[source, name] = chunk
+        key = source, name
+        if self._keep(key, chunk) and hash(key) not in self._dropped_hashes:
+            on_trial = self._on_trial
+            on_trial.append(key)
+            if len(on_trial) > MOST_ON_TRIAL:
+                self._end_trial(on_trial.popleft())
+
+    def _keep(self, key: tuple[str, str], chunk: SharedChunk) -> bool:
+        size = chunk.size() + len(key[1])
+        if size > self.capacity // 2:
+            return False
+        self.make_room(size)
+        self.young[key] = chunk
+        return True
+
+    def _end_trial(self, key: tuple[str, str]) -> None:
+        chunk = self.young.get(key)
+        if chunk is None or chunk.loads > 1:
+            return
+        self.young.pop(key, None)
+        self._young_size -= chunk.size() + len(key[1])
+        if len(self._dropped_hashes) >= _MOST_HASHES:
+            self._dropped_hashes.clear()
+        self._dropped_hashes.add(hash(key))
 
     def make_room(self, size: int) -> None:
         """For a new entry, or for portable code that some entry has gained."""
         self._young_size += size
         if self._young_size > self.capacity // 2:
-            self._old, self.young, self._young_size = self.young, {}, size
+            self._old, self.young, self._young_size, self._on_trial = self.young, {}, size, deque()
 
 
 CODE_CACHE = CodeCache()
