@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import SharedRoutine
 
 DEFAULT_CAPACITY = 64 << 20
-MOST_ON_TRIAL = 64
+MOST_ON_TRIAL = 32
 _MOST_HASHES = 16384
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from functools import reduce
 from itertools import chain, islice
+from operator import attrgetter
 from types import GeneratorType
 
 from moonlet.interpreter.instructions import charge_for_values, loop_bounds, set_list
@@ -147,10 +147,11 @@ STATE_NAMES = {
     "stack": "state.stack",
     "no_room": "state.stack.no_room",
 }
+_PARTS_OF_STATE = {name: attrgetter(path.removeprefix("state.")) for name, path in STATE_NAMES.items() if name != path}
 
 
 def names_of_state(state: State) -> dict[str, object]:
-    return {name: reduce(getattr, path.split(".")[1:], state) for name, path in STATE_NAMES.items()}
+    return {"state": state} | {name: part_of(state) for name, part_of in _PARTS_OF_STATE.items()}
 
 
 NAMES: dict[str, object] = {
