@@ -111,6 +111,18 @@ def test_the_cache_can_be_turned_off(parses):
     assert parses.call_count == 4
 
 
+def test_without_the_cache_even_the_collector_repeats_itself():
+    source = """
+        local weak = setmetatable({{}}, {__mode = "v"})
+        local function make(i) return {i, i .. "x", y = i} end
+        for i = 1, 1e5 do make(i) if not weak[1] then return i end end
+    """
+    cold = Lua(cache=False).execute(source)
+    for _ in range(3):
+        Lua().execute(source)
+    assert Lua(cache=False).execute(source) == cold > DEFAULT_THRESHOLD
+
+
 @pytest.mark.parametrize(("size", "error"), [(-1, ValueError), ("1", TypeError), (True, TypeError)])
 def test_a_bad_cache_size_is_refused(size, error):
     with pytest.raises(error, match="cache size"):
@@ -233,7 +245,7 @@ def test_a_hostile_state_causes_only_so_many_recompilations(monkeypatch):
                 assert lua.execute(source, table, key) in (2, 2.5)
             made += lua._host.state.jit.report().count("for all states")
     (shared,) = CODE_CACHE.find(source, "=<script>").routines.values()
-    assert made == shared.versions[False] == 2
+    assert made == shared.function_versions == 2
 
 
 def test_a_call_with_little_time_leaves_compiling_to_others(clock, compilations):
@@ -351,6 +363,13 @@ def test_a_chunk_is_a_value():
     assert chunk != moonlet.compile(RULE)
     with pytest.raises(AttributeError, match="cannot be changed"):
         chunk.source = ""
+    chunk.__init__("return 2")
+    assert chunk.source == RULE
+
+
+def test_eval_sends_a_chunk_to_execute():
+    with pytest.raises(TypeError, match=r"run it with execute\(\)"):
+        Lua().eval(moonlet.compile("return 1"))
 
 
 def run_rule(chunk):

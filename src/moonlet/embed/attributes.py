@@ -42,8 +42,8 @@ def _read(native: Native, depth: Depth, subject: Value, key: Value) -> Results:
     guest = subject.payload if type(subject) is Userdata else None
     if type(guest) is not Guest or (access := guest.readable.get(key)) is None:
         return call_back(native, depth, (subject, key))
-    if access is not True:
-        return access or _read_through_code(guest, depth, key)
+    if access is not True:  # Not plain data, so a property or a method.
+        return _read_through_code(guest, depth, key) if access is False else access
     try:
         value = getattr(guest.target, key)
         if type(value) is float or (type(value) is int and value.bit_length() < 64):

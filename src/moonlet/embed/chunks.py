@@ -39,7 +39,7 @@ class Chunk:
     _key: tuple[str, str]
     _shared: SharedChunk
 
-    def __init__(self, source: str | bytes, name: str | None = None) -> None:
+    def __new__(cls, source: str | bytes, name: str | None = None) -> Chunk:
         check_source(source)
         data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
         content = data.decode("latin-1")
@@ -52,8 +52,10 @@ class Chunk:
             except ChunkError as problem:
                 raise LuaSyntaxError(problem.args[0].encode("latin-1").decode("utf-8", "backslashreplace")) from None
             CODE_CACHE.add(content, chunk_name, shared := SharedChunk(prototype, bill, content))
+        chunk = super().__new__(cls)
         for field, value in {"source": source, "name": name, "_key": (content, chunk_name), "_shared": shared}.items():
-            object.__setattr__(self, field, value)
+            object.__setattr__(chunk, field, value)
+        return chunk
 
     def __setattr__(self, field: str, value: object) -> NoReturn:
         raise AttributeError("a Chunk cannot be changed")

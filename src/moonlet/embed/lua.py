@@ -120,6 +120,8 @@ class Lua:
         """The values of an expression."""
         try:
             if type(expression) is not str or not expression.isascii():
+                if isinstance(expression, Chunk):
+                    raise TypeError("a Chunk is not an expression: run it with execute()")
                 # As `str`, so that the decoder does not take it for a stored chunk.
                 expression = self._source_bytes(expression).decode(self._conversion.encoding, "surrogateescape")
             return self._run("return " + expression, name, arguments)

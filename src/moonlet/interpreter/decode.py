@@ -16,12 +16,13 @@ from moonlet.bytecode import opcodes as op
 from moonlet.bytecode.names import is_field_name
 from moonlet.runtime.limits.meter import SCANS_BETWEEN_SAFEPOINTS
 from moonlet.runtime.values import FALSE, TRUE
+from moonlet.runtime.values.shared import Arrays
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.values import Routine, SharedRoutine
-    from moonlet.runtime.values.shared import Arrays, Decoded
+    from moonlet.runtime.values.shared import Decoded
 
 # The dispatch loop tests these as literals, in this order.
 # Negative actions are prefixes, which give way to the real instruction.
@@ -68,21 +69,19 @@ _SELF_CONTAINED = frozenset(
 
 def prepare(routine: Routine) -> list[Decoded]:
     """Give a routine the arrays that it needs to run."""
-    code, routine.constants, routine.seen, targets = routine.shared.arrays or _make_arrays(routine.shared)
-    routine.targets = [*targets]
-    routine.code = code
-    return code
+    arrays = routine.shared.arrays or _make_arrays(routine.shared)
+    routine.constants, routine.seen, routine.targets = arrays.constants, arrays.seen, [*arrays.targets]
+    routine.code = arrays.code
+    return arrays.code
 
 
 def _make_arrays(shared: SharedRoutine) -> Arrays:
     prototype = shared.prototype
-    size = len(prototype.code)
     constants = [shared.constant(index) for index in range(min(len(prototype.constants), 256))][::-1]
-    code = [_UNDECODED] * size
+    code = [_UNDECODED] * len(prototype.code)
     for pc, registers in _synchronised_registers(prototype).items():
         code[pc] = (UNDECODED, registers, None, None, None)
-    arrays: Arrays = code, constants, [0] * size, [None] * size
-    shared.arrays = arrays
+    arrays = shared.arrays = Arrays(code, constants)
     return arrays
 
 
@@ -90,7 +89,7 @@ def make_feedback_private(routine: Routine) -> None:
     """For the JIT, which must not have another thread's state change what it is reading."""
     if not routine.code:
         prepare(routine)
-    if routine.shared.arrays is not None and routine.code is routine.shared.arrays[0]:
+    if routine.shared.arrays is not None and routine.code is routine.shared.arrays.code:
         routine.code, routine.seen = routine.code.copy(), routine.seen.copy()
 
 

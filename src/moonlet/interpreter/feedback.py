@@ -77,7 +77,7 @@ def note_target(routine: Routine, pc: int, target: Routine | Builtin | int | str
     noted = routine.targets[pc] = target if routine.targets[pc] is None else POLYMORPHIC
     if not isinstance(noted, Routine):
         assert routine.shared.arrays is not None
-        targets = routine.shared.arrays[3]
+        targets = routine.shared.arrays.targets
         targets[pc] = noted if targets[pc] in (None, noted) else POLYMORPHIC
 
 

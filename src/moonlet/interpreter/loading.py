@@ -70,7 +70,8 @@ def load_again(state: State, chunk: SharedChunk) -> Closure | None:
     if bill.largest > LARGE_ALLOCATION:
         state.meter.expect_strings_of(bill.largest)
     chunk.loads += 1
-    return _main_function(state, chunk.routines.get(state.kind) or _shared_routine(state, chunk))
+    known = None if state.kind is None else chunk.routines.get(state.kind)
+    return _main_function(state, known or _shared_routine(state, chunk))
 
 
 def instantiate(state: State, prototype: Prototype) -> Closure:
@@ -86,8 +87,11 @@ def _shared_routine(state: State, chunk: SharedChunk) -> SharedRoutine:
     routine = _new_shared_routine(state, chunk.prototype)
     if not state.shares_code:
         return routine
-    jit = state.jit
-    state.kind = state.strings is None, jit and (jit.threshold, jit.forced_failures is None)
+    jit, has_plain_tables = state.jit, state.strings is None
+    if jit is None:
+        state.kind = has_plain_tables, None, False
+    else:
+        state.kind = has_plain_tables, jit.threshold, jit.forced_failures is not None
     return chunk.routines.setdefault(state.kind, routine)
 
 

@@ -104,6 +104,7 @@ class Code:
         return frame
 
     def _note_exit(self, jit: Jit, site: Statement, frame: LuaFrame) -> None:
+        """A guard has failed at `site`, and `frame` goes on in the interpreter. Decide whether this code stays."""
         raise NotImplementedError
 
     def _is_worn_out(self, jit: Jit, site: Statement) -> bool:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 class PortableCode(Code):
     def __init__(self, jit: Jit, unit: Unit, stand_in: Routine) -> None:
-        super().__init__(jit, unit, stand_in.shared.versions[unit.graph.is_yielding] - 1)
+        super().__init__(jit, unit, stand_in.shared.versions(unit.graph.is_yielding) - 1)
         self._stand_in = stand_in
 
     def publish(self) -> None:
@@ -64,12 +64,12 @@ class PortableCode(Code):
     def _withdraw(self) -> None:
         """Make way for a version from the new feedback, unless this is the last."""
         stand_in, shared = self._stand_in, self._stand_in.shared
-        if shared.versions[self.is_yielding] >= MOST_PORTABLE_VERSIONS:
+        if shared.versions(self.is_yielding) >= MOST_PORTABLE_VERSIONS:
             return
-        assert shared.arrays is not None
-        code, _, seen, targets = shared.arrays
-        if (code, seen, targets) == (stand_in.code, stand_in.seen, stand_in.targets):
-            self._blame_common_failures(seen)
+        arrays = shared.arrays
+        assert arrays is not None
+        if (arrays.code, arrays.seen, arrays.targets) == (stand_in.code, stand_in.seen, stand_in.targets):
+            self._blame_common_failures(arrays.seen)
         if self.is_yielding:
             shared.portable_generator = None
         else:
@@ -78,15 +78,16 @@ class PortableCode(Code):
 
 def compile_portable(jit: Jit, shared: SharedRoutine, is_yielding: bool = False) -> PortableCode | None:
     """Any state that is running the function may be the one to do this."""
-    shared.versions[is_yielding] += 1
+    earlier_versions = shared.versions(is_yielding)
+    shared.set_versions(is_yielding, earlier_versions + 1)
     stand_in = Routine(shared)  # It has the feedback, but belongs to no state.
     graph = Graph(is_loop=False, is_yielding=is_yielding, counts_steps=True, is_portable=True)
-    unit = Unit(jit, graph, cold_code_policy(jit, shared.versions[is_yielding] - 1))
+    unit = Unit(jit, graph, cold_code_policy(jit, earlier_versions))
     try:
         translate_function(unit, stand_in, None)
         code = PortableCode(jit, unit, stand_in)
     except (Refusal, RecursionError) as refusal:
-        shared.versions[is_yielding] = MOST_PORTABLE_VERSIONS
+        shared.set_versions(is_yielding, MOST_PORTABLE_VERSIONS)
         jit.note_compilation(stand_in, None, reason_for(refusal))
         return None
     code.publish()

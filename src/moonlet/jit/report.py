@@ -55,7 +55,9 @@ class Report:
         self.deoptimisations: Counter[str] = Counter()
 
     def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None, is_portable: bool) -> None:
-        what = f"{'function' if pc is None else 'loop'} at {_place(routine, pc)}" + ", for all states" * is_portable
+        what = f"{'function' if pc is None else 'loop'} at {_place(routine, pc)}"
+        if is_portable:
+            what += ", for all states"
         if refusal is None:
             _count(self.compiled, what)
         else:

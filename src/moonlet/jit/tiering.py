@@ -127,7 +127,7 @@ class Jit:
         shared = routine.shared
         shared.hotness_counter -= 1
         if shared.portable_entries is None and shared.hotness_counter < 0:
-            if shared.versions[False] >= MOST_PORTABLE_VERSIONS:
+            if shared.function_versions >= MOST_PORTABLE_VERSIONS:
                 routine.sharing_left, routine.hotness_counter = 0, self.threshold
                 return
             self._compile_portable(shared)
@@ -190,7 +190,7 @@ class Jit:
 
     def _count_yield(self, frame: LuaFrame) -> None:
         routine, shared = frame.function.routine, frame.function.routine.shared
-        is_sharing = routine.sharing_left > 0 and shared.versions[True] < MOST_PORTABLE_VERSIONS
+        is_sharing = routine.sharing_left > 0 and shared.generator_versions < MOST_PORTABLE_VERSIONS
         if routine.prototype.code[frame.pc] & 63 in CALLS and not routine.seen[frame.pc] & feedback.YIELDS:
             routine.seen[frame.pc] |= feedback.YIELDS
             if is_sharing:

@@ -148,7 +148,7 @@ def call(depth: Depth, reference: Reference, *arguments: Value) -> Results:
 
 @native_entry
 def _call_with_plain_values(native: Native, depth: Depth, subject: Value, *rest: Value) -> Results:
-    """`call` in one frame, for arguments that are the same in both languages."""
+    """`call` in one frame, for arguments that are the same in both languages, and so are no method's object."""
     reference = subject.payload if type(subject) is Userdata else None
     if type(reference) is not Reference or reference.target is eval or reference.target is exec:
         return call(depth, check_reference(subject, 1), *rest)

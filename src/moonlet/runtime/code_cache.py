@@ -15,9 +15,14 @@ from moonlet.runtime.limits.sizes import STRING_SIZE, functions_in, size_of_prot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeAlias
+
     from moonlet.bytecode.metering import Charge
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.values import SharedRoutine
+
+    # Whether its tables are plain, its JIT's threshold if it has one, and whether that JIT forces guards to fail.
+    KindOfState: TypeAlias = tuple[bool, int | None, bool]
 
 DEFAULT_CAPACITY = 64 << 20
 MOST_ON_TRIAL = 32
@@ -55,7 +60,7 @@ class SharedChunk:
         self.prototype = prototype
         self.bill = bill
         self.loads = 0
-        self.routines: dict[object, SharedRoutine] = {}
+        self.routines: dict[KindOfState, SharedRoutine] = {}
         self._size = len(source)
         for function in functions_in(prototype):
             # Twice, for the decoded instructions of several kinds of state, and for the JIT's analysis.

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from moonlet.bytecode.prototype import Prototype
+    from moonlet.runtime.code_cache import KindOfState
     from moonlet.runtime.tables.node_layout import NodeLayout
 
     # To the packages that use the runtime, the state of a depth is a whole one.
@@ -74,7 +75,7 @@ class State:
         self.jit: Jit | None = None
         self.shares_code = True
         self.bytes_cached = 0  # What its scripts have added to the code cache.
-        self.kind: object = None  # Of the shared routines that suit it, once it has loaded one.
+        self.kind: KindOfState | None = None  # Known from its first shared routine on, so never without `shares_code`.
         self.stack = PythonStack(self, room)
         self.meter = Meter()
         self.memory = Memory(self.meter)

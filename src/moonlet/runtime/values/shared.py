@@ -21,13 +21,23 @@ if TYPE_CHECKING:
     Decoded: TypeAlias = tuple[int, Value, Value, Value, Value]
     # What an instruction has called, or how many values `...` had. A string says that this has varied.
     SharedTarget: TypeAlias = Builtin | int | str | None
-    # The decoded instructions, the constants that they refer to, the feedback flags, and the targets.
-    Arrays: TypeAlias = tuple[list[Decoded], list[Value], list[int], list[SharedTarget]]
 
     class Analysis(Protocol):
         """What the JIT has worked out from the bytecode."""
 
         prototype: Prototype
+
+
+class Arrays:
+    """Decoded instructions, the constants that they refer to, and for each its feedback flags and its target."""
+
+    __slots__ = ("code", "constants", "seen", "targets")
+
+    def __init__(self, code: list[Decoded], constants: list[Value]) -> None:
+        self.code = code
+        self.constants = constants
+        self.seen = [0] * len(code)
+        self.targets: list[SharedTarget] = [None] * len(code)
 
 
 class SharedRoutine:
@@ -39,6 +49,8 @@ class SharedRoutine:
         "blank_registers",
         "children",
         "code_size",
+        "function_versions",
+        "generator_versions",
         "hotness_counter",
         "interpreted_entries",
         "is_used",
@@ -47,7 +59,6 @@ class SharedRoutine:
         "portable_generator",
         "prototype",
         "threshold",
-        "versions",
         "yields",
     )
 
@@ -62,7 +73,7 @@ class SharedRoutine:
         self.is_used = False  # Portable code can pay only from the second routine on.
         # The calls and iterations that make code hot, and how many of those the process has yet to make.
         self.threshold = self.hotness_counter = threshold
-        self.versions = [0, 0]  # Of portable code: as a function, and as a generator.
+        self.function_versions = self.generator_versions = 0  # Of portable code.
         self.portable_entries: list[Entry] | None = None
         self.portable_generator: Entry | None = None
         self.yields = 0  # How often one has unwound it, while it had no such generator.
@@ -75,6 +86,15 @@ class SharedRoutine:
             child.parent = self
             self.children[index] = child
         return child
+
+    def versions(self, is_yielding: bool) -> int:
+        return self.generator_versions if is_yielding else self.function_versions
+
+    def set_versions(self, is_yielding: bool, count: int) -> None:
+        if is_yielding:
+            self.generator_versions = count
+        else:
+            self.function_versions = count
 
     def constant(self, index: int) -> Value:
         constant = self.prototype.constants[index]
