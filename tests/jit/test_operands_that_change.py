@@ -115,3 +115,25 @@ def test_specialised_code_agrees_with_lua(body, warm, left):
     assert f"  function at test:{line}\n" in state.jit.report()
     ours, theirs = (ARBITRARY.sub("", text.decode()).splitlines() for text in (output.getvalue(), run_lua(source)))
     assert ours == theirs
+
+
+# Each `f` has one closure, so the JIT takes its upvalues for constants, of types that its guards may then rule out.
+WITH_CONSTANTS = """
+local constants = table.pack(nil, true, 2, 2.5, "x", {}, floor)
+for i = 1, constants.n do
+  for turn, pair in ipairs { { constants[i], 1 }, { "1", constants[i] } } do
+    local source = "local floor, list, Class, a, b = ... return function() " .. [==[BODY ]==] .. "end --" .. i .. turn
+    print(i, turn, pcall(assert(load(source, "=f"))(floor, list, Class, pair[1], pair[2])))
+  end
+end
+"""
+
+
+@pytest.mark.parametrize("body", dict.fromkeys(case[0] for case in CASES))
+def test_constants_of_the_wrong_type_fail_as_in_lua(body):
+    source = PROGRAM[: PROGRAM.index("local function f(")] + WITH_CONSTANTS.replace("BODY", body)
+    output = io.BytesIO()
+    state = make_state("always", output)
+    state.meter.is_counting = True
+    run_in(state, source)
+    assert ARBITRARY.sub("", output.getvalue().decode()) == ARBITRARY.sub("", run_lua(source).decode())

@@ -241,8 +241,12 @@ def _unpack(node: Node) -> str:
 
 
 def _allocate_text(node: Node) -> str:
-    known = STRING_SIZE + sum(len(each.value) for each in node.operands if each.is_constant())
-    lengths = "".join(f" + len(#{index})" for index, each in enumerate(node.operands) if not each.is_constant())
+    known, lengths = STRING_SIZE, ""
+    for index, piece in enumerate(node.operands):
+        if not piece.is_constant():
+            lengths += f" + len(#{index})"
+        elif piece.types == types.STRING:  # Any other constant fails its guard first.
+            known += len(piece.value)
     return _allocate(f"{known}{lengths}")
 
 
