@@ -18,8 +18,9 @@ import tempfile
 
 from bounds import in_own_process, peak_size, run_limited
 
-from moonlet import Function, Limits, Lua, Table
+from moonlet import Function, Limits, Lua, Table, set_cache_size
 from moonlet.runtime.calls.natives import Signature
+from moonlet.runtime.code_cache import DEFAULT_CAPACITY
 
 SECONDS, MEMORY = 0.02, 2 << 20
 # These start a process or end this one.
@@ -213,6 +214,7 @@ def sweep(subject, scale=1, skipped=0):
         if report["faults"]:
             return f"{subject} with {', '.join(arguments)}, jit={jit}: {report}", number
         del lua
+        set_cache_size(DEFAULT_CAPACITY)  # The growth is that of all runs so far, and each has a source of its own.
         gc.collect()
     return None, len(runs)
 
