@@ -6,6 +6,7 @@ import pytest
 from oracle import MODES, run_lua, run_moonlet
 
 from moonlet.interpreter import loop, records
+from moonlet.jit import recursion
 
 HOST_DEPTH = 800
 REPORT = 'local ok, problem = {} print(ok, type(problem) == "string" and problem:gsub("^.*: ", "") or problem)'
@@ -45,7 +46,7 @@ print(xpcall(function() local function f() return 1 + f() end f() end, function(
 @pytest.fixture(autouse=True)
 def _shorter_stack(monkeypatch):
     """Filling the real one takes seconds in each mode."""
-    for module in (records, loop):
+    for module in (records, loop, recursion):
         monkeypatch.setattr(module, "MAX_HEIGHT", 20_000)
 
 

@@ -39,7 +39,7 @@ def trampoline(function: Closure, depth: Depth, *arguments: Value) -> Results:
     state, inner = depth.state, depth.inner
     if not inner.room:
         raise Call(function, arguments)
-    memory, stack = state.memory, state.stack
+    memory, stack, safepoints = state.memory, state.stack, state.meter.safepoints
     running: Activation = function.routine.recursive_entry(function, inner, *arguments)  # type: ignore[misc]
     function.routine.compilation.note_trampoline()  # type: ignore[union-attr]
     waiting: list[Activation] = []
@@ -56,6 +56,8 @@ def trampoline(function: Closure, depth: Depth, *arguments: Value) -> Results:
                 results = finished.value
                 if not waiting:
                     return results
+                if next(safepoints):  # Returns take no steps.
+                    state.meter.poll()
                 running = waiting.pop()
                 memory.credit += GENERATOR_SIZE
             else:

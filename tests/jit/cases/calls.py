@@ -47,7 +47,7 @@ CASES = [
         tier=PORTABLE,
     ),
     Case(ops.STRING_METATABLE, "return a:upper()", "'x'", tier=PORTABLE),
-    Case(ops.STATE, "return string.rep(a, b)", "'x', 2; 'y', 100", tier=PORTABLE),
+    Case(ops.STATE, "return string.rep(a, b % 1000)", "'x', 2; 'y', 100", tier=PORTABLE),
     Case(
         ops.USERDATA_HANDLER,
         "return a.x",
@@ -94,7 +94,9 @@ CASES = [
         },
         tier=RECURSIVE,
     ),
-    Case(ops.CALL_RECURSIVE, "if a == 0 then return 5 end return a, (b or f)(a - 1)", "3; 1, echo", tier=RECURSIVE),
+    Case(
+        ops.CALL_RECURSIVE, "if a == 0 then return 5 end return a, (b or f)((a - 1) & 3)", "3; 1, echo", tier=RECURSIVE
+    ),
     Case(ops.SUCCEEDED, "return (pcall(a, b))", "echo, 1; error, {}"),
     Case(ops.OUTCOME, "local _, x = pcall(a, b) return x", "echo, 1; error, { 2 }"),
     Case(ops.CALL_BODY, "return math.fmod(a, b)", "7, 4"),

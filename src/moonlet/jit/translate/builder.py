@@ -115,6 +115,11 @@ class Builder:
     def is_tail_calling(self) -> bool:
         return self.code[self.pc] & 63 == op.TAILCALL
 
+    def is_in_plain_calls(self) -> bool:
+        """Whether this call and those that it is inlined in are call instructions, not the work of a metamethod."""
+        is_call = self.code[self.pc] & 63 in (op.CALL, op.TAILCALL)
+        return is_call and (self.caller is None or self.caller.is_in_plain_calls())
+
     def seen(self, pc: int | None = None) -> int:
         """The feedback for an instruction. OTHER means that only its general form will do."""
         pc = self.pc if pc is None else pc

@@ -43,7 +43,8 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
     elif type(target) is Routine and len(arguments) < BYTES_PER_STEP and decide_to_inline(b, target, rest):
         return inline(b, function, target, arguments, rest, wanted)
     b.step()
-    if b.unit.graph.is_recursive and type(target) is not Builtin:
+    # Other calls have a much lower limit on their depth, which a trampoline does not count.
+    if b.unit.graph.is_recursive and type(target) is not Builtin and b.is_in_plain_calls():
         operation = ops.CALL_RECURSIVE
     else:
         operation = ops.CALL_YIELDING if b.unit.graph.is_yielding and seen & feedback.YIELDS else ops.CALL
