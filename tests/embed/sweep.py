@@ -15,12 +15,13 @@ import itertools
 import os
 import sys
 import tempfile
+from functools import cache
 
 from bounds import in_own_process, peak_size, run_limited
 
-from moonlet import Function, Limits, Lua, Table, set_cache_size
+import moonlet
+from moonlet import Function, Limits, Lua, Table
 from moonlet.runtime.calls.natives import Signature
-from moonlet.runtime.code_cache import DEFAULT_CAPACITY
 
 SECONDS, MEMORY = 0.02, 2 << 20
 # These start a process or end this one.
@@ -94,7 +95,10 @@ end
 # Whatever a call gives or raises is kept, and an iterator is run.
 DRIVER = """
 local pcall, type, kept = pcall, type, {}
-local a, b, c, d, e = ARGUMENTS
+local makers = MAKERS
+local function make(text) if text then return makers[text]() end end
+local a, b, c, d, e = select(3, ...)
+a, b, c, d, e = make(a), make(b), make(c), make(d), make(e)
 local function once() CALL end
 again = once
 return function()
@@ -109,7 +113,7 @@ EXAMPLES_PER_POSITION = 2
 
 
 def new_lua(jit="off"):
-    return Lua(trusted=True, jit=jit, stdout=open(os.devnull, "wb"))
+    return Lua(trusted=True, jit=jit, cache=False, stdout=open(os.devnull, "wb"))
 
 
 def library_functions():
@@ -137,6 +141,15 @@ def call_text(subject, count):
     return f"return subject({', '.join('abcde'[:count])})"
 
 
+@cache
+def driver_of(subject, count):
+    """It takes the arguments as their expressions. Parsing it for each case would take a third of the time."""
+    texts = [text for values in (SMALL, LARGE) for texts in values.values() for text in texts]
+    makers = ", ".join(f"[ [[{text}]] ] = function() return {text} end" for text in texts)
+    driver = DRIVER.replace("MAKERS", f"{{{makers}}}").replace("CALL", call_text(subject, count))
+    return moonlet.compile(f"{PRELUDE} local subject = {'nil' if subject in OPERATORS else subject} {driver}")
+
+
 def prepare(lua, subject, arguments, scale):
     """The function that makes the call again and again."""
 
@@ -148,11 +161,7 @@ def prepare(lua, subject, arguments, scale):
         table._value.hash.update(dict.fromkeys(range(-wanted, 0), 1))
         return table
 
-    driver = DRIVER.replace("ARGUMENTS", ", ".join(arguments) or "nil").replace(
-        "CALL", call_text(subject, len(arguments))
-    )
-    source = f"{PRELUDE} local subject = {'nil' if subject in OPERATORS else subject} {driver}"
-    return lua.execute(source, scale * MEMORY // 4, new_map)
+    return lua.execute(driver_of(subject, len(arguments)), scale * MEMORY // 4, new_map, *arguments)
 
 
 def accepted_arguments(subject, count):
@@ -214,7 +223,6 @@ def sweep(subject, scale=1, skipped=0):
         if report["faults"]:
             return f"{subject} with {', '.join(arguments)}, jit={jit}: {report}", number
         del lua
-        set_cache_size(DEFAULT_CAPACITY)  # The growth is that of all runs so far, and each has a source of its own.
         gc.collect()
     return None, len(runs)
 

@@ -48,6 +48,3 @@ for n = 1200, 1203 do
   print(even(n, getters))
   print(getters[n](), getters[n - 600]())
 end
-
-print(select(2, pcall(sum, -1, zero)))
-print(sum(3, zero))
