@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from boundary import Work
@@ -62,6 +63,8 @@ local form = Form.new():field("name", "required", "short"):field("mail", "requir
 return form:problems(query)
 """
 SERVICES = ("economy", "standard", "express")
+# For the whole process, as the cache is.
+UNUSED_NUMBERS = count(100)
 
 
 @dataclass
@@ -75,14 +78,18 @@ def new_state(runtime: Any) -> Any:
     return runtime(limits=LIMITS) if runtime is moonlet.Lua else runtime()
 
 
-def shipments(count: int) -> list[tuple[int, int, str]]:
-    return [(n % 40, n * 37 % 3000, SERVICES[n % 3]) for n in range(count)]
+def shipments(how_many: int) -> list[tuple[int, int, str]]:
+    return [(n % 40, n * 37 % 3000, SERVICES[n % 3]) for n in range(how_many)]
 
 
-def expression(runtime: Any) -> Work:
-    """Each text is new, so nothing that was compiled for an earlier turn helps."""
-    lua, numbers = new_state(runtime), iter(range(10**9))
-    return lambda: [lua.eval(f"{next(numbers)} * 3 > 100 and 'high' or 'low'") for _ in range(1000)]
+def repeated_expression(runtime: Any) -> Work:
+    lua = new_state(runtime)
+    return lambda: [lua.eval("... * 3 > 100 and 'high' or 'low'", n) for n in range(5000)]
+
+
+def new_expression(runtime: Any) -> Work:
+    lua = new_state(runtime)
+    return lambda: [lua.eval(f"{next(UNUSED_NUMBERS)} * 3 > 100 and 'high' or 'low'") for _ in range(1000)]
 
 
 def loaded_rule(runtime: Any) -> Work:
@@ -132,7 +139,8 @@ def lupa_layer_callbacks(runtime: Any) -> Work:
 
 
 CASES: tuple[Callable[[Any], Work], ...] = (
-    expression,
+    repeated_expression,
+    new_expression,
     loaded_rule,
     rule_from_source,
     rule_in_new_state,
