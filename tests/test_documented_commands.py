@@ -60,7 +60,7 @@ COMMAND_OUTPUTS = {
 }
 
 # These install packages, run the tests, or measure time.
-NOT_RUN = ("pip install ", "git clone ", "pytest ", "python tests/", "python benchmarks/")
+NOT_RUN = ("pip install ", "apt-get install ", "git clone ", "pytest ", "python tests/", "python benchmarks/")
 
 # What each of a page's Python programs prints, and the imports that the page takes for granted.
 PROGRAM_OUTPUTS = {"from-lupa.md": ["42\n"], "inspector.md": [""], "sandbox.md": [""]}
