@@ -1,11 +1,11 @@
-"""Runs Lua source in real Lua 5.3 (lupa's) and in every Moonlet mode."""
+"""Runs Lua source in real Lua (lupa's) and in every Moonlet mode. `version` is 5.3 unless it is given."""
 
 import io
 import itertools
-
-import lupa.lua53
+from importlib import import_module
 
 from moonlet.compiler.descent import without_breaks
+from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.interpreter import loading
 from moonlet.jit.tiering import Jit
@@ -35,7 +35,7 @@ function print(...)
   for i = 1, select("#", ...) do texts[i] = tostring(texts[i]) end
   pieces[#pieces + 1] = concat(texts, "\\t") .. "\\n"
 end
-local ok, problem = pcall(assert(load(source, "=test")))
+local ok, problem = pcall(assert((loadstring or load)(source, "=test")))
 if not ok then pieces[#pieces + 1] = "error: " .. (type(problem) == "string" and problem or type(problem)) end
 return concat(pieces)
 """
@@ -45,9 +45,18 @@ def _as_bytes(source):
     return source.encode() if isinstance(source, str) else source
 
 
-def run_lua(source):
+def modes_of(version):
+    """Not every version has its own table layout."""
+    return [mode for mode in MODES if dialect_of(version).has_node_layout or "hash_seed" not in MODES[mode]]
+
+
+def real_lua(version, **options):
+    return import_module(f"lupa.{dialect_of(version).folder}").LuaRuntime(**options)
+
+
+def run_lua(source, version="5.3"):
     """What real Lua prints, followed by the error that ended it, if any."""
-    return lupa.lua53.LuaRuntime(encoding=None).execute(_CAPTURE, _as_bytes(source))
+    return real_lua(version, encoding=None).execute(_CAPTURE, _as_bytes(source))
 
 
 def _bare_state(threshold=None, failure_period=None, is_metered=False, **options):
@@ -60,8 +69,8 @@ def _bare_state(threshold=None, failure_period=None, is_metered=False, **options
     return state
 
 
-def make_state(mode, stdout=None):
-    state = _bare_state(**MODES[mode])
+def make_state(mode, stdout=None, version="5.3"):
+    state = _bare_state(**MODES[mode], dialect=dialect_of(version))
     open_libraries(state, stdout=stdout)
     return state
 
@@ -72,23 +81,23 @@ def run_in(state, source):
     return state.engine.enter(state, function, ())
 
 
-def run_moonlet(source, mode="auto"):
+def run_moonlet(source, mode="auto", version="5.3"):
     """The same as `run_lua`, in Moonlet."""
     output = io.BytesIO()
     try:
-        run_in(make_state(mode, output), source)
+        run_in(make_state(mode, output, version), source)
     except ScriptError as error:
         problem = error.value if isinstance(error.value, str) else type_name(error.value)
         output.write(f"error: {problem}".encode("latin-1"))
     return output.getvalue()
 
 
-def assert_same_as_lua(source, modes=MODES):
+def assert_same_as_lua(source, modes=None, version="5.3"):
     """Modes that differ only in counting share code, so each starts from an empty cache."""
-    expected = run_lua(source)
+    expected = run_lua(source, version)
     assert expected, "the program prints nothing, so the comparison would prove nothing"
-    for mode in modes:
+    for mode in modes or modes_of(version):
         CODE_CACHE.resize(CODE_CACHE.capacity)
         for turn in range(2 if mode in SHARING_MODES else 1):
-            printed = run_moonlet(source, mode)
+            printed = run_moonlet(source, mode, version)
             assert printed.decode("latin-1") == expected.decode("latin-1"), f"in mode {mode}, state {turn + 1}"

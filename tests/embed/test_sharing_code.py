@@ -14,6 +14,7 @@ import moonlet
 import moonlet.lupa
 from moonlet import Chunk, LimitExceeded, Limits, Lua, LuaError, LuaSyntaxError
 from moonlet.compiler import loader
+from moonlet.dialects import LUA_53
 from moonlet.interpreter.driver import Driver
 from moonlet.jit import code
 from moonlet.jit.tiering import DEFAULT_THRESHOLD
@@ -166,7 +167,7 @@ def test_source_that_comes_back_after_its_trial_is_kept(parses):
 def test_scripts_under_a_memory_limit_fill_only_so_much_of_the_cache():
     lua = Lua(limits=Limits(memory=2 << 20))
     lua.execute("local text = ('x'):rep(1e5) for i = 1, 60 do load('return ' .. i .. ', [[' .. text .. ']]') end")
-    assert 8 << 20 < sum(chunk.size() + len(name) for (_, name), chunk in CODE_CACHE.young.items()) < 10 << 20
+    assert 8 << 20 < sum(chunk.size() + len(name) for (_, name, _), chunk in CODE_CACHE.young.items()) < 10 << 20
 
 
 def test_a_new_state_starts_with_compiled_code(compilations):
@@ -244,7 +245,7 @@ def test_a_hostile_state_causes_only_so_many_recompilations(monkeypatch):
             for _ in range(100):
                 assert lua.execute(source, table, key) in (2, 2.5)
             made += lua._host.state.jit.report().count("for all states")
-    (shared,) = CODE_CACHE.find(source, "=<script>").routines.values()
+    (shared,) = CODE_CACHE.find(source, "=<script>", LUA_53).routines.values()
     assert made == shared.function_versions == 2
 
 
@@ -265,7 +266,7 @@ def test_shared_code_keeps_no_state_alive():
         lua, secret = Lua(), Secret()
         lua.execute(source, lua.eval("function(g) return g() end"), secret)
         references += [weakref.ref(secret), weakref.ref(lua._host.state)]
-    assert any(each.portable_entries for each in CODE_CACHE.find(source, "=<script>").routines.values())
+    assert any(each.portable_entries for each in CODE_CACHE.find(source, "=<script>", LUA_53).routines.values())
     del lua, secret
     gc.collect()
     assert not any(reference() for reference in references)

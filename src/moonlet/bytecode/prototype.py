@@ -5,6 +5,8 @@ Every string here is a Lua string: a `str` whose characters are bytes (Latin-1).
 
 from __future__ import annotations
 
+from moonlet.dialects import LUA_53, Dialect
+
 Constant = None | bool | int | float | str
 
 MAX_SHORT_STRING = 40
@@ -47,6 +49,7 @@ class Prototype:
         "children",
         "code",
         "constants",
+        "dialect",
         "first_line",
         "is_vararg",
         "last_line",
@@ -60,7 +63,8 @@ class Prototype:
         "waypoints",
     )
 
-    def __init__(self, source: str | None, first_line: int = 0) -> None:
+    def __init__(self, source: str | None, first_line: int = 0, dialect: Dialect = LUA_53) -> None:
+        self.dialect = dialect
         self.source = source
         self.first_line = first_line
         self.last_line = 0

@@ -5,6 +5,8 @@ This is not argparse, because lua5.3's syntax and messages are part of the inter
 
 from __future__ import annotations
 
+from moonlet.dialects import LUA_53, VERSIONS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -20,6 +22,7 @@ Available options are:
   --       stop handling options
   -        stop handling options and execute stdin
 Moonlet's own options are:
+  --lua-version v        speak Lua 5.1, 5.3 (the default) or 5.4
   --jit off|auto|always  compile nothing, hot code (the default) or everything
   --jit-report           say on stderr, at exit, what was compiled and handed over
   --sandbox              give scripts no files, processes, environment or 'debug'
@@ -40,6 +43,12 @@ class UsageError(Exception):
 
 def _jit_mode(text: str) -> str:
     if text not in ("off", "auto", "always"):
+        raise ValueError
+    return text
+
+
+def _version(text: str) -> str:
+    if text not in VERSIONS:
         raise ValueError
     return text
 
@@ -72,6 +81,7 @@ def _seed(text: str) -> int | str:
 
 # For each option that takes a value: how to read it, and what to ask for if that raises ValueError.
 _VALUED: dict[str, tuple[Callable[[str], object], str]] = {
+    "--lua-version": (_version, "5.1, 5.3 or 5.4"),
     "--jit": (_jit_mode, "off, auto or always"),
     "--max-steps": (_count, "a positive integer"),
     "--max-seconds": (_seconds, "a positive number"),
@@ -94,6 +104,7 @@ class Options:
     """A long option's attribute has its name. `words` is the whole command line, program first."""
 
     interactive = version = ignore_environment = jit_report = sandbox = help = False
+    lua_version = LUA_53.version
     jit = "auto"
     max_steps: int | None = None
     max_seconds: float | None = None

@@ -70,7 +70,7 @@ def _ask(session: Session, read: LineReader, variable: str, default: str) -> str
 
 
 def _prompt(session: Session, variable: str, default: str) -> str:
-    prompt = to_string(session.get_global(variable))
+    prompt = to_string(session.get_global(variable), session.state.dialect)
     return default if prompt is None else c_string(prompt)
 
 

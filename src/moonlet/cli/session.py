@@ -8,6 +8,7 @@ from time import monotonic
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.loader import load_chunk, strip_file_prefix
+from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import declare
@@ -38,7 +39,7 @@ class Failure(Exception):
 
 
 def _add_traceback(state: State, error: Value) -> Resumable:
-    message = to_string(error)
+    message = to_string(error, state.dialect)
     if message is None:
         describe = state.metafield(error, "__tostring")
         if describe is not None and type(text := first((yield describe, error))) is str:
@@ -63,7 +64,9 @@ class Session:
         self._keys = keys
         self.uses_environment = not (options.ignore_environment or options.sandbox)
         self.stdout = OutputStream(1)
-        self.state = state = new_state(jit=options.jit, room=_ROOM, hash_seed=hash_seed)
+        self.state = state = new_state(
+            jit=options.jit, room=_ROOM, hash_seed=hash_seed, dialect=dialect_of(options.lua_version)
+        )
         open_libraries(
             state,
             trusted=not options.sandbox,
@@ -98,22 +101,22 @@ class Session:
             finally:
                 signal.signal(signal.SIGINT, signal.SIG_DFL)
         except ScriptError as error:
-            raise _failure(error.value) from None
+            raise self._failure(error.value) from None
         if not with_traceback:
             return results
         if results[0] is FALSE:
-            raise _failure(results[1])
+            raise self._failure(results[1])
         return results[1:]
 
     def load_text(self, source: str, name: str) -> Closure:
-        return _loaded(loading.compile_chunk(self.state, source, name))
+        return self._loaded(loading.compile_chunk(self.state, source, name))
 
     def load_file(self, path: str | None) -> Closure:
         """None stands for standard input."""
         results = self.call(loading.library.functions["loadfile"], path, with_traceback=False)
         if results[0] is None and self.options.sandbox and path is not None:
-            return self._load_protected(path) or _loaded(results)
-        return _loaded(results)
+            return self._load_protected(path) or self._loaded(results)
+        return self._loaded(results)
 
     def _load_protected(self, path: str) -> Closure | None:
         """A sandbox refuses binary chunks, but whoever made a protected one had the key that the user gave."""
@@ -126,21 +129,19 @@ class Session:
                 data = strip_file_prefix(file.read())
             if not is_protected(data):
                 return None
-            prototype = load_chunk(data, "@" + path, "b", self._keys, self.state.charge)
+            prototype = load_chunk(data, "@" + path, "b", self._keys, self.state.charge, self.state.dialect)
         except OSError:
             return None
         except ChunkError as error:
             raise Failure(error.args[0]) from None
         return self.state.engine.instantiate(self.state, prototype)
 
+    def _loaded(self, results: Results) -> Closure:
+        function = first(results)
+        if type(function) is not Closure:
+            raise self._failure(results[1])
+        return function
 
-def _loaded(results: Results) -> Closure:
-    function = first(results)
-    if type(function) is not Closure:
-        raise _failure(results[1])
-    return function
-
-
-def _failure(error: Value) -> Failure:
-    message = to_string(error)
-    return Failure(f"(error object is a {type_name(error)} value)" if message is None else message)
+    def _failure(self, error: Value) -> Failure:
+        message = to_string(error, self.state.dialect)
+        return Failure(f"(error object is a {type_name(error)} value)" if message is None else message)

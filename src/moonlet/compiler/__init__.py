@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from moonlet.compiler.descent import without_breaks
 from moonlet.compiler.statements import StatementParser
+from moonlet.dialects import LUA_53, Dialect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,13 +19,13 @@ if TYPE_CHECKING:
     from moonlet.compiler.descent import Stages
 
 
-def compile_source(source: str, chunk_name: str, charge: Charge | None = None) -> Prototype:
+def compile_source(source: str, chunk_name: str, charge: Charge | None = None, dialect: Dialect = LUA_53) -> Prototype:
     """The main function of `source`, which is a Lua string. Raises ChunkError with Lua's own message.
 
     `charge(steps, size_in_bytes)` is called as the work proceeds, and may raise to stop it.
     """
-    return without_breaks(compile_in_stages(source, chunk_name, charge))
+    return without_breaks(compile_in_stages(source, chunk_name, charge, dialect))
 
 
-def compile_in_stages(source: str, chunk_name: str, charge: Charge | None) -> Stages[Prototype]:
-    return StatementParser(source, chunk_name.partition("\0")[0], charge).parse_chunk()
+def compile_in_stages(source: str, chunk_name: str, charge: Charge | None, dialect: Dialect) -> Stages[Prototype]:
+    return StatementParser(source, chunk_name.partition("\0")[0], charge, dialect).parse_chunk()

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from moonlet.bytecode.metering import Charge
+    from moonlet.dialects import Dialect
 
     T = TypeVar("T")
     Rule = Generator[Any, Any, T]
@@ -63,9 +64,9 @@ class Parser(TokenReader):
 
     __slots__ = ("breaks", "function", "level", "stack_limit")
 
-    def __init__(self, source: str, chunk_name: str, charge: Charge | None) -> None:
-        super().__init__(source, chunk_name, charge)
-        self.function = FunctionScope(Prototype(chunk_name), self, None)
+    def __init__(self, source: str, chunk_name: str, charge: Charge | None, dialect: Dialect) -> None:
+        super().__init__(source, chunk_name, charge, dialect)
+        self.function = FunctionScope(Prototype(chunk_name, 0, dialect), self, None)
         self.breaks = cycle(_BREAKS)  # Each statement, expression and field takes one.
         self.level = 1  # Lua counts the call to its compiler too.
         self.stack_limit = _LEVELS_PER_STACK

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from moonlet.bytecode.metering import Charge
+    from moonlet.dialects import Dialect
 
     # Kind, text, and the value of a literal.
     Token = tuple[str, str, Any]
@@ -117,9 +118,10 @@ class _KnownTokens(dict[str, "Token"]):
 class Lexer:
     """`line` is kept by whoever takes the tokens, except that a rare token adds the lines within it."""
 
-    __slots__ = ("_known", "_position", "_source", "charge", "chunk_name", "line")
+    __slots__ = ("_known", "_position", "_source", "charge", "chunk_name", "dialect", "line")
 
-    def __init__(self, source: str, chunk_name: str, charge: Charge | None) -> None:
+    def __init__(self, source: str, chunk_name: str, charge: Charge | None, dialect: Dialect) -> None:
+        self.dialect = dialect
         self.chunk_name = chunk_name
         self.charge = charge
         self.line = 1

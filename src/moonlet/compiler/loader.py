@@ -5,6 +5,7 @@ from __future__ import annotations
 from moonlet.bytecode.errors import ChunkError, binary_chunk_error
 from moonlet.compiler import compile_in_stages
 from moonlet.compiler.descent import without_breaks
+from moonlet.dialects import LUA_53, Dialect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,10 +19,15 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def load_chunk(
-    data: bytes, chunk_name: str, mode: str = "bt", keys: ChunkKeys | None = None, charge: Charge | None = None
+    data: bytes,
+    chunk_name: str,
+    mode: str = "bt",
+    keys: ChunkKeys | None = None,
+    charge: Charge | None = None,
+    dialect: Dialect = LUA_53,
 ) -> Prototype:
     """The main function of a chunk, or ChunkError. `mode` is that of Lua's `load`."""
-    return without_breaks(load_in_stages(data.decode("latin-1"), chunk_name, mode, keys, charge))
+    return without_breaks(load_in_stages(data.decode("latin-1"), chunk_name, mode, keys, charge, dialect))
 
 
 def is_source(content: str, mode: str) -> bool:
@@ -34,12 +40,12 @@ def is_source(content: str, mode: str) -> bool:
 
 
 def load_in_stages(
-    content: str, chunk_name: str, mode: str, keys: ChunkKeys | None, charge: Charge | None
+    content: str, chunk_name: str, mode: str, keys: ChunkKeys | None, charge: Charge | None, dialect: Dialect
 ) -> Stages[Prototype]:
     is_text = is_source(content, mode)
     try:
         if is_text:
-            return (yield from compile_in_stages(content, chunk_name, charge))
+            return (yield from compile_in_stages(content, chunk_name, charge, dialect))
         from moonlet.bytecode.protection import read_chunk
 
         return read_chunk(content.encode("latin-1"), chunk_name, keys, charge)

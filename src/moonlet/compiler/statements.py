@@ -63,7 +63,7 @@ class StatementParser(ExpressionParser):
         siblings = enclosing.prototype.children
         if len(siblings) == opcodes.MAX_BX:
             raise too_many("functions", opcodes.MAX_BX)
-        prototype = Prototype(self.chunk_name, line)
+        prototype = Prototype(self.chunk_name, line, self.dialect)
         siblings.append(prototype)
         self.function = FunctionScope(prototype, self, enclosing)
         self._parameters(is_method)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from moonlet.bytecode.metering import Charge
     from moonlet.compiler.lexer import Token
+    from moonlet.dialects import Dialect
 
 
 class TokenReader(Lexer):
@@ -24,8 +25,8 @@ class TokenReader(Lexer):
     text: str
     value: Any
 
-    def __init__(self, source: str, chunk_name: str, charge: Charge | None) -> None:
-        super().__init__(source, chunk_name, charge)
+    def __init__(self, source: str, chunk_name: str, charge: Charge | None, dialect: Dialect) -> None:
+        super().__init__(source, chunk_name, charge, dialect)
         self.ahead: list[Token] = self.read_batch()
         self.advance()
         self.previous_line = 1

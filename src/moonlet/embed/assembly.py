@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from moonlet.dialects import LUA_53, Dialect
 from moonlet.interpreter import engine
 from moonlet.jit.tiering import DEFAULT_THRESHOLD, Jit
 from moonlet.runtime.stack.depth import DEFAULT_ROOM
@@ -10,16 +11,22 @@ from moonlet.runtime.state import State
 JIT_MODES = ("off", "auto", "always")
 
 
-def new_state(jit: str = "auto", room: int = DEFAULT_ROOM, hash_seed: int | None = None) -> State:
+def new_state(
+    jit: str = "auto", room: int = DEFAULT_ROOM, hash_seed: int | None = None, dialect: Dialect = LUA_53
+) -> State:
     """A state with no libraries."""
     if jit not in JIT_MODES:
         raise ValueError(f"jit must be one of {', '.join(JIT_MODES)}, not {jit!r}")
     if hash_seed is None:
-        state = State(engine, room)
+        state = State(engine, room, None, dialect)
+    elif not dialect.has_node_layout:
+        raise ValueError(
+            f"a hash seed needs Lua 5.1 or 5.3: Moonlet does not have the table layout of Lua {dialect.version}"
+        )
     else:
         from moonlet.runtime.tables.node_layout import NodeLayout
 
-        state = State(engine, room, NodeLayout(hash_seed))
+        state = State(engine, room, NodeLayout(hash_seed), dialect)
     if jit != "off":
         state.jit = Jit(state, DEFAULT_THRESHOLD if jit == "auto" else 0)
     return state

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, final
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.loader import load_chunk
+from moonlet.dialects import LUA_53
 from moonlet.embed.errors import LuaSyntaxError
 from moonlet.embed.tracebacks import hiding_own_frames
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
@@ -44,7 +45,7 @@ class Chunk:
         data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
         content = data.decode("latin-1")
         chunk_name = chunk_name_for(name).encode("utf-8", "backslashreplace").decode("latin-1")
-        shared = CODE_CACHE.find(content, chunk_name)
+        shared = CODE_CACHE.find(content, chunk_name, LUA_53)
         if shared is None:
             bill = Bill(None)
             try:

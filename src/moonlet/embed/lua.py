@@ -6,6 +6,7 @@ from typing import IO, TYPE_CHECKING, Any, Self
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.descent import without_breaks
+from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.embed.callbacks import new_callback
 from moonlet.embed.chunks import UNNAMED, Chunk, check_source, chunk_name_for
@@ -47,6 +48,7 @@ class Lua:
     def __init__(
         self,
         *,
+        version: str = "5.3",
         limits: Limits | None = None,
         trusted: bool = False,
         stdout: IO[Any] | None = None,
@@ -69,7 +71,7 @@ class Lua:
         self._is_trusted = trusted
         self._keys = _chunk_keys(key, opcode_key)
         self._decoder = decoder
-        state = new_state(jit=jit, hash_seed=hash_seed)
+        state = new_state(jit=jit, hash_seed=hash_seed, dialect=dialect_of(version))
         state.shares_code = cache
         self._host = host = Host(state, _NO_LIMITS, trusted)
         self._conversion = host.converter = Conversion(host, encoding)
@@ -223,7 +225,9 @@ class Lua:
         host, shared = self._host, None
         if type(source) is str and host.state.shares_code:
             content = source if source.isascii() else self._source_bytes(source).decode("latin-1")
-            shared = CODE_CACHE.young.get((content, UNNAMED if name is None else self._vouched_name(name)))
+            shared = CODE_CACHE.young.get(
+                (content, UNNAMED if name is None else self._vouched_name(name), host.state.dialect)
+            )
         elif type(source) is Chunk and name is None and self._conversion.encoding == "utf-8":
             host.reporter.vouch_for(source._key[1])
             shared = source._shared

@@ -127,11 +127,12 @@ class Reporter:
         return self._host.converter.describe(text)
 
     def _message(self, value: Value) -> str:
-        message = to_string(value)
+        dialect = self._host.state.dialect
+        message = to_string(value, dialect)
         describe = self._host.state.metafield(value, "__tostring")
         if message is None and describe is not None:
             try:
-                message = to_string(first(self._host.enter(describe, value)))
+                message = to_string(first(self._host.enter(describe, value)), dialect)
             except ScriptError:
                 pass
         return f"(error object is a {type_name(value)} value)" if message is None else message

@@ -9,6 +9,7 @@ from operator import eq
 from typing import TYPE_CHECKING
 
 from moonlet.bytecode.prototype import short_source
+from moonlet.dialects import LUA_53
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.walking import thread_frames
 from moonlet.runtime.tables.node_table import NodeTable
@@ -86,7 +87,7 @@ def label(value: Value) -> str:
     """No addresses, so that the same run always reads the same."""
     if type(value) is str:
         return _quote_ends(value) if len(value) > _LONGEST_LABEL else quote(value)
-    if (text := scalar_text(value)) is not None:
+    if (text := scalar_text(value, LUA_53)) is not None:
         return text
     if type(value) is Closure:
         prototype = value.routine.prototype

@@ -142,10 +142,10 @@ def _call(state: State, function: Value, *arguments: Value) -> tuple[Value, ...]
 
 
 def _failure(state: State, error: Value) -> InspectionError:
-    message = to_string(error)
+    message = to_string(error, state.dialect)
     if message is None and (describe := state.metafield(error, "__tostring")) is not None:
         with suppress(ScriptError):
-            message = to_string(first(state.engine.enter(state, describe, (error,))))
+            message = to_string(first(state.engine.enter(state, describe, (error,))), state.dialect)
     if message is None:
         message = f"(error object is a {type_name(error)} value)"
     return InspectionError("\n".join(printable(line.expandtabs(4)) for line in message.split("\n")))

@@ -6,6 +6,7 @@ import math
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
+from moonlet.dialects import LUA_53
 from moonlet.interpreter import feedback
 from moonlet.interpreter.decode import prepare
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, wrap
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from moonlet.bytecode.prototype import Prototype
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
 
 
@@ -80,9 +82,9 @@ def charge_for_values(state: State, results: Results) -> None:
         state.charge(len(results) // BYTES_PER_STEP, len(results) * 8)
 
 
-def loop_bounds(start: Value, limit: Value, step: Value) -> tuple[Value, Value, Value]:
+def loop_bounds(start: Value, limit: Value, step: Value, dialect: Dialect = LUA_53) -> tuple[Value, Value, Value]:
     """The three hidden variables of a numeric `for`, with the index one step before its first value."""
-    last = to_number(limit)
+    last = to_number(limit, dialect)
     if last is None:
         raise OperationError("'for' limit must be a number")
     if type(start) is int and type(step) is int:
@@ -91,7 +93,7 @@ def loop_bounds(start: Value, limit: Value, step: Value) -> tuple[Value, Value, 
         if (last > 0) == (step < 0):
             start = 0  # The limit is out of range on the near side, so the loop must not run.
         return wrap(start - step), MAX_INTEGER if last > 0 else MIN_INTEGER, step
-    step, start = to_number(step), to_number(start)
+    step, start = to_number(step, dialect), to_number(start, dialect)
     if step is None:
         raise OperationError("'for' step must be a number")
     if start is None:

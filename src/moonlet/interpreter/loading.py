@@ -34,12 +34,12 @@ def load(
 ) -> Stages[Closure]:
     """Raises ChunkError. `content` is a Lua string, and `known` what the caller has of it from an earlier time."""
     if not is_source(content, mode):
-        return instantiate(state, (yield from load_in_stages(content, name, mode, keys, state.charge)))
-    chunk = known or (CODE_CACHE.find(content, name) if state.shares_code else None)
+        return instantiate(state, (yield from load_in_stages(content, name, mode, keys, state.charge, state.dialect)))
+    chunk = known or (CODE_CACHE.find(content, name, state.dialect) if state.shares_code else None)
     if chunk is not None and (function := load_again(state, chunk)) is not None:
         return function
     bill = Bill(state.charge)
-    prototype = yield from load_in_stages(content, name, mode, keys, bill.charge)
+    prototype = yield from load_in_stages(content, name, mode, keys, bill.charge, state.dialect)
     if chunk is None:
         if not (state.shares_code and CODE_CACHE.capacity):
             return instantiate(state, prototype)
@@ -98,7 +98,7 @@ def _shared_routine(state: State, chunk: SharedChunk) -> SharedRoutine:
 def _main_function(state: State, shared: SharedRoutine) -> Closure:
     """Its first upvalue, if it has one, is the globals."""
     environment = Upvalue()
-    environment.value, environment.registers = state.globals, None
+    environment.value, environment.registers = state.thread.globals or state.globals, None
     upvalues: tuple[Upvalue, ...] = (environment,)
     if (count := len(shared.prototype.upvalues)) != 1:
         upvalues = (environment, *[closed_upvalue(None) for _ in range(count - 1)])[:count]

@@ -64,7 +64,7 @@ def args(depth: Depth, table: Table) -> Value:
 @library.function
 def set_overflow_handler(state: State, handler: Value = ABSENT) -> None:
     if handler is not None and not is_function(handler):
-        check_reference(handler, 1)
+        check_reference(handler, 1, state.dialect)
     objects_of(state).bridge.overflow_handler = handler
 
 

@@ -20,13 +20,14 @@ from moonlet.runtime.values import MANY, Native, Results, Userdata, Value
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
+    from moonlet.dialects import Dialect
     from moonlet.lupa.bridge import Bridge
     from moonlet.runtime.state import Depth, State
 
     Handler = Callable[..., Any]
 
 
-def check_reference(value: Value, position: int) -> Reference:
+def check_reference(value: Value, position: int, _: Dialect) -> Reference:
     reference = reference_in(value)
     if reference is None:
         raise ArgumentError(position, "not a python object")
@@ -151,7 +152,7 @@ def _call_with_plain_values(native: Native, depth: Depth, subject: Value, *rest:
     """`call` in one frame, for arguments that are the same in both languages, and so are no method's object."""
     reference = subject.payload if type(subject) is Userdata else None
     if type(reference) is not Reference or reference.target is eval or reference.target is exec:
-        return call(depth, check_reference(subject, 1), *rest)
+        return call(depth, check_reference(subject, 1, depth.state.dialect), *rest)
     stack, bridge = depth.state.stack, depth.state.library_data["python"].bridge
     for value in rest:
         kind = type(value)

@@ -175,7 +175,7 @@ class LuaRuntime:
         host = self._host
         # The host's quick way takes an ASCII `str` for a Lua string.
         if name is None and mode is None and self._bridge.plain_text:
-            shared = CODE_CACHE.young.get((code.decode("latin-1"), _UNNAMED))
+            shared = CODE_CACHE.young.get((code.decode("latin-1"), _UNNAMED, self._host.state.dialect))
             if shared is not None and (outcome := host.call(shared, args)) is not NOT_LOADED:
                 return outcome
         return host.perform(

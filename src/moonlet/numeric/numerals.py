@@ -61,11 +61,16 @@ def parse_number(text: str) -> int | float | None:
         return -math.inf if negative else math.inf
 
 
-def format_number(number: float) -> str:
-    """What `tostring` gives."""
-    if type(number) is int:
-        return str(number)
+def format_float(number: float) -> str:
+    """C's `%.14g`."""
     if number != number:
         return "-nan" if math.copysign(1.0, number) < 0 else "nan"
-    text = f"{number:.14g}"
+    return f"{number:.14g}"
+
+
+def format_number(number: float) -> str:
+    """What `tostring` gives. A float never looks like an integer."""
+    if type(number) is int:
+        return str(number)
+    text = f"{number:.14g}" if number == number else format_float(number)
     return text if "." in text or not text.lstrip("-").isdigit() else text + ".0"

@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 
     from moonlet.bytecode.metering import Charge
     from moonlet.bytecode.prototype import Prototype
+    from moonlet.dialects import Dialect
     from moonlet.runtime.values import SharedRoutine
 
     # Whether its tables are plain, its JIT's threshold if it has one, and whether that JIT forces guards to fail.
     KindOfState: TypeAlias = tuple[bool, int | None, bool]
+    Key: TypeAlias = tuple[str, str, Dialect]
 
 DEFAULT_CAPACITY = 64 << 20
 MOST_ON_TRIAL = 32
@@ -72,7 +74,7 @@ class SharedChunk:
 
 
 class CodeCache:
-    """Its keys are a source and a name, both Lua strings. Sizes are estimates, in bytes."""
+    """Its keys are a source and a name, both Lua strings, and a dialect. Sizes are estimates, in bytes."""
 
     __slots__ = ("_dropped_hashes", "_old", "_on_trial", "_young_size", "capacity", "young")
 
@@ -82,28 +84,28 @@ class CodeCache:
     def resize(self, capacity: int) -> None:
         """This also empties it."""
         self.capacity = capacity
-        self.young: dict[tuple[str, str], SharedChunk] = {}
-        self._old: dict[tuple[str, str], SharedChunk] = {}
+        self.young: dict[Key, SharedChunk] = {}
+        self._old: dict[Key, SharedChunk] = {}
         self._young_size = 0
-        self._on_trial: deque[tuple[str, str]] = deque()
+        self._on_trial: deque[Key] = deque()
         self._dropped_hashes: set[int] = set()
 
-    def find(self, source: str, name: str) -> SharedChunk | None:
-        key = source, name
+    def find(self, source: str, name: str, dialect: Dialect) -> SharedChunk | None:
+        key = source, name, dialect
         chunk = self.young.get(key)
         if chunk is None and (chunk := self._old.pop(key, None)) is not None:
             self._keep(key, chunk)
         return chunk
 
     def add(self, source: str, name: str, chunk: SharedChunk) -> None:
-        key = source, name
+        key = source, name, chunk.prototype.dialect
         if self._keep(key, chunk) and hash(key) not in self._dropped_hashes:
             on_trial = self._on_trial
             on_trial.append(key)
             if len(on_trial) > MOST_ON_TRIAL:
                 self._end_trial(on_trial.popleft())
 
-    def _keep(self, key: tuple[str, str], chunk: SharedChunk) -> bool:
+    def _keep(self, key: Key, chunk: SharedChunk) -> bool:
         size = chunk.size() + len(key[1])
         if size > self.capacity // 2:
             return False
@@ -111,7 +113,7 @@ class CodeCache:
         self.young[key] = chunk
         return True
 
-    def _end_trial(self, key: tuple[str, str]) -> None:
+    def _end_trial(self, key: Key) -> None:
         chunk = self.young.get(key)
         if chunk is None or chunk.loads > 1:
             return

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
+    from moonlet.dialects import Dialect
     from moonlet.runtime.stack.depth import Depth, StateView
 
 
@@ -82,8 +83,8 @@ def _either_metamethod(state: StateView, a: Value, b: Value, event: str) -> Valu
     return state.metafield(b, event) if handler is None else handler
 
 
-def _cannot_index(target: Value, hops: int) -> OperationError:
-    message = f"attempt to index a {described_type(target)} value"
+def _cannot_index(target: Value, hops: int, dialect: Dialect) -> OperationError:
+    message = f"attempt to index a {described_type(target, dialect)} value"
     return OperationError(message) if hops else OperandError(message, 0)
 
 
@@ -100,7 +101,7 @@ def index(depth: Depth, target: Value, key: Value) -> Value:
         else:
             handler = depth.state.metafield(target, "__index")
             if handler is None:
-                raise _cannot_index(target, hops)
+                raise _cannot_index(target, hops, depth.state.dialect)
         if type(handler) is Closure or type(handler) is Native:
             return call_metamethod(depth, handler, target, key)
         target = handler
@@ -148,7 +149,7 @@ def store(depth: Depth, target: Value, key: Value, value: Value) -> None:
         else:
             handler = depth.state.metafield(target, "__newindex")
             if handler is None:
-                raise _cannot_index(target, hops)
+                raise _cannot_index(target, hops, depth.state.dialect)
         if type(handler) is Closure or type(handler) is Native:
             _call_newindex(depth, handler, target, key, value)
             return
@@ -165,8 +166,8 @@ def arithmetic(depth: Depth, opcode: int, a: Value, b: Value) -> Value:
     event, rule = EVENTS[opcode], BITWISE[opcode] if is_bitwise else ARITHMETIC[opcode]
     if type(a) is Table and a.meta is not None and (handler := a.meta.hash.get(event)) is not None:
         return call_metamethod(depth, handler, a, b)
-    x = a if type(a) is int or type(a) is float else to_number(a)
-    y = b if type(b) is int or type(b) is float else to_number(b)
+    x = a if type(a) is int or type(a) is float else to_number(a, depth.state.dialect)
+    y = b if type(b) is int or type(b) is float else to_number(b, depth.state.dialect)
     inexact = None
     if x is not None and y is not None:
         if is_bitwise:
@@ -190,7 +191,7 @@ def arithmetic(depth: Depth, opcode: int, a: Value, b: Value) -> Value:
         raise OperandError("number", inexact, " has no integer representation")
     action = "perform bitwise operation on" if is_bitwise else "perform arithmetic on"
     culprit = 0 if x is None else 1
-    raise OperandError(f"attempt to {action} a {described_type((a, b)[culprit])} value", culprit)
+    raise OperandError(f"attempt to {action} a {described_type((a, b)[culprit], depth.state.dialect)} value", culprit)
 
 
 def length(depth: Depth, value: Value) -> Value:
@@ -201,7 +202,7 @@ def length(depth: Depth, value: Value) -> Value:
         return call_metamethod(depth, handler, value, value)
     if isinstance(value, Table):
         return raw_length(value)
-    raise OperandError(f"attempt to get length of a {described_type(value)} value", 0)
+    raise OperandError(f"attempt to get length of a {described_type(value, depth.state.dialect)} value", 0)
 
 
 def equal(depth: Depth, a: Value, b: Value) -> bool:
@@ -215,8 +216,8 @@ def _are_ordered(a: Value, b: Value) -> bool:
     return type(b) is str if type(a) is str else type(a) in (int, float) and type(b) in (int, float)
 
 
-def _cannot_compare(a: Value, b: Value) -> OperationError:
-    left, right = described_type(a), described_type(b)
+def _cannot_compare(a: Value, b: Value, dialect: Dialect) -> OperationError:
+    left, right = described_type(a, dialect), described_type(b, dialect)
     return OperationError("attempt to compare " + (f"two {left} values" if left == right else f"{left} with {right}"))
 
 
@@ -225,7 +226,7 @@ def less(depth: Depth, a: Value, b: Value) -> bool:
         return bool(a < b)
     handler = _either_metamethod(depth.state, a, b, "__lt")
     if handler is None:
-        raise _cannot_compare(a, b)
+        raise _cannot_compare(a, b, depth.state.dialect)
     return is_true(call_metamethod(depth, handler, a, b))
 
 
@@ -250,7 +251,7 @@ def less_equal(depth: Depth, a: Value, b: Value) -> bool:
         return is_true(call_metamethod(depth, handler, a, b))
     handler = _either_metamethod(depth.state, b, a, "__lt")
     if handler is None:
-        raise _cannot_compare(a, b)
+        raise _cannot_compare(a, b, depth.state.dialect)
     return _not_greater(depth, handler, a, b)
 
 
@@ -279,7 +280,7 @@ def concatenate(depth: Depth, operands: list[Value]) -> Value:
         size = STRING_SIZE
         pieces: list[str] = []
         for operand in reversed(operands):
-            piece = operand if type(operand) is str else to_string(operand)
+            piece = operand if type(operand) is str else to_string(operand, depth.state.dialect)
             if piece is None:
                 break
             pieces.append(piece)
@@ -294,8 +295,8 @@ def concatenate(depth: Depth, operands: list[Value]) -> Value:
         b, a = operands.pop(), operands.pop()
         handler = _either_metamethod(depth.state, a, b, "__concat")
         if handler is None:
-            culprit = 0 if to_string(a) is None else 1
-            kind = described_type((a, b)[culprit])
+            culprit = 0 if to_string(a, depth.state.dialect) is None else 1
+            kind = described_type((a, b)[culprit], depth.state.dialect)
             raise OperandError(f"attempt to concatenate a {kind} value", len(operands) + culprit)
         operands.append(_call_concat(depth, operands, handler, a, b))
     return operands[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from moonlet.dialects import LUA_53, Dialect
 from moonlet.runtime.gc.collector import Collector
 from moonlet.runtime.limits.memory import Memory
 from moonlet.runtime.limits.meter import Meter
@@ -70,7 +71,14 @@ else:
 class State:
     """With a `layout`, its tables are PUC-Rio's."""
 
-    def __init__(self, engine: Engine, room: int = depth.DEFAULT_ROOM, layout: NodeLayout | None = None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        room: int = depth.DEFAULT_ROOM,
+        layout: NodeLayout | None = None,
+        dialect: Dialect = LUA_53,
+    ) -> None:
+        self.dialect = dialect
         self.engine = engine
         self.jit: Jit | None = None
         self.shares_code = True

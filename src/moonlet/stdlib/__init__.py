@@ -1,9 +1,12 @@
-"""Lua's standard libraries, one module each."""
+"""Lua's standard libraries, one module each. Those here are 5.3's; a dialect's folder has the ones that differ."""
 
 from __future__ import annotations
 
+from functools import cache
+from importlib import import_module
+
+from moonlet.dialects import LUA_53, Dialect
 from moonlet.runtime.tables.access import raw_set
-from moonlet.stdlib import base, coroutine, debug, io, loading, math, os, package, printing, string, table, utf8
 from moonlet.stdlib.io.files import Files
 from moonlet.stdlib.io.host_stream import HostStream
 from moonlet.stdlib.io.streams import Stream
@@ -11,11 +14,27 @@ from moonlet.stdlib.requests import set_new_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import ModuleType
     from typing import IO, Any
 
     from moonlet.bytecode.protection import ChunkKeys
     from moonlet.runtime.state import State
     from moonlet.runtime.values import Value
+
+
+_MODULES = (
+    "base", "coroutine", "debug", "io", "loading", "math", "os", "package", "printing", "string", "table", "utf8",
+)  # fmt: skip
+
+
+@cache
+def _modules_of(dialect: Dialect) -> dict[str, ModuleType]:
+    if dialect is LUA_53:
+        return {name: import_module(f"{__name__}.{name}") for name in _MODULES}
+    from importlib.util import find_spec
+
+    folder = f"{__name__}.{dialect.folder}"
+    return {name: import_module(f"{folder if find_spec(f'{folder}.{name}') else __name__}.{name}") for name in _MODULES}
 
 
 def open_libraries(
@@ -40,24 +59,27 @@ def open_libraries(
         stdout if isinstance(stdout, Stream) else HostStream(stdout, "stdout", encoding),
         stderr if isinstance(stderr, Stream) else HostStream(stderr, "stderr", encoding),
     )
-    raw_set(state.loaded, "_G", base.open_library(state))
+    modules = _modules_of(state.dialect)
+    raw_set(state.loaded, "_G", modules["base"].open_library(state))
     libraries = {
-        "package": package.open_library(state, use_environment) if trusted else package.open_sandboxed(state),
-        "coroutine": coroutine.open_library(state),
-        "table": table.open_library(state),
-        "os": os.open_library(state) if trusted else os.open_sandboxed(state),
-        "string": string.open_library(state),
-        "math": math.open_library(state),
-        "utf8": utf8.open_library(state),
+        "package": modules["package"].open_library(state, use_environment)
+        if trusted
+        else modules["package"].open_sandboxed(state),
+        "coroutine": modules["coroutine"].open_library(state),
+        "table": modules["table"].open_library(state),
+        "os": modules["os"].open_library(state) if trusted else modules["os"].open_sandboxed(state),
+        "string": modules["string"].open_library(state),
+        "math": modules["math"].open_library(state),
+        "utf8": modules["utf8"].open_library(state),
     }
     if trusted:
-        libraries["io"] = io.open_library(state)
-        libraries["debug"] = debug.open_library(state)
+        libraries["io"] = modules["io"].open_library(state)
+        libraries["debug"] = modules["debug"].open_library(state)
     set_new_fields(state.loaded, libraries)
     set_new_fields(state.globals, libraries)
     raw_set(libraries["package"], "decoder", decoder)
-    loading.open_library(state, trusted, keys)
-    printing.open_library(state)
+    modules["loading"].open_library(state, trusted, keys)
+    modules["printing"].open_library(state)
     if state.strings is not None:
         from moonlet.stdlib.registration_order import refill_libraries
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from moonlet.numeric.arithmetic import wrap
-from moonlet.numeric.numerals import WHITESPACE, parse_number
+from moonlet.numeric.numerals import WHITESPACE
 from moonlet.runtime import operators
 from moonlet.runtime.calls.arguments import (
     ABSENT,
     check_function,
     check_integer,
     check_present,
-    check_small_integer,
+    small_integer,
     wrong_type,
 )
 from moonlet.runtime.calls.coercions import to_number
@@ -27,6 +27,7 @@ from moonlet.stdlib.text import plain_text, stringify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import Depth, State
 
 library = Library("_G")
@@ -37,7 +38,9 @@ _DIGITS_THAT_FIT = 12  # In any base.
 
 
 def open_library(state: State) -> Table:
-    set_new_fields(state.globals, {**library.functions, "_G": state.globals, "_VERSION": "Lua 5.3"})
+    set_new_fields(
+        state.globals, {**library.functions, "_G": state.globals, "_VERSION": f"Lua {state.dialect.version}"}
+    )
     return state.globals
 
 
@@ -56,7 +59,7 @@ def assert_(condition: Value, *rest: Value) -> Results:
 
 @library.intrinsic(Intrinsic.ERROR)
 def error(value: Value = None, level: int = 1) -> Results:
-    level = check_small_integer(level, 2)
+    level = small_integer(level)
     raise LibraryError(value, level) if type(value) is str and level > 0 else ScriptError(value)
 
 
@@ -67,7 +70,7 @@ def pcall(depth: Depth, function: Value, *arguments: Value) -> Results:
 
 @library.function
 def xpcall(depth: Depth, function: Value = None, handler: Value = ABSENT, *arguments: Value) -> Results:
-    return protected_call(depth, check_function(handler, 2), function, arguments)
+    return protected_call(depth, check_function(handler, 2, depth.state.dialect), function, arguments)
 
 
 @library.intrinsic(Intrinsic.TYPE)
@@ -87,11 +90,15 @@ def tonumber(state: State, value: Value = ABSENT, base: Value = None) -> Value:
     if type(value) is str and len(value) >= BYTES_PER_STEP:
         state.charge(len(value) // BYTES_PER_STEP)
     if base is None:
-        return parse_number(value) if type(value) is str else to_number(check_present(value, 1))
+        return (
+            state.dialect.numbers.parse(value)
+            if type(value) is str
+            else to_number(check_present(value, 1, state.dialect), state.dialect)
+        )
     if type(base) is not int:
-        base = check_integer(base, 2)
+        base = check_integer(base, 2, state.dialect)
     if type(value) is not str:
-        raise wrong_type(value, 1, "string")
+        raise wrong_type(value, 1, "string", state.dialect)
     if base not in _DIGITS_BY_BASE:
         raise ArgumentError(2, "base out of range")
     if 0 < len(value) <= _DIGITS_THAT_FIT and not value.strip(_DIGITS_BY_BASE[base]):
@@ -112,11 +119,11 @@ def _parse_in_base(state: State, text: str, base: int) -> int | None:
 
 
 @library.intrinsic(Intrinsic.SELECT)
-def select(selector: Value = ABSENT, *values: Value) -> Results:
+def select(dialect: Dialect, selector: Value = ABSENT, *values: Value) -> Results:
     if type(selector) is not int:
         if type(selector) is str and selector.startswith("#"):
             return len(values)
-        selector = check_integer(selector, 1)
+        selector = check_integer(selector, 1, dialect)
     if selector > 0:
         return values[selector - 1 :]
     if not 0 < -selector <= len(values):

@@ -29,6 +29,7 @@ def open_library(state: State) -> Table:
 def create(state: State, body: Function) -> Value:
     state.allocate(THREAD_SIZE * 4)
     thread = Thread(CoroutineBase(body))
+    thread.globals = state.thread.globals
     state.collector.notice_coroutine(thread)
     return thread
 

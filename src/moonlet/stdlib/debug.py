@@ -48,6 +48,7 @@ from moonlet.stdlib.loading import compile_chunk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
     from moonlet.runtime.values import Frame
 
@@ -101,11 +102,11 @@ def getinfo(state: State, *values: Value) -> Value:
         frames, level, options_position = outline_from(state, thread, caller), level - 1, 2
     else:
         arguments = _Arguments(state, values)
-        options = check_string(*arguments.optional(2, _DEFAULT_OPTIONS))
+        options = check_string(*arguments.optional(2, _DEFAULT_OPTIONS), state.dialect)
         options_position = arguments.at(2)[1]
         if is_function(function := arguments.at(1)[0]):
             return _describe(state, function, None, None, options, options_position)
-        level = check_small_integer(*arguments.at(1))
+        level = check_small_integer(*arguments.at(1), state.dialect)
         frames = thread_frames(state, arguments.thread, in_outline=True)
     if _needs_caller(options) or level < 0:
         activation = next(activations(frames, level), None)
@@ -189,7 +190,7 @@ def _find_local(activation: Activation, index: int) -> tuple[str, list[Value], i
 
 
 def _checked_activation(state: State, arguments: _Arguments) -> Activation:
-    level = check_small_integer(*arguments.at(1))
+    level = check_small_integer(*arguments.at(1), state.dialect)
     activation = next(activations(thread_frames(state, arguments.thread), level), None)
     if activation is None:
         raise ArgumentError(arguments.at(1)[1], "level out of range")
@@ -199,7 +200,7 @@ def _checked_activation(state: State, arguments: _Arguments) -> Activation:
 @library.function
 def getlocal(state: State, *values: Value) -> Resumable:
     arguments = _Arguments(state, values)
-    index = check_small_integer(*arguments.at(2))
+    index = check_small_integer(*arguments.at(2), state.dialect)
     function = arguments.at(1)[0]
     if is_function(function):
         names = function.routine.prototype.locals_at(0) if type(function) is Closure else []
@@ -212,11 +213,11 @@ def getlocal(state: State, *values: Value) -> Resumable:
 @library.function
 def setlocal(state: State, *values: Value) -> Resumable:
     arguments = _Arguments(state, values)
-    check_small_integer(*arguments.at(1))
-    index = check_small_integer(*arguments.at(2))
+    check_small_integer(*arguments.at(1), state.dialect)
+    index = check_small_integer(*arguments.at(2), state.dialect)
     yield DeoptimiseAll(arguments.thread)
     activation = _checked_activation(state, arguments)
-    value = check_present(*arguments.at(3))
+    value = check_present(*arguments.at(3), state.dialect)
     found = _find_local(activation, index)
     if found is None:
         return None
@@ -245,9 +246,9 @@ def _upvalue_name(function: Closure | Native, index: int) -> str | None:
 
 
 @library.function
-def getupvalue(function: Value = ABSENT, position: Value = ABSENT) -> Results:
-    index = check_small_integer(position, 2)
-    name = _upvalue_name(check_function(function, 1), index)
+def getupvalue(dialect: Dialect, function: Value = ABSENT, position: Value = ABSENT) -> Results:
+    index = check_small_integer(position, 2, dialect)
+    name = _upvalue_name(check_function(function, 1, dialect), index)
     if name is None:
         return ()
     upvalue = function.upvalues[index - 1]
@@ -256,9 +257,9 @@ def getupvalue(function: Value = ABSENT, position: Value = ABSENT) -> Results:
 
 @library.function
 def setupvalue(state: State, function: Value = ABSENT, position: Value = ABSENT, value: Value = ABSENT) -> Resumable:
-    check_present(value, 3)
-    index = check_small_integer(position, 2)
-    name = _upvalue_name(check_function(function, 1), index)
+    check_present(value, 3, state.dialect)
+    index = check_small_integer(position, 2, state.dialect)
+    name = _upvalue_name(check_function(function, 1, state.dialect), index)
     if name is None:
         return ()
     if type(function) is Closure:
@@ -301,9 +302,9 @@ def sethook(state: State, *values: Value) -> Resumable:
     arguments = _Arguments(state, values)
     function, mask, count = None, "", 0
     if arguments.optional(1, None)[0] is not None:
-        letters = check_string(*arguments.at(2))
-        function = check_function(*arguments.at(1))
-        count = max(check_small_integer(*arguments.optional(3, 0)), 0)
+        letters = check_string(*arguments.at(2), state.dialect)
+        function = check_function(*arguments.at(1), state.dialect)
+        count = max(check_small_integer(*arguments.optional(3, 0), state.dialect), 0)
         mask = "".join(letter for letter in "crl" if letter in letters)
     set_hook(arguments.thread, function, mask, count)
     yield DeoptimiseAll()
@@ -320,10 +321,10 @@ def gethook(state: State, *values: Value) -> Results:
 def traceback(state: State, *values: Value) -> Value:
     arguments = _Arguments(state, values)
     message = arguments.optional(1, None)[0]
-    text = to_string(message)
+    text = to_string(message, state.dialect)
     if text is None and message is not None:
         return message
-    level = check_small_integer(*arguments.optional(2, int(arguments.thread is state.thread)))
+    level = check_small_integer(*arguments.optional(2, int(arguments.thread is state.thread)), state.dialect)
     return paid(state, ("" if text is None else text + "\n") + tracebacks.traceback(state, arguments.thread, level))
 
 
@@ -352,10 +353,10 @@ def getuservalue(value: Value = None) -> Value:
 
 
 @library.function
-def setuservalue(userdata: Value = ABSENT, value: Value = ABSENT) -> Value:
+def setuservalue(dialect: Dialect, userdata: Value = ABSENT, value: Value = ABSENT) -> Value:
     if type(userdata) is not Userdata:
-        raise wrong_type(userdata, 1, "userdata")
-    userdata.user_value = check_present(value, 2)
+        raise wrong_type(userdata, 1, "userdata", dialect)
+    userdata.user_value = check_present(value, 2, dialect)
     return userdata
 
 
@@ -372,4 +373,4 @@ def debug(state: State) -> Resumable:
             succeeded, *problem = yield PCALL, command
             if succeeded is TRUE:
                 continue
-        files.stderr.write(f"{to_string(problem[0]) or '(null)'}\n")
+        files.stderr.write(f"{to_string(problem[0], state.dialect) or '(null)'}\n")

@@ -84,7 +84,7 @@ def _decode(state: State, content: str, name: str) -> Resumable:
 def _drain_reader(state: State, reader: Value) -> Resumable:
     pieces: list[str] = []
     while (result := first((yield (reader,)))) is not None and result != "":
-        piece = to_string(result)
+        piece = to_string(result, state.dialect)
         if piece is None:
             raise LibraryError("reader function must return a string")
         state.charge(len(piece) // BYTES_PER_STEP, SLOT_SIZE + len(piece))
@@ -101,14 +101,14 @@ _PROTECTED_CALL = hidden_native(base.pcall)
 def load(
     state: State, chunk: Value = ABSENT, name: Value = None, mode: str = "bt", environment: Value = ABSENT
 ) -> Results | Resumable:
-    content = to_string(chunk)
+    content = to_string(chunk, state.dialect)
     if name is None:
         name = "=(load)" if content is None else content
-    name = check_string(name, 2)
+    name = check_string(name, 2, state.dialect)
     if content is not None and _decoder_of(state) is None:
         return with_turns(state, _compile(state, content, name, mode, environment))
     return _load_with_callbacks(
-        state, check_function(chunk, 1) if content is None else content, name, mode, environment
+        state, check_function(chunk, 1, state.dialect) if content is None else content, name, mode, environment
     )
 
 

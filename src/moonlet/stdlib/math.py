@@ -16,6 +16,7 @@ from moonlet.stdlib.requests import LESS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
     from moonlet.runtime.tables.table import Table
 
@@ -47,13 +48,13 @@ def ceil(x: Number) -> Number:
 
 
 @library.function
-def fmod(x: Value = ABSENT, y: Value = ABSENT) -> Number:
+def fmod(dialect: Dialect, x: Value = ABSENT, y: Value = ABSENT) -> Number:
     if type(x) is int and type(y) is int:
         if not y:
             raise ArgumentError(2, "zero")
         return x % abs(y) if x >= 0 else -(-x % abs(y))
-    divisor = check_float(y, 2)  # lua5.3 reports a bad divisor first.
-    return float_remainder(check_float(x, 1), divisor)
+    divisor = check_float(y, 2, dialect)  # lua5.3 reports a bad divisor first.
+    return float_remainder(check_float(x, 1, dialect), divisor)
 
 
 @library.function
@@ -140,8 +141,8 @@ def rad(x: float) -> float:
 
 
 @library.function
-def tointeger(x: Value) -> Value:
-    return to_integer(x)
+def tointeger(dialect: Dialect, x: Value) -> Value:
+    return to_integer(x, dialect)
 
 
 @library.function
@@ -210,9 +211,9 @@ def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = 
         return math.floor(fraction * m) + 1
     if surplus is not ABSENT:
         raise LibraryError("wrong number of arguments")
-    low, high = 1, m if type(m) is int else check_integer(m, 1)
+    low, high = 1, m if type(m) is int else check_integer(m, 1, state.dialect)
     if n is not ABSENT:
-        low, high = high, n if type(n) is int else check_integer(n, 2)
+        low, high = high, n if type(n) is int else check_integer(n, 2, state.dialect)
     if not 0 <= high - low <= MAX_INTEGER:
         raise ArgumentError(1, "interval is empty" if high < low else "interval too large")
     return low + math.floor(fraction * (high - low + 1.0))

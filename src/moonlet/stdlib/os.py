@@ -22,6 +22,7 @@ from moonlet.stdlib.requests import get_field, set_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
 
 library = Library("os")
@@ -84,12 +85,12 @@ def time_(state: State, fields: Table | None = None) -> Results | Resumable:
 
 
 def _time_of(state: State, fields: Table) -> Resumable:
-    second = yield from _integer_field(fields, "sec", 0)
-    minute = yield from _integer_field(fields, "min", 0)
-    hour = yield from _integer_field(fields, "hour", 12)
-    day = yield from _integer_field(fields, "day")
-    month = yield from _integer_field(fields, "month")
-    year = yield from _integer_field(fields, "year")
+    second = yield from _integer_field(state.dialect, fields, "sec", 0)
+    minute = yield from _integer_field(state.dialect, fields, "min", 0)
+    hour = yield from _integer_field(state.dialect, fields, "hour", 12)
+    day = yield from _integer_field(state.dialect, fields, "day")
+    month = yield from _integer_field(state.dialect, fields, "month")
+    year = yield from _integer_field(state.dialect, fields, "year")
     summer_time = yield from get_field(fields, "isdst")
     seconds = join_time(year, month, day, hour, minute, second, -1 if summer_time is None else is_true(summer_time))
     for name, value in _date_fields(split_time(seconds)).items():
@@ -97,13 +98,13 @@ def _time_of(state: State, fields: Table) -> Resumable:
     return seconds
 
 
-def _integer_field(fields: Table, name: str, default: int | None = None) -> Resumable:
+def _integer_field(dialect: Dialect, fields: Table, name: str, default: int | None = None) -> Resumable:
     value = yield from get_field(fields, name)
     if value is None:
         if default is None:
             raise LibraryError(f"field '{name}' missing in date table")
         return default
-    integer = to_integer(value)
+    integer = to_integer(value, dialect)
     if integer is None:
         raise LibraryError(f"field '{name}' is not an integer")
     if abs(integer) > _MAX_DATE_FIELD:
@@ -125,7 +126,7 @@ def execute(command: str | None = None) -> Results:
 
 @library.function
 def exit_(state: State, status: Value = None, close: bool = False) -> Results:
-    code = 0 if status is None or status is TRUE else 1 if status is FALSE else check_integer(status, 1)
+    code = 0 if status is None or status is TRUE else 1 if status is FALSE else check_integer(status, 1, state.dialect)
     files_of(state).flush_all()
     raise Exit(code, close)
 

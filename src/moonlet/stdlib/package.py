@@ -19,6 +19,7 @@ from moonlet.stdlib.requests import get_field, set_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
 
 library = Library("package")
@@ -77,7 +78,7 @@ def _find_loader(state: State, name: str) -> Resumable:
         found, origin = (*spread((yield searcher, name)), None, None)[:2]
         if is_function(found):
             return found, origin
-        if (complaint := to_string(found)) is not None:
+        if (complaint := to_string(found, state.dialect)) is not None:
             complaints.append(complaint)
         position += 1
     _charge_text(state, len(name) + sum(map(len, complaints)))
@@ -111,14 +112,14 @@ def loadlib(path: str, function_name: str) -> Results:
 
 
 def _search(state: State, name: str, path_field: str) -> Resumable:
-    path = to_string((yield from get_field(state.library_data["package"], path_field)))
+    path = to_string((yield from get_field(state.library_data["package"], path_field)), state.dialect)
     if path is None:
         raise LibraryError(f"'package.{path_field}' must be a string")
     return searchpath(state, name, path)
 
 
-def _unloadable(name: str, filename: str, problem: Value) -> LibraryError:
-    cause = to_string(problem) or "the decoder refused it"
+def _unloadable(name: str, filename: str, problem: Value, dialect: Dialect) -> LibraryError:
+    cause = to_string(problem, dialect) or "the decoder refused it"
     return LibraryError(f"error loading module '{name}' from file '{filename}':\n\t{cause}")
 
 
@@ -136,14 +137,14 @@ def _search_lua_file(state: State, name: str) -> Resumable:
         return found[1]
     loaded = yield from loadfile(state, found)
     if type(loaded) is not Closure:
-        raise _unloadable(name, found, loaded[1])
+        raise _unloadable(name, found, loaded[1], state.dialect)
     return loaded, found
 
 
 def _refuse_c_library(state: State, name: str, library_name: str) -> Resumable:
     found = yield from _search(state, library_name, "cpath")
     if type(found) is str:
-        raise _unloadable(name, found, _NO_C_MODULES)
+        raise _unloadable(name, found, _NO_C_MODULES, state.dialect)
     return found[1]
 
 

@@ -46,7 +46,7 @@ def _print_through_tostring(state: State, values: tuple[Value, ...]) -> Resumabl
     tostring = yield INDEX, state.globals, "tostring"
     separator = ""
     for value in values:
-        text = to_string(first((yield tostring, value)))
+        text = to_string(first((yield tostring, value)), state.dialect)
         if text is None:
             raise LibraryError("'tostring' must return a string to 'print'")
         state.charge(len(text) // BYTES_PER_STEP)

@@ -1,7 +1,7 @@
 """Lua's operators for resumable natives, which may not call a metamethod themselves.
 
 value = yield INDEX, table, key
-size = yield from integer_length(value)
+size = yield from integer_length(value, state.dialect)
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from moonlet.dialects import Dialect
     from moonlet.runtime.calls.resumable import Resumable
     from moonlet.runtime.state import Depth, State
     from moonlet.runtime.values import Value
@@ -46,8 +47,8 @@ LENGTH = hidden_native(_length)
 LESS = hidden_native(_less)
 
 
-def integer_length(value: Value) -> Resumable:
-    size = to_integer((yield LENGTH, value))
+def integer_length(value: Value, dialect: Dialect) -> Resumable:
+    size = to_integer((yield LENGTH, value), dialect)
     if size is None:
         raise LibraryError("object length is not an integer")
     return size

@@ -27,6 +27,7 @@ from moonlet.stdlib.requests import INDEX, STORE, integer_length
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import Depth, State
 
 library = Library("table")
@@ -46,7 +47,7 @@ def open_library(state: State) -> Table:
 def _check_table_like(state: State, value: Value, position: int, *events: str) -> None:
     """Anything can stand for a table if it has the metamethods that the function needs."""
     if not isinstance(value, Table) and any(state.metafield(value, event) is None for event in events):
-        raise wrong_type(value, position, "table")
+        raise wrong_type(value, position, "table", state.dialect)
 
 
 def _is_raw(value: Value, event: str) -> bool:
@@ -109,9 +110,9 @@ def _insert_in_array(state: State, t: Table, position: int, value: Value) -> boo
 
 def _insert(state: State, t: Value, arguments: list[Value]) -> Resumable:
     _check_table_like(state, t, 1, _READ, _WRITE, _LENGTH)
-    position = end = wrap((yield from integer_length(t)) + 1)
+    position = end = wrap((yield from integer_length(t, state.dialect)) + 1)
     if len(arguments) == 2:
-        position = check_integer(arguments[0], 2)
+        position = check_integer(arguments[0], 2, state.dialect)
         if not 1 <= position <= end:
             raise ArgumentError(2, "position out of bounds")
         yield from _copy_elements(state, t, range(end - 1, position - 1, -1), t, 1)
@@ -148,8 +149,8 @@ def remove(state: State, t: Value = ABSENT, position: Value = None) -> Results |
 
 def _remove(state: State, t: Value, position: Value) -> Resumable:
     _check_table_like(state, t, 1, _READ, _WRITE, _LENGTH)
-    size = yield from integer_length(t)
-    position = size if position is None else check_integer(position, 2)
+    size = yield from integer_length(t, state.dialect)
+    position = size if position is None else check_integer(position, 2, state.dialect)
     if position != size and not 1 <= position <= wrap(size + 1):
         raise ArgumentError(1, "position out of bounds")
     value = first((yield INDEX, t, position))
@@ -162,7 +163,11 @@ def _remove(state: State, t: Value, position: Value) -> Resumable:
 def move(
     state: State, source: Value = ABSENT, f: Value = ABSENT, e: Value = ABSENT, t: Value = ABSENT, target: Value = None
 ) -> Results | Resumable:
-    low, high, to = check_integer(f, 2), check_integer(e, 3), check_integer(t, 4)
+    low, high, to = (
+        check_integer(f, 2, state.dialect),
+        check_integer(e, 3, state.dialect),
+        check_integer(t, 4, state.dialect),
+    )
     _check_table_like(state, source, 1, _READ)
     target, target_position = (source, 1) if target is None else (target, 5)
     _check_table_like(state, target, target_position, _WRITE)
@@ -216,7 +221,7 @@ def concat(
                 # So few are cheaper to look at than an exception is to raise.
                 for piece in pieces:
                     if type(piece) is not str:
-                        pieces = list(map(to_string, pieces))
+                        pieces = list(map(to_string, pieces, repeat(state.dialect)))
                         break
             try:
                 if state.meter.is_counting or state.memory.is_counting:
@@ -235,10 +240,10 @@ def concat(
 
 def _concat(state: State, t: Value, separator: Value, i: Value, j: Value) -> Resumable:
     _check_table_like(state, t, 1, _READ, _LENGTH)
-    size = yield from integer_length(t)
-    between = "" if separator is None else check_string(separator, 2)
-    low = 1 if i is None else check_integer(i, 3)
-    high = size if j is None else check_integer(j, 4)
+    size = yield from integer_length(t, state.dialect)
+    between = "" if separator is None else check_string(separator, 2, state.dialect)
+    low = 1 if i is None else check_integer(i, 3, state.dialect)
+    high = size if j is None else check_integer(j, 4, state.dialect)
     buffer = Buffer(state)
     if _is_raw(t, _READ):
         for start in range(low, high + 1, _BLOCK):
@@ -252,7 +257,7 @@ def _concat(state: State, t: Value, separator: Value, i: Value, j: Value) -> Res
     else:
         add = buffer.adder()
         for key in range(low, high + 1):
-            piece = _piece(first((yield INDEX, t, key)), key)
+            piece = _piece(first((yield INDEX, t, key)), key, state.dialect)
             add(piece + between if key < high else piece)
     return buffer.finish()
 
@@ -265,11 +270,11 @@ def _pieces_of(state: State, t: Table, low: int, high: int) -> list[str]:
         state.charge(len(values) // _SLOTS_PER_STEP)
         return values
     state.charge(len(values))
-    return list(map(str, values) if kinds <= {str, int} else map(_piece, values, keys))
+    return list(map(str, values) if kinds <= {str, int} else map(_piece, values, keys, repeat(state.dialect)))
 
 
-def _piece(value: Value, key: int) -> str:
-    piece = to_string(value)
+def _piece(value: Value, key: int, dialect: Dialect) -> str:
+    piece = to_string(value, dialect)
     if piece is None:
         raise LibraryError(f"invalid value ({type_name(value)}) at index {key} in table for 'concat'")
     return piece
@@ -299,7 +304,7 @@ def unpack(state: State, t: Value = None, i: int = 1, j: int | None = None) -> R
 
 def _unpack(state: State, t: Value, low: int, high: int | None) -> Resumable:
     if high is None:
-        high = yield from integer_length(t)
+        high = yield from integer_length(t, state.dialect)
     if low > high:
         return ()
     _pay_for_results(state, high - low + 1)
@@ -333,8 +338,9 @@ def sort(depth: Depth, t: Value = ABSENT, comparator: Value = None) -> Results |
 
 
 def _measure_and_sort(depth: Depth, t: Value, comparator: Value) -> Resumable:
-    _check_table_like(depth.state, t, 1, _READ, _WRITE, _LENGTH)
-    size = yield from integer_length(t)
+    state = depth.state
+    _check_table_like(state, t, 1, _READ, _WRITE, _LENGTH)
+    size = yield from integer_length(t, state.dialect)
     yield from _sort_elements(depth, t, size, comparator)
     return ()
 
@@ -348,7 +354,7 @@ def _sort_elements(depth: Depth, t: Value, size: int, comparator: Value) -> Resu
     if size > _LONGEST_SORT:
         raise ArgumentError(1, "array too big")
     if comparator is not None:
-        check_function(comparator, 2)
+        check_function(comparator, 2, depth.state.dialect)
     if not _is_direct(state, t, 1, size):
         return sorting.sort_by_indexing(depth, t, size, comparator)
     if comparator is None and size > sorting.RUN_LENGTH and state.meter.is_counting:

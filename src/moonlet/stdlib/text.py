@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from moonlet.numeric.numerals import format_number
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.values import Boolean, LightUserdata, Value, first, type_name
@@ -10,14 +9,15 @@ from moonlet.stdlib.buffer import paid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.calls.resumable import Resumable
     from moonlet.runtime.state import State
 
 
-def scalar_text(value: Value) -> str | None:
+def scalar_text(value: Value, dialect: Dialect) -> str | None:
     """The text of a number, a boolean or nil. None for any other value."""
     if type(value) is int or type(value) is float:
-        return format_number(value)
+        return dialect.numbers.format(value)
     if value is None:
         return "nil"
     if type(value) is Boolean:
@@ -38,13 +38,13 @@ def plain_text(state: State, value: Value) -> str | None:
         if not has_custom_text(state):
             return value
     elif (type(value) is int or type(value) is float) and "number" not in state.type_metatables:
-        return format_number(value)
+        return state.dialect.numbers.format(value)
     metatable = state.metatable_of(value)
     if metatable is not None and metatable.hash.get("__tostring") is not None:
         return None
     if type(value) is str:
         return value
-    if (text := scalar_text(value)) is not None:
+    if (text := scalar_text(value, state.dialect)) is not None:
         return text
     name = None if metatable is None else metatable.hash.get("__name")
     address = value.address if type(value) is LightUserdata else id(value)
@@ -54,7 +54,7 @@ def plain_text(state: State, value: Value) -> str | None:
 def stringify(state: State, value: Value) -> Resumable:
     text = plain_text(state, value)
     if text is None:
-        text = to_string(first((yield state.metafield(value, "__tostring"), value)))
+        text = to_string(first((yield state.metafield(value, "__tostring"), value)), state.dialect)
         if text is None:
             raise LibraryError("'__tostring' must return a string")
     return text

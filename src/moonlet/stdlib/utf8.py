@@ -66,7 +66,7 @@ def char(state: State, *codes: Value) -> str:
 
 def _checked_character(state: State, value: Value, position: int) -> str:
     state.charge(1)
-    code = check_integer(value, position)
+    code = check_integer(value, position, state.dialect)
     if not 0 <= code <= _MAX_CODE_POINT:
         raise ArgumentError(position, "value out of range")
     return chr(code)
@@ -146,7 +146,7 @@ def offset(state: State, s: str, n: int, i: int | None = None) -> Value:
 
 
 def next_code(state: State, s: str, previous: Value = None) -> Results:
-    position = previous if type(previous) is int else to_integer(previous) or 0
+    position = previous if type(previous) is int else to_integer(previous, state.dialect) or 0
     length = len(s)
     if position <= 0:
         position = 0

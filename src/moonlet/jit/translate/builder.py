@@ -98,6 +98,7 @@ class Builder:
         make_feedback_private(routine)
         self.flow = flow_of(routine)
         self.code = routine.prototype.code
+        self.dialect = routine.prototype.dialect
         self.function = function
         self.varargs = varargs
         self.caller = caller

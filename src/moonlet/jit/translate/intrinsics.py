@@ -103,6 +103,7 @@ def _call_body(site: Site) -> Node | None:
         return None
     operands = [_as_argument(b, argument, kind) for argument, kind in zip(arguments, kinds, strict=False)]
     supplied = {"State": b.emit(ops.STATE), "Depth": b.emit(ops.INNER_DEPTH), "Native": site.callee}
+    supplied["Dialect"] = b.constant(b.dialect)
     operands[:0] = [supplied[kind] for kind in signature.supplied]
     detail = BodyCall(site.builtin.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns])
     return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.callee)

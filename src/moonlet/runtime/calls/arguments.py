@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeAlias
 
+    from moonlet.dialects import Dialect
     from moonlet.runtime.values.natives import Check
 
     Number: TypeAlias = int | float
@@ -22,61 +23,66 @@ else:
 ABSENT: Value = object()
 
 
-def wrong_type(value: Value, position: int, expected: str) -> ArgumentError:
+def wrong_type(value: Value, position: int, expected: str, dialect: Dialect) -> ArgumentError:
     if value is ABSENT:
         return ArgumentError(position, f"{expected} expected, got no value")
-    got = "light userdata" if type(value) is LightUserdata else described_type(value)
+    is_light = type(value) is LightUserdata and dialect.has_type_names
+    got = "light userdata" if is_light else described_type(value, dialect)
     return ArgumentError(position, f"{expected} expected, got {got}")
 
 
-def check_string(value: Value, position: int) -> str:
-    text = to_string(value)
+def check_string(value: Value, position: int, dialect: Dialect) -> str:
+    text = to_string(value, dialect)
     if text is None:
-        raise wrong_type(value, position, "string")
+        raise wrong_type(value, position, "string", dialect)
     return text
 
 
-def check_integer(value: Value, position: int) -> int:
-    integer = to_integer(value)
+def check_integer(value: Value, position: int, dialect: Dialect) -> int:
+    integer = to_integer(value, dialect)
     if integer is None:
-        check_number(value, position)
+        check_number(value, position, dialect)
         raise ArgumentError(position, "number has no integer representation")
     return integer
 
 
-def check_small_integer(value: Value, position: int) -> int:
-    """For a stack level or a variable's index, of which lua5.3 reads only the low 32 bits."""
-    return (check_integer(value, position) + 2**31) % 2**32 - 2**31
+def small_integer(integer: int) -> int:
+    """For a stack level or a variable's index, of which C reads only the low 32 bits."""
+    return (integer + 2**31) % 2**32 - 2**31
 
 
-def check_float(value: Value, position: int) -> float:
-    number = to_number(value)
+def check_small_integer(value: Value, position: int, dialect: Dialect) -> int:
+    return small_integer(check_integer(value, position, dialect))
+
+
+def check_float(value: Value, position: int, dialect: Dialect) -> float:
+    number = to_number(value, dialect)
     if number is None:
-        raise wrong_type(value, position, "number")
+        raise wrong_type(value, position, "number", dialect)
     return float(number)
 
 
-def check_number(value: Value, position: int) -> int | float:
+def check_number(value: Value, position: int, dialect: Dialect) -> int | float:
     """Only a real integer stays one: a string that spells one becomes a float."""
-    return value if type(value) is int else check_float(value, position)
+    return value if type(value) is int else check_float(value, position, dialect)
 
 
-def check_present(value: Value, position: int) -> Value:
+def check_present(value: Value, position: int, dialect: Dialect) -> Value:
     if value is ABSENT:
         raise ArgumentError(position, "value expected")
     return value
 
 
-def check_thread(value: Value, position: int) -> Thread:
+def check_thread(value: Value, position: int, dialect: Dialect) -> Thread:
     if type(value) is not Thread:
         raise ArgumentError(position, "thread expected")
     return value
 
 
 def _instance_check(name: str, *classes: type) -> Check:
-    def check(value: Value, position: int) -> Value:
+    def check(value: Value, position: int, dialect: Dialect) -> Value:
         if not isinstance(value, classes):
-            raise wrong_type(value, position, name)
+            raise wrong_type(value, position, name, dialect)
         return value
 
     return check
@@ -94,5 +100,5 @@ KINDS: dict[str, tuple[tuple[type, ...], Check]] = {
     "Function": ((Closure,), check_function),
     "Thread": ((Thread,), check_thread),
     "Value": ((), check_present),
-    "bool": ((), lambda value, _: value is not ABSENT and is_true(value)),
+    "bool": ((), lambda value, *_: value is not ABSENT and is_true(value)),
 }

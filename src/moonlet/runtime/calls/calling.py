@@ -16,7 +16,7 @@ def call_handler(state: StateView, callee: Value, is_operand: bool = False) -> C
     handler = state.metafield(callee, "__call")
     if type(handler) is Closure or type(handler) is Native:
         return handler
-    message = f"attempt to call a {described_type(callee)} value"
+    message = f"attempt to call a {described_type(callee, state.dialect)} value"
     raise OperandError(message, 0) if is_operand else OperationError(message)
 
 

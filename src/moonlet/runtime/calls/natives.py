@@ -5,7 +5,7 @@ A library function is a Python function whose annotations say what it takes:
     @library.function
     def rep(state: State, s: str, n: int, separator: str = "") -> str: ...
 
-- Leading parameters annotated `State`, `Depth` or `Native` (the function's own value) are supplied.
+- Leading parameters annotated `State`, `Dialect`, `Depth` or `Native` (the function's own value) are supplied.
 - `str`, `int` and `float` coerce as Lua's C API does. `Number` keeps an integer an integer. `Table`,
   `Function` and `Thread` check the type. `Value` takes anything but must be present. `bool` is Lua's truth.
   A library can add kinds of its own.
@@ -20,6 +20,7 @@ From this an entry is generated for each argument count, when that count is firs
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import repeat
 from types import CodeType, FunctionType, GeneratorType
 
 from moonlet.runtime.calls.arguments import ABSENT, KINDS
@@ -39,7 +40,8 @@ if TYPE_CHECKING:
 
 _REQUIRED = object()
 
-_SUPPLIED = {"State": "depth.state", "Depth": "depth", "Native": "native"}
+_DIALECT = "depth.state.dialect"
+_SUPPLIED = {"State": "depth.state", "Dialect": _DIALECT, "Depth": "depth", "Native": "native"}
 
 
 class Signature:
@@ -86,6 +88,7 @@ def _generate_entry(builtin: Builtin, count: int) -> Entry:
         "TRUE": TRUE,
         "FALSE": FALSE,
         "GeneratorType": GeneratorType,
+        "repeat": repeat,
         "run_resumable": run_resumable,
     }
     wanted = list(signature.parameters)
@@ -98,7 +101,7 @@ def _generate_entry(builtin: Builtin, count: int) -> Entry:
         passed.append(_checked_argument(builtin, namespace, kind, default, position, position <= count))
     if signature.rest and count == MANY:
         namespace["check"] = _kind(builtin, signature.rest)[1]
-        checked = f"map(check, rest, range({MANY + 1}, {MANY + 1} + len(rest)))"
+        checked = f"map(check, rest, range({MANY + 1}, {MANY + 1} + len(rest)), repeat({_DIALECT}))"
         passed.append("*rest" if signature.rest == "Value" else f"*{checked}")
     invocation = f"body({', '.join(passed)})"
     if signature.returns == "None":
@@ -133,10 +136,10 @@ def _checked_argument(
     namespace[f"default{position}"] = default
     name = f"a{position}"
     if not given:
-        return f"check{position}(ABSENT, {position})" if default is _REQUIRED else f"default{position}"
+        return f"check{position}(ABSENT, {position}, {_DIALECT})" if default is _REQUIRED else f"default{position}"
     if kind == "Value":
         return name
-    expression = f"check{position}({name}, {position})"
+    expression = f"check{position}({name}, {position}, {_DIALECT})"
     if default is not _REQUIRED:
         expression = f"default{position} if {name} is None else {expression}"
     namespace.update({exact.__name__: exact for exact in classes})
@@ -152,6 +155,14 @@ class Library:
         self.functions: dict[str, Native] = {}
         self._kinds = kinds
         self._read_arguments = read_arguments
+
+    def variant(self, without: str = "") -> Library:
+        """For another dialect: these functions, less those named. Those that it then declares take their places."""
+        variant = Library(self.name, self._kinds, self._read_arguments)
+        variant.functions = self.functions.copy()
+        for name in without.split():
+            del variant.functions[name]
+        return variant
 
     def function(self, body: Body) -> Body:
         """Add `body` under its own name, less any trailing underscore."""

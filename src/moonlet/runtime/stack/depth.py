@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from types import GeneratorType
     from typing import Protocol
 
+    from moonlet.dialects import Dialect
     from moonlet.runtime.limits.memory import Memory
     from moonlet.runtime.limits.meter import Meter
     from moonlet.runtime.tables.table import Table
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     class StateView(Protocol):
         """What the rest of the runtime needs of a state."""
 
+        dialect: Dialect
         meter: Meter
         memory: Memory
         allocate: Callable[[int], None]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from moonlet.bytecode import opcodes
+from moonlet.dialects import Dialect
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Userdata, Value, type_name
 
@@ -34,10 +35,10 @@ EVENTS = {
 }
 
 
-def described_type(value: Value) -> str:
+def described_type(value: Value, dialect: Dialect) -> str:
     """The type as error messages give it: a metatable's `__name`, if there is one."""
     metatable = value.meta if isinstance(value, Table) else value.metatable if type(value) is Userdata else None
-    name = None if metatable is None else metatable.hash.get("__name")
+    name = None if metatable is None or not dialect.has_type_names else metatable.hash.get("__name")
     return name if type(name) is str else type_name(value)
 
 

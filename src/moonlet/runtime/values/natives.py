@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any, TypeAlias
 
+    from moonlet.dialects import Dialect
     from moonlet.runtime.values.results import Results, Value
 
     # Takes the function, a `Depth` and the arguments.
     Entry: TypeAlias = Callable[..., Results]
-    # Given an argument (or ABSENT) and its position, returns what the function receives.
-    Check: TypeAlias = Callable[[Value, int], Any]
+    # Given an argument (or ABSENT), its position and the dialect, returns what the function receives.
+    Check: TypeAlias = Callable[[Value, int, Dialect], Any]
 else:
     Entry = object
 

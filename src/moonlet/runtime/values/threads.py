@@ -43,6 +43,7 @@ class Thread:
     """
 
     __slots__ = (
+        "globals",
         "handlers",
         "height",
         "hook",
@@ -58,6 +59,7 @@ class Thread:
     def __init__(self, top_frame: Frame | None, phase: str = SUSPENDED) -> None:
         self.top_frame = top_frame
         self.phase = phase
+        self.globals: Value = None  # In 5.1 a thread can have its own. Otherwise it has those of the state.
         self.resumer: Thread | None = None
         self.hook: Hook | None = None
         self.hooks_paused = False

@@ -64,7 +64,9 @@ def tmpfile(state: State) -> Results | Resumable:
 
 @library.function
 def close(state: State, file: Value = ABSENT) -> Results:
-    return close_file(state, check_open_file(files_of(state).defaults["output"] if file is ABSENT else file, 1))
+    return close_file(
+        state, check_open_file(files_of(state).defaults["output"] if file is ABSENT else file, 1, state.dialect)
+    )
 
 
 @library.function
@@ -82,8 +84,12 @@ def _open_or_raise(state: State, filename: str, mode: str) -> Resumable:
 
 
 def _change_default(state: State, direction: str, mode: str, target: Value) -> Resumable:
-    filename = to_string(target)
-    file = check_open_file(target, 1) if filename is None else (yield from _open_or_raise(state, filename, mode))
+    filename = to_string(target, state.dialect)
+    file = (
+        check_open_file(target, 1, state.dialect)
+        if filename is None
+        else (yield from _open_or_raise(state, filename, mode))
+    )
     set_default_file(state, direction, file)
     return file
 
@@ -101,9 +107,9 @@ def output(state: State, target: Value = None) -> Results | Resumable:
 @library.function
 def lines(state: State, filename: Value = None, *formats: Value) -> Resumable:
     if filename is None:
-        file = check_open_file(files_of(state).defaults["input"], 1)
+        file = check_open_file(files_of(state).defaults["input"], 1, state.dialect)
     else:
-        file = yield from _open_or_raise(state, check_string(filename, 1), "r")
+        file = yield from _open_or_raise(state, check_string(filename, 1, state.dialect), "r")
     return methods.line_iterator(state, file, formats, closes=filename is not None)
 
 

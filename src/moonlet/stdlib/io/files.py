@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeAlias
 
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
     from moonlet.runtime.tables.table import Table
 
@@ -62,14 +63,14 @@ def is_file(value: Value) -> bool:
     return type(value) is Userdata and isinstance(value.payload, Stream)
 
 
-def check_file(value: Value, position: int) -> Value:
+def check_file(value: Value, position: int, dialect: Dialect) -> Value:
     if not is_file(value):
-        raise wrong_type(value, position, "FILE*")
+        raise wrong_type(value, position, "FILE*", dialect)
     return value
 
 
-def check_open_file(value: Value, position: int) -> Value:
-    if check_file(value, position).payload.is_closed:
+def check_open_file(value: Value, position: int, dialect: Dialect) -> Value:
+    if check_file(value, position, dialect).payload.is_closed:
         raise LibraryError("attempt to use a closed file")
     return value
 

@@ -34,7 +34,11 @@ def write_values(state: State, file: Userdata, values: Sequence[Value], position
                 value = str(value)
             elif type(value) is not str:
                 # Unlike `tostring`, this adds no ".0".
-                value = f"{value:.14g}" if type(value) is float and value == value else check_string(value, position)
+                value = (
+                    f"{value:.14g}"
+                    if type(value) is float and value == value
+                    else check_string(value, position, state.dialect)
+                )
             if state.meter.is_counting:
                 state.charge(1 + len(value) // BYTES_PER_STEP)
             write(value)
@@ -54,7 +58,7 @@ def line_iterator(state: State, file: Userdata, formats: Sequence[Value], closes
 def _next_line(state: State, iterator: Native) -> Results:
     upvalues = iterator.upvalues
     assert upvalues is not None
-    file = check_file(upvalues[0], 1)
+    file = check_file(upvalues[0], 1, state.dialect)
     if file.payload.is_closed:
         raise LibraryError("file is already closed")
     if len(upvalues) == 1:

@@ -132,8 +132,8 @@ def _read_any_number(state: State, stream: Stream) -> int | float | None:
 
 def _read_one(state: State, stream: Stream, form: Value, position: int) -> Value:
     if type(form) is int or type(form) is float:
-        return _read_count(state, stream, check_integer(form, position))
-    letter = check_string(form, position).removeprefix("*")[:1]
+        return _read_count(state, stream, check_integer(form, position, state.dialect))
+    letter = check_string(form, position, state.dialect).removeprefix("*")[:1]
     if letter == "l":
         line = read_line(state, stream)
         return line.removesuffix("\n") if line else None

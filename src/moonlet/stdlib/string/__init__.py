@@ -86,7 +86,7 @@ def char(state: State, *codes: Value) -> str:
 
 def _checked_character(state: State, value: Value, position: int) -> str:
     state.charge(1)
-    code = check_integer(value, position)
+    code = check_integer(value, position, state.dialect)
     if not 0 <= code <= 255:
         raise ArgumentError(position, "value out of range")
     return chr(code)

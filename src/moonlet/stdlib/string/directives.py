@@ -76,11 +76,11 @@ class Directive:
         if len(self.flags) > _MAX_FLAGS:
             raise LibraryError("invalid format (repeated flags)")
         if self.letter in _INTEGER_BASES:
-            return self._integer(check_integer(value, position))
+            return self._integer(check_integer(value, position, state.dialect))
         if self.is_float:
-            return self._float(check_float(value, position))
+            return self._float(check_float(value, position, state.dialect))
         if self.letter == "c":
-            return self._pad("", chr(check_integer(value, position) & 0xFF))
+            return self._pad("", chr(check_integer(value, position, state.dialect) & 0xFF))
         if self.letter == "q":
             return _literal(state, value, position)
         if "0" <= self.letter <= "9":

@@ -238,7 +238,7 @@ class Layout:
 
 def _pack_value(state: State, kind: int, size: int, order: ByteOrder, value: Value, position: int) -> str:
     if kind in (SIGNED, UNSIGNED):
-        number = value if type(value) is int else check_integer(value, position)
+        number = value if type(value) is int else check_integer(value, position, state.dialect)
         try:
             data = (number if kind == SIGNED else number & UNSIGNED_MASK).to_bytes(size, order, signed=kind == SIGNED)
         except OverflowError as error:
@@ -246,8 +246,8 @@ def _pack_value(state: State, kind: int, size: int, order: ByteOrder, value: Val
             raise ArgumentError(position, "integer overflow" if kind == SIGNED else "unsigned overflow") from None
         return data.decode("latin-1")
     if kind == FLOAT:
-        return _pack_float(_FLOAT_FORMATS[size, order], check_float(value, position)).decode("latin-1")
-    string = check_string(value, position)
+        return _pack_float(_FLOAT_FORMATS[size, order], check_float(value, position, state.dialect)).decode("latin-1")
+    string = check_string(value, position, state.dialect)
     if kind == FIXED_STRING:
         if len(string) > size:
             raise ArgumentError(position, "string longer than given size")

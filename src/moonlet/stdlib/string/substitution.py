@@ -20,6 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
     from moonlet.stdlib.string.cache import PayForItem
     from moonlet.stdlib.string.patterns import Pattern
@@ -78,7 +79,7 @@ _templates: dict[str, _Template] = {}
 
 def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | None = None) -> Results | Resumable:
     if type(replacement) is not str and not isinstance(replacement, (Closure, Table, Native)):
-        replacement = to_string(replacement)
+        replacement = to_string(replacement, state.dialect)
         if replacement is None:
             raise ArgumentError(3, "string/function/table expected")
     pattern = patterns.get(text) or load_pattern(state, text)
@@ -217,7 +218,7 @@ def _replace_by_lookup(
                 value = first(value)
                 if value is None or value is FALSE:
                     continue
-                value = _replacement_text(value)
+                value = _replacement_text(value, state.dialect)
             start, end = found.span()
             add(s[copied:start] + value)
             copied = end
@@ -227,8 +228,8 @@ def _replace_by_lookup(
     return buffer.finish(), count
 
 
-def _replacement_text(value: Value) -> str:
-    text = to_string(value)
+def _replacement_text(value: Value, dialect: Dialect) -> str:
+    text = to_string(value, dialect)
     if text is None:
         raise LibraryError(f"invalid replacement value (a {type_name(value)})")
     return text

@@ -1,0 +1,1 @@
+"""The libraries in which Lua 5.1 differs from 5.3. Each module takes the place of the one of its name."""
