@@ -1,0 +1,119 @@
+"""Which other versions of Lua have the syntax or the function that a script failed for want of.
+
+A hint is for whoever runs the script, and never a part of Lua's message. This module gives the facts, and each caller
+adds its own way to choose a version. The commands use it too, so it imports nothing else of `embed`.
+"""
+
+from __future__ import annotations
+
+import re
+from math import inf
+from typing import TYPE_CHECKING, NamedTuple
+
+from moonlet.bytecode.errors import ChunkError
+from moonlet.compiler import compile_source
+from moonlet.dialects import VERSIONS, Dialect, dialect_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from moonlet.bytecode.metering import Charge
+
+_NAMES_BY_VERSIONS = {
+    ("5.1",): """
+        bit gcinfo getfenv loadstring module newproxy setfenv unpack debug.getfenv debug.setfenv
+        math.atan2 math.cosh math.frexp math.ldexp math.log10 math.mod math.pow math.sinh math.tanh
+        package.loaders package.seeall string.gfind table.foreach table.foreachi table.getn table.maxn table.setn
+    """,
+    ("5.3", "5.4"): """
+        rawlen utf8 coroutine.isyieldable debug.getuservalue debug.setuservalue debug.upvalueid debug.upvaluejoin
+        math.maxinteger math.mininteger math.tointeger math.type math.ult package.searchers package.searchpath
+        table.move table.pack table.unpack string.pack string.packsize string.unpack
+    """,
+    ("5.4",): "warn coroutine.close debug.setcstacklimit",
+}
+# The versions that have each library, or member of one, that some other version lacks.
+VERSIONS_WITH = {name: versions for versions, names in _NAMES_BY_VERSIONS.items() for name in names.split()}
+
+_MODULES = ("bit", "utf8")
+# A variable with one of these names is seldom a copy of the library's function.
+_EVERYDAY_WORDS = ("close", "mod", "move", "type")
+
+# Patterns are left as text: `re` compiles them on first use.
+_VARIABLE = r"(global|field|method|local|upvalue) '(\w+)'"
+_MISSING_NAME = (
+    rf"attempt to [a-z ]+ a nil value \({_VARIABLE}\)",
+    rf"attempt to [a-z ]+ {_VARIABLE} \(a nil value\)",
+    r"(module) '(\w+)' not found",
+)
+# A stray `goto` or `break` is reported at the end of its function, with its own line in the text.
+_LINE_OF_JUMP = r"(?:goto|break).*? at line (\d+)"
+
+# These bound the work. Only so much is read, from the start.
+_LONGEST_MESSAGE = 500
+_LONGEST_SOURCE = 1 << 17
+
+
+class Hint(NamedTuple):
+    """`subject` is a name such as "table.unpack", or "this syntax". `versions` have it, and the oldest is first."""
+
+    subject: str
+    versions: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"Lua {' and '.join(self.versions)} {'has' if len(self.versions) == 1 else 'have'} {self.subject}"
+
+
+def function_hint(message: str, dialect: Dialect) -> Hint | None:
+    """For the message of a run-time error. What `dialect` has gets no hint, even if a sandbox leaves it out."""
+    for pattern in _MISSING_NAME:
+        if found := re.search(pattern, message[:_LONGEST_MESSAGE]):
+            for name in _names_meant(found[1], found[2]):
+                if dialect.version not in VERSIONS_WITH[name]:
+                    return Hint(name, VERSIONS_WITH[name])
+    return None
+
+
+def _names_meant(kind: str, word: str) -> Iterator[str]:
+    """A message does not say whose field it was, nor where a variable got its value, as in `local f = table.f`."""
+    for name in VERSIONS_WITH:
+        library, _, member = name.rpartition(".")
+        if member == word and (
+            (kind == "global" and not library)
+            or (kind == "field" and library)
+            or (kind == "method" and library == "string")
+            or (kind == "module" and name in _MODULES)
+            or (kind in ("local", "upvalue") and word not in _EVERYDAY_WORDS)
+        ):
+            yield name
+
+
+def syntax_hint(source: str, dialect: Dialect, charge: Charge | None = None) -> Hint | None:
+    """For a chunk that did not load, given as a Lua string. `charge` is paid for the work, and may raise to stop it.
+
+    The versions named are those that get furthest, so an unrelated mistake on a later line does not hide the hint.
+    """
+    if source.startswith("\x1b"):
+        return None
+    source = source[:_LONGEST_SOURCE]
+    own_line, _ = _first_mistake(source, dialect, charge)
+    if own_line == inf:
+        return None
+    others = [version for version in VERSIONS if version != dialect.version]
+    lines = {version: _first_mistake(source, dialect_of(version), charge)[1] for version in others}
+    furthest = max(lines.values())
+    if furthest <= own_line:
+        return None
+    return Hint("this syntax", tuple(version for version in others if lines[version] == furthest))
+
+
+def _first_mistake(source: str, dialect: Dialect, charge: Charge | None) -> tuple[float, float]:
+    """The line on which it is noticed and the line that it is on. Both are infinite if there is none."""
+    try:
+        compile_source(source, "=", charge, dialect)
+    except ChunkError as problem:
+        message = problem.args[0][:_LONGEST_MESSAGE].partition(" near ")[0]
+        position, jump = re.match(r":(\d+):", message), re.search(_LINE_OF_JUMP, message)
+        noticed = int(position[1]) if position else 0
+        return noticed, int(jump[1]) if jump else noticed
+    return inf, inf
