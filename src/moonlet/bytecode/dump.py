@@ -1,10 +1,11 @@
-"""A prototype as a binary chunk, in the format of `luac` and `string.dump`."""
+"""A prototype as a binary chunk, in the format of its dialect."""
 
 from __future__ import annotations
 
 import struct
 
 from moonlet.bytecode import layout
+from moonlet.bytecode.formats import FORMATS
 from moonlet.bytecode.layout import INT
 from moonlet.bytecode.prototype import MAX_SHORT_STRING, Constant, Prototype
 
@@ -15,8 +16,7 @@ if TYPE_CHECKING:
 
 def dump(prototype: Prototype, strip: bool = False, opcode_numbers: Sequence[int] | None = None) -> bytes:
     """`strip` leaves out names and line numbers. `opcode_numbers` gives what to write for each opcode."""
-    pieces = [field for field, _ in layout.HEADER_FIELDS]
-    pieces.append(bytes([len(prototype.upvalues)]))
+    pieces = [FORMATS[prototype.dialect.version].header, bytes([len(prototype.upvalues)])]
     # A function's children lie between its head and its debug information, so that waits here with them.
     waiting: list[tuple[Prototype, str | None] | bytes] = [(prototype, None)]
     while waiting:

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from moonlet.bytecode import opcodes
 from moonlet.bytecode.opcodes import CONSTANT_BIT
-from moonlet.bytecode.prototype import Constant, Prototype
+from moonlet.bytecode.prototype import Prototype
 from moonlet.bytecode.signatures import CHILD, CONSTANT, OFFSET, SIGNATURES, UPVALUE, VALUE, Role
-from moonlet.numeric.numerals import format_number
 
 _ESCAPES = {code: f"\\{code:03}" for code in range(256) if not 32 <= code < 127} | {
     ord(character): "\\" + letter for character, letter in zip('\a\b\f\n\r\t\v\\"', 'abfnrtv\\"', strict=True)
@@ -60,9 +59,9 @@ def _number(role: Role, value: int) -> int:
 
 def _note(function: Prototype, pc: int, role: Role, value: int) -> str | None:
     if role is CONSTANT:
-        return _constant(function.constants[value])
+        return _constant(function, value)
     if role is VALUE and value >= CONSTANT_BIT:
-        return _constant(function.constants[value - CONSTANT_BIT])
+        return _constant(function, value - CONSTANT_BIT)
     if role is UPVALUE:
         return function.upvalues[value].name or "-"
     if role is CHILD:
@@ -101,8 +100,8 @@ def _heading(function: Prototype) -> Iterator[str]:
 
 def _tables(function: Prototype) -> Iterator[str]:
     yield f"constants ({len(function.constants)}) for {_address(function)}:"
-    for number, constant in enumerate(function.constants, 1):
-        yield f"\t{number}\t{_constant(constant)}"
+    for index in range(len(function.constants)):
+        yield f"\t{index + 1}\t{_constant(function, index)}"
     yield f"locals ({len(function.locals)}) for {_address(function)}:"
     for index, local in enumerate(function.locals):
         yield f"\t{index}\t{local.name}\t{local.start_pc + 1}\t{local.end_pc + 1}"
@@ -111,12 +110,13 @@ def _tables(function: Prototype) -> Iterator[str]:
         yield f"\t{index}\t{upvalue.name or '-'}\t{upvalue.in_register:d}\t{upvalue.index}"
 
 
-def _constant(value: Constant) -> str:
+def _constant(function: Prototype, index: int) -> str:
+    value = function.constants[index]
     if isinstance(value, str):
         return f'"{value.translate(_ESCAPES)}"'
     if isinstance(value, bool):
         return "true" if value else "false"
-    return "nil" if value is None else format_number(value)
+    return "nil" if value is None else function.dialect.numbers.format(value)
 
 
 def _count(number: int, noun: str, mark: str = "") -> str:

@@ -12,6 +12,7 @@ from moonlet.bytecode.dump import dump
 from moonlet.bytecode.errors import ChunkError, binary_chunk_error
 from moonlet.bytecode.metering import BYTES_PER_STEP
 from moonlet.bytecode.undump import undump
+from moonlet.dialects import LUA_53, Dialect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +65,9 @@ def write_chunk(prototype: Prototype, keys: ChunkKeys, strip: bool = False) -> b
     return header + _cipher(keys.key, salt).encrypt(nonce, data, header)
 
 
-def read_chunk(data: bytes, chunk_name: str, keys: ChunkKeys | None, charge: Charge | None = None) -> Prototype:
+def read_chunk(
+    data: bytes, chunk_name: str, keys: ChunkKeys | None, charge: Charge | None = None, dialect: Dialect = LUA_53
+) -> Prototype:
     """The main function of a binary chunk, protected or not."""
     keys = keys or ChunkKeys()
     opcodes_by_number = None
@@ -77,7 +80,7 @@ def read_chunk(data: bytes, chunk_name: str, keys: ChunkKeys | None, charge: Cha
             data, opcodes_by_number = _open_renumbered(data, keys.opcode_key)
     except (_Refusal, ChunkError) as refusal:
         raise binary_chunk_error(chunk_name, str(refusal)) from None
-    return undump(data, chunk_name, charge, opcodes_by_number)
+    return undump(data, chunk_name, charge, opcodes_by_number, dialect)
 
 
 def is_protected(data: bytes) -> bool:

@@ -6,10 +6,12 @@ import struct
 
 from moonlet.bytecode import layout
 from moonlet.bytecode.errors import ChunkError, Inconsistency, binary_chunk_error
+from moonlet.bytecode.formats import FORMATS, describe_foreign_chunk
 from moonlet.bytecode.metering import BYTES_PER_STEP, metered
 from moonlet.bytecode.names import shared_string
 from moonlet.bytecode.prototype import Constant, LocalVariable, Prototype, UpvalueOrigin
 from moonlet.bytecode.verifier import verify
+from moonlet.dialects import LUA_53, Dialect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,31 +28,40 @@ _BYTES_PER_FUNCTION = 512
 
 
 def undump(
-    data: bytes, chunk_name: str, charge: Charge | None = None, opcodes_by_number: Sequence[int] | None = None
+    data: bytes,
+    chunk_name: str,
+    charge: Charge | None = None,
+    opcodes_by_number: Sequence[int] | None = None,
+    dialect: Dialect = LUA_53,
 ) -> Prototype:
     """The chunk's main function, verified, or ChunkError. `opcodes_by_number` undoes a renumbering."""
     try:
-        main = _Reader(data, chunk_name, charge, opcodes_by_number).read_chunk()
+        main = _Reader(data, chunk_name, charge, opcodes_by_number, dialect).read_chunk()
         verify(main, charge)
     except Inconsistency as inconsistency:
-        raise binary_chunk_error(chunk_name, f"inconsistent precompiled chunk ({inconsistency})") from None
+        raise binary_chunk_error(chunk_name, FORMATS[dialect.version].inconsistent.format(inconsistency)) from None
     return main
 
 
 class _Reader:
     def __init__(
-        self, data: bytes, chunk_name: str, charge: Charge | None, opcodes_by_number: Sequence[int] | None
+        self,
+        data: bytes,
+        chunk_name: str,
+        charge: Charge | None,
+        opcodes_by_number: Sequence[int] | None,
+        dialect: Dialect,
     ) -> None:
         self._data = data
         self._position = 0
         self._chunk_name = chunk_name
         self._charge = charge
         self._opcodes_by_number = opcodes_by_number
+        self._dialect = dialect
+        self._format = FORMATS[dialect.version]
 
     def read_chunk(self) -> Prototype:
-        for field, complaint in layout.HEADER_FIELDS:
-            if self._take(len(field)) != field:
-                raise self._error(complaint)
+        self._header()
         upvalue_count = self._byte()
         main = self._head(None)
         unfinished = [(main, self._count())]  # Each with the number of children that it is to have.
@@ -69,11 +80,18 @@ class _Reader:
             raise Inconsistency("the header and the main function disagree on the number of upvalues")
         return main
 
+    def _header(self) -> None:
+        if explanation := describe_foreign_chunk(self._data, self._dialect):
+            raise ChunkError(f"{self._error(self._format.foreign)}: {explanation}")
+        for field, complaint in self._format.fields:
+            if self._take(len(field)) != field:
+                raise self._error(complaint)
+
     def _head(self, enclosing_source: str | None) -> Prototype:
         if self._charge:
             self._charge(_STEPS_PER_ITEM, _BYTES_PER_FUNCTION)
         source = self._optional_string()
-        function = Prototype(enclosing_source if source is None else source, self._int())
+        function = Prototype(enclosing_source if source is None else source, self._int(), self._dialect)
         function.last_line = self._int()
         function.parameter_count = self._byte()
         function.is_vararg = bool(self._byte())
@@ -138,7 +156,7 @@ class _Reader:
         if count < 0:
             raise Inconsistency("a count is negative")
         if count > len(self._data) - self._position:
-            raise self._error("truncated")
+            raise self._error(self._format.truncated)
         if self._charge:
             self._charge(count // _WORDS_PER_STEP, count * _BYTES_PER_ITEM)
         return count
@@ -153,8 +171,8 @@ class _Reader:
         start = self._position
         self._position += size
         if self._position > len(self._data):
-            raise self._error("truncated")
+            raise self._error(self._format.truncated)
         return self._data[start : self._position]
 
     def _error(self, complaint: str) -> ChunkError:
-        return binary_chunk_error(self._chunk_name, f"{complaint} precompiled chunk")
+        return binary_chunk_error(self._chunk_name, self._format.frame.format(complaint))

@@ -1,4 +1,4 @@
-"""`moonletc`: the compiler's command line, which is luac's with two flags for protected chunks."""
+"""`moonletc`: the compiler's command line, which is luac's with flags for the version and for protected chunks."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from moonlet.cli.console import complain
 from moonlet.cli.keys import read_keys
 from moonlet.compiler import compile_source
 from moonlet.compiler.loader import load_chunk, strip_file_prefix
+from moonlet.dialects import LUA_53, VERSIONS, Dialect, dialect_of
 
 _DEFAULT_OUTPUT = "luac.out"
 _STDIN, _STDOUT = 0, 1
@@ -30,6 +31,7 @@ Available options are:
   -p       parse only
   -s       strip debug information
   -v       show version information
+  --lua-version v   compile Lua 5.1, 5.3 (the default) or 5.4
   --key-file file   encrypt with the key that is the content of 'file'
   --opcode-key key  renumber the opcodes according to 'key'
   --help   show this text
@@ -46,8 +48,11 @@ class _Options:
 
     def __init__(self, arguments: list[str]) -> None:
         self.listings = 0
+        self.dialect = LUA_53
         self.output = _DEFAULT_OUTPUT
         self.parse_only = self.strip = self.show_version = self.show_help = False
+        # Whether an option was given that has no point without input.
+        self.asks_for_output = False
         self.key_file: str | None = None
         self.opcode_key: str | None = None
         self.inputs = list(arguments)
@@ -62,6 +67,7 @@ class _Options:
 
     def _take(self, option: str) -> None:
         name, equals, attached = option.partition("=")
+        self.asks_for_output |= name not in ("-v", "--lua-version")
         if option == "-l":
             self.listings += 1
         elif option == "-p":
@@ -74,6 +80,11 @@ class _Options:
             self.show_help = True
         elif option == "-o":
             self.output = self.inputs.pop(0) if self.inputs[:1] == ["-"] else self._argument(option, None)
+        elif name == "--lua-version":
+            version = self._argument(name, attached if equals else None)
+            if version not in VERSIONS:
+                raise _usage_failure(f"'{name}' needs 5.1, 5.3 or 5.4, not '{_lua_string(version)}'")
+            self.dialect = dialect_of(version)
         elif name == "--key-file":
             self.key_file = _lua_string(self._argument(name, attached if equals else None))
         elif name == "--opcode-key":
@@ -113,13 +124,13 @@ def _run(arguments: list[str]) -> None:
         _print([_USAGE])
         return
     if options.show_version:
-        _print([f"Moonlet {__version__} (Lua 5.3)"])
-        if set(arguments) <= {"-v", "--"}:
+        _print([f"Moonlet {__version__} (Lua {options.dialect.version})"])
+        if not (options.inputs or options.asks_for_output):
             return
     if not options.inputs:
         raise _usage_failure("no input files given")
     keys = _read_keys(options)
-    chunks = [_load(path, keys) for path in options.inputs]
+    chunks = [_load(path, keys, options.dialect) for path in options.inputs]
     chunk = chunks[0] if len(chunks) == 1 else _combine(chunks)
     if options.listings:
         _print(list_chunk(chunk, full=options.listings > 1))
@@ -136,14 +147,14 @@ def _read_keys(options: _Options) -> ChunkKeys:
         raise _Failure(str(error)) from None
 
 
-def _load(path: str, keys: ChunkKeys) -> Prototype:
+def _load(path: str, keys: ChunkKeys, dialect: Dialect) -> Prototype:
     chunk_name = "=stdin" if path == "-" else "@" + _lua_string(path)
-    return load_chunk(strip_file_prefix(_read(path)), chunk_name, keys=keys)
+    return load_chunk(strip_file_prefix(_read(path)), chunk_name, keys=keys, dialect=dialect)
 
 
 def _combine(chunks: list[Prototype]) -> Prototype:
-    """A main function that runs each chunk in turn, and lends them its _ENV."""
-    combined = compile_source("(function() end)();" * len(chunks), "=(luac)")
+    """A main function that runs each chunk in turn, and lends them its environment."""
+    combined = compile_source("(function() end)();" * len(chunks), "=(luac)", dialect=chunks[0].dialect)
     combined.children = chunks
     for chunk in chunks:
         if chunk.upvalues:

@@ -48,7 +48,7 @@ def load_in_stages(
             return (yield from compile_in_stages(content, chunk_name, charge, dialect))
         from moonlet.bytecode.protection import read_chunk
 
-        return read_chunk(content.encode("latin-1"), chunk_name, keys, charge)
+        return read_chunk(content.encode("latin-1"), chunk_name, keys, charge, dialect)
     except ChunkError:
         from moonlet.bytecode.protection import has_damaged_marker
 
