@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 
 library = Library("math")
 
-_CONSTANTS = {"pi": math.pi, "huge": math.inf, "maxinteger": MAX_INTEGER, "mininteger": MIN_INTEGER}
+CONSTANTS = {"pi": math.pi, "huge": math.inf, "maxinteger": MAX_INTEGER, "mininteger": MIN_INTEGER}
 _NUMBERS = frozenset((int, float))
-_WORD_MASK = 2**32 - 1
-_SEEDING_STEPS = 100
+WORD_MASK = 2**32 - 1
+SEEDING_STEPS = 100
 
 
 def open_library(state: State) -> Table:
-    return state.new_record(library.functions | _CONSTANTS)
+    return state.new_record(library.functions | CONSTANTS)
 
 
 @library.intrinsic(Intrinsic.ABSOLUTE)
@@ -185,29 +185,29 @@ def _extreme_by_operator(values: tuple[Value, ...], greatest: bool) -> Resumable
     return best
 
 
-def _seed_generator(state: State, seed: int) -> deque[int]:
+def seed_generator(state: State, seed: int) -> deque[int]:
     """Start the generator behind `random()` on Linux: each word is the sum of those 3 and 31 places before it."""
     word = (seed + 2**31) % 2**32 - 2**31 or 1
-    words = deque([word & _WORD_MASK], maxlen=31)
+    words = deque([word & WORD_MASK], maxlen=31)
     for _ in range(30):
         word = word * 16807 % (2**31 - 1)
         words.append(word)
     words.rotate(-3)
     for _ in range(310):
-        words.append((words[0] + words[28]) & _WORD_MASK)
+        words.append((words[0] + words[28]) & WORD_MASK)
     state.library_data["math"] = words
     return words
 
 
 @library.function
 def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
-    words = state.library_data.get("math") or _seed_generator(state, 1)
-    word: int = (words[0] + words[28]) & _WORD_MASK
+    words = state.library_data.get("math") or seed_generator(state, 1)
+    word: int = (words[0] + words[28]) & WORD_MASK
     words.append(word)
     fraction = (word >> 1) * 2.0**-31
     if m is ABSENT:
         return fraction
-    if n is ABSENT and type(m) is int and 0 < m <= _WORD_MASK:
+    if n is ABSENT and type(m) is int and 0 < m <= WORD_MASK:
         return math.floor(fraction * m) + 1
     if surplus is not ABSENT:
         raise LibraryError("wrong number of arguments")
@@ -221,6 +221,6 @@ def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = 
 
 @library.function
 def randomseed(state: State, x: float) -> None:
-    state.charge(_SEEDING_STEPS)
-    _seed_generator(state, int(x) if abs(x) < 2.0**63 else 0)
+    state.charge(SEEDING_STEPS)
+    seed_generator(state, int(x) if abs(x) < 2.0**63 else 0)
     random(state)  # lua5.3 discards the first number.

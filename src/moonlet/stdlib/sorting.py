@@ -4,6 +4,9 @@ Scripts depend on where an unstable sort leaves equal elements, so this makes th
 as lua5.3. That is, until a partition is lopsided: from there lua5.3 picks pivots by the clock, no order is
 to be matched, and heapsort keeps the time within n log n whatever the input.
 
+lua5.1 sorts in the same way, but always takes the middle pivot, and notices an invalid order only once it has compared
+an element outside the range. A sort does as it does when it is given `unbounded`, a view of the whole table.
+
 The sorts are generators that yield each comparison as a call. Elements are numbered from 1.
 """
 
@@ -11,6 +14,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from itertools import compress, pairwise
+from math import copysign
 from operator import eq, ne
 
 from moonlet.runtime.calls.resumable import Resumable
@@ -22,13 +26,20 @@ from moonlet.stdlib.requests import INDEX, LESS, STORE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Protocol
 
     from moonlet.runtime.state import Depth, State
+
+    class Elements(Protocol):
+        def __getitem__(self, key: int, /) -> Value: ...
+
+        def __setitem__(self, key: int, value: Value, /) -> None: ...
+
 
 _LOPSIDED = 128
 _COMPARISONS_PER_STEP = 4
 # What `list.sort` is given at once, and the longest strings it compares, where the clock is being watched.
-RUN_LENGTH = 1 << 13
+_RUN_LENGTH = 1 << 13
 _LONGEST_STRING = 1 << 10
 _RUNS_PER_MERGE = 16
 
@@ -41,7 +52,19 @@ def _invalid_order() -> LibraryError:
     return LibraryError("invalid order function for sorting")
 
 
-def quicksort(depth: Depth, items: list[Value] | _DeferredElements, size: int, comparator: Value) -> Resumable:
+def sort_array(
+    depth: Depth, array: list[Value], size: int, comparator: Value, unbounded: Elements | None = None
+) -> Results | Resumable:
+    if comparator is None and size > _RUN_LENGTH and depth.state.meter.is_counting:
+        return _sort_in_runs(depth, array, size, unbounded)
+    if comparator is None and _sort_naturally(depth.state, array, size):
+        return ()
+    return quicksort(depth, array, size, comparator, unbounded)
+
+
+def quicksort(
+    depth: Depth, items: Elements, size: int, comparator: Value, unbounded: Elements | None = None
+) -> Resumable:
     """One long function, because a nested generator would be resumed through this one at every comparison.
 
     The partition's loops call the comparator themselves, at half the cost, and yield only what unwinds from it.
@@ -54,7 +77,7 @@ def quicksort(depth: Depth, items: list[Value] | _DeferredElements, size: int, c
     try:
         while pending:
             low, high, is_suspect = pending.pop()
-            if is_suspect:
+            if is_suspect and unbounded is None:
                 yield from _heapsort(items, low, high, less)
                 continue
 
@@ -93,8 +116,10 @@ def quicksort(depth: Depth, items: list[Value] | _DeferredElements, size: int, c
                 except Unwind as signal:
                     verdict = yield signal
                 if verdict is TRUE or (verdict is not FALSE and _holds(verdict)):
-                    if rising == parked:
-                        raise _invalid_order()
+                    if rising >= parked:
+                        if unbounded is None or rising > high:
+                            raise _invalid_order()
+                        items = unbounded
                     continue
                 while True:
                     falling -= 1
@@ -111,7 +136,9 @@ def quicksort(depth: Depth, items: list[Value] | _DeferredElements, size: int, c
                     if verdict is FALSE or not (verdict is TRUE or _holds(verdict)):
                         break
                     if falling < rising:
-                        raise _invalid_order()
+                        if unbounded is None or falling < low:
+                            raise _invalid_order()
+                        items = unbounded
                 if falling < rising:
                     break
                 items[rising], items[falling] = right, left
@@ -135,7 +162,7 @@ def quicksort(depth: Depth, items: list[Value] | _DeferredElements, size: int, c
     return ()
 
 
-def _heapsort(items: list[Value] | _DeferredElements, low: int, high: int, less: Value) -> Resumable:
+def _heapsort(items: Elements, low: int, high: int, less: Value) -> Resumable:
     unheaped = (low + high + 1) // 2
     while high > low:
         if unheaped > low:
@@ -193,23 +220,23 @@ def sort_by_indexing(depth: Depth, table: Value, size: int, comparator: Value) -
     return ()
 
 
-def sort_naturally(state: State, array: list[Value], size: int) -> bool:
+def _sort_naturally(state: State, array: list[Value], size: int) -> bool:
     """Sort with `list.sort`, unless the result could differ from lua5.3's. Returns whether it did."""
     values = array[1 : size + 1]
     kinds = _sort_run(state, values, size)
-    if not kinds or (float in kinds and _has_distinguishable_ties(values)):
+    if not kinds or (float in kinds and _has_distinguishable_ties(state, values)):
         return False
     array[1 : size + 1] = values
     return True
 
 
-def sort_in_runs(depth: Depth, array: list[Value], size: int) -> Resumable:
-    """`sort_naturally`, or else `quicksort`, for an array so long that the work must be able to pause."""
+def _sort_in_runs(depth: Depth, array: list[Value], size: int, unbounded: Elements | None) -> Resumable:
+    """`_sort_naturally`, or else `quicksort`, for an array so long that the work must be able to pause."""
     depth.state.charge(size // _COMPARISONS_PER_STEP)
     values = yield from _merge_sorted(depth.state, array[1 : size + 1])
     # Another call may have taken elements out during a pause.
     if values is None or len(array) <= size:
-        return (yield from quicksort(depth, array, size, None))
+        return (yield from quicksort(depth, array, size, None, unbounded))
     array[1 : size + 1] = values
     return ()
 
@@ -220,8 +247,8 @@ def _merge_sorted(state: State, values: list[Value]) -> Resumable:
     kinds: set[type] = set()
     runs = []
     while values:
-        run = values[-RUN_LENGTH:]
-        del values[-RUN_LENGTH:]
+        run = values[-_RUN_LENGTH:]
+        del values[-_RUN_LENGTH:]
         kinds_in_run = _sort_run(state, run, size)
         kinds |= kinds_in_run
         if not kinds_in_run or (str in kinds and len(kinds) > 1):
@@ -235,8 +262,8 @@ def _merge_sorted(state: State, values: list[Value]) -> Resumable:
             yield from _chance_to_pause(state)
         runs = [*runs[_RUNS_PER_MERGE:], merged]
     if float in kinds:
-        for start in range(0, size, RUN_LENGTH):
-            if _has_distinguishable_ties(runs[0][start : start + RUN_LENGTH + 1]):
+        for start in range(0, size, _RUN_LENGTH):
+            if _has_distinguishable_ties(state, runs[0][start : start + _RUN_LENGTH + 1]):
                 return None
             yield from _chance_to_pause(state)
     return runs[0]
@@ -264,8 +291,8 @@ def _sort_run(state: State, run: list[Value], size: int) -> set[type]:
 
 
 def _merged_pieces(runs: list[list[Value]]) -> Iterator[list[Value]]:
-    """The values of sorted runs, in order, about `RUN_LENGTH` at a time."""
-    stride = RUN_LENGTH // len(runs) + 1
+    """The values of sorted runs, in order, about `_RUN_LENGTH` at a time."""
+    stride = _RUN_LENGTH // len(runs) + 1
     starts = [0] * len(runs)
     while stops := {i: min(starts[i] + stride, len(run)) for i, run in enumerate(runs) if starts[i] < len(run)}:
         # Nothing beyond the stops is less than this.
@@ -279,7 +306,10 @@ def _merged_pieces(runs: list[list[Value]]) -> Iterator[list[Value]]:
         yield piece
 
 
-def _has_distinguishable_ties(numbers: list[Value]) -> bool:
+def _has_distinguishable_ties(state: State, numbers: list[Value]) -> bool:
     """1 and 1.0 are equal, as are 0.0 and -0.0, yet a script can tell which came first."""
     ties = compress(pairwise(numbers), map(eq, numbers, numbers[1:]))
-    return any(type(a) is not type(b) or (not a and str(a) != str(b)) for a, b in ties)
+    has_integers = state.dialect.has_integers
+    return any(
+        (has_integers and type(a) is not type(b)) or (not a and copysign(1, a) != copysign(1, b)) for a, b in ties
+    )

@@ -1,0 +1,80 @@
+"""Lua 5.4's `math` library: 5.3's, with the xoshiro256** generator."""
+
+from __future__ import annotations
+
+import os
+
+from moonlet.numeric.arithmetic import UNSIGNED_MASK, wrap
+from moonlet.runtime.calls.arguments import ABSENT, Number, check_integer
+from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.values import Results, Value
+from moonlet.stdlib import math as common
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+    from moonlet.runtime.tables.table import Table
+
+library = common.library.variant()
+
+_DISCARDED_AFTER_SEEDING = 16
+
+
+def open_library(state: State) -> Table:
+    return state.new_record(library.functions | common.CONSTANTS)
+
+
+def _draw(words: list[int]) -> int:
+    """Advance the generator's four words, and give 64 random bits."""
+    a, b, c, d = words
+    c ^= a
+    d ^= b
+    words[:] = a ^ d, b ^ c, c ^ (b << 17 & UNSIGNED_MASK), (d << 45 & UNSIGNED_MASK) | d >> 19
+    b = b * 5 & UNSIGNED_MASK
+    return (b << 7 | b >> 57) * 9 & UNSIGNED_MASK
+
+
+def _seed_generator(state: State, x: int, y: int) -> list[int]:
+    words = state.library_data["math"] = [x & UNSIGNED_MASK, 0xFF, y & UNSIGNED_MASK, 0]
+    for _ in range(_DISCARDED_AFTER_SEEDING):
+        _draw(words)
+    return words
+
+
+def _arbitrary_seed() -> tuple[int, int]:
+    """lua5.4 takes the time and an address, which a script in a sandbox should not learn."""
+    return int.from_bytes(os.urandom(8), signed=True), int.from_bytes(os.urandom(8), signed=True)
+
+
+@library.function
+def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
+    words = state.library_data.get("math") or _seed_generator(state, *_arbitrary_seed())
+    bits = _draw(words)
+    if m is ABSENT:
+        return (bits >> 11) * 2.0**-53
+    if surplus is not ABSENT:
+        raise LibraryError("wrong number of arguments")
+    low, high = 1, m if type(m) is int else check_integer(m, 1, state.dialect)
+    if n is not ABSENT:
+        low, high = high, n if type(n) is int else check_integer(n, 2, state.dialect)
+    elif not high:
+        return wrap(bits)
+    span = high - low
+    if span < 0:
+        raise ArgumentError(1, "interval is empty")
+    # Drawing again, unlike taking a remainder, favours no part of the interval.
+    mask = (1 << span.bit_length()) - 1
+    while (offset := bits & mask) > span:
+        bits = _draw(words)
+    return low + offset
+
+
+@library.function
+def randomseed(state: State, x: Value = ABSENT, y: Value = None) -> Results:
+    if x is ABSENT:
+        seed = _arbitrary_seed()
+    else:
+        seed = check_integer(x, 1, state.dialect), 0 if y is None else check_integer(y, 2, state.dialect)
+    state.charge(_DISCARDED_AFTER_SEEDING)
+    _seed_generator(state, *seed)
+    return seed
