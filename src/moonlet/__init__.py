@@ -1,4 +1,4 @@
-"""Lua 5.3, written in Python. `Lua` is the way in; docs/embedding.md is the guide."""
+"""Lua 5.1, 5.3 and 5.4, written in Python. `Lua` is the way in; docs/embedding.md is the guide."""
 
 __version__ = "0.1.0"
 

@@ -46,7 +46,7 @@ def _read(native: Native, depth: Depth, subject: Value, key: Value) -> Results:
         return _read_through_code(guest, depth, key) if access is False else access
     try:
         value = getattr(guest.target, key)
-        if type(value) is float or (type(value) is int and value.bit_length() < 64):
+        if type(value) is float or (type(value) is int and value.bit_length() < guest.host.plain_bits):
             return value
         return guest.converter.to_lua(value)
     except Exception as error:

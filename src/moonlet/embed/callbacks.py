@@ -49,7 +49,7 @@ class Guest:
                 raise
         if type(returned) is bool:
             return TRUE if returned else FALSE
-        size = plain_size(returned)
+        size = plain_size(returned, host.plain_bits)
         if size is not None:
             host.state.memory.credit -= size
             return returned

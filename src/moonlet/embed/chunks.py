@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, NoReturn, final
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.loader import load_chunk
-from moonlet.dialects import LUA_53
+from moonlet.dialects import LUA_53, Dialect, dialect_of
 from moonlet.embed.errors import LuaSyntaxError
+from moonlet.embed.hints import syntax_hint
 from moonlet.embed.tracebacks import hiding_own_frames
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
 
@@ -30,31 +31,34 @@ def check_source(source: object) -> None:
 
 @final
 class Chunk:
-    """Source that has been compiled, for `execute` and `load` in any state. `moonlet.compile` makes one."""
+    """Source that has been compiled, for `execute` and `load` in any state of its version. `compile` makes one."""
 
-    __slots__ = ("_key", "_shared", "name", "source")
+    __slots__ = ("_key", "_shared", "name", "source", "version")
     __module__ = "moonlet"
     source: str | bytes
     name: str | None
+    version: str
     # The source and the name as Lua strings, which is how a state with the default encoding would see them.
     _key: tuple[str, str]
     _shared: SharedChunk
 
-    def __new__(cls, source: str | bytes, name: str | None = None) -> Chunk:
+    def __new__(cls, source: str | bytes, name: str | None = None, version: str = "5.3") -> Chunk:
         check_source(source)
+        dialect = dialect_of(version)
         data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
         content = data.decode("latin-1")
         chunk_name = chunk_name_for(name).encode("utf-8", "backslashreplace").decode("latin-1")
-        shared = CODE_CACHE.find(content, chunk_name, LUA_53)
+        shared = CODE_CACHE.find(content, chunk_name, dialect)
         if shared is None:
             bill = Bill(None)
             try:
-                prototype = load_chunk(data, chunk_name, "t", charge=bill.charge)
+                prototype = load_chunk(data, chunk_name, "t", charge=bill.charge, dialect=dialect)
             except ChunkError as problem:
-                raise LuaSyntaxError(problem.args[0].encode("latin-1").decode("utf-8", "backslashreplace")) from None
+                raise _syntax_error(problem.args[0], content, dialect) from None
             CODE_CACHE.add(content, chunk_name, shared := SharedChunk(prototype, bill, content))
         chunk = super().__new__(cls)
-        for field, value in {"source": source, "name": name, "_key": (content, chunk_name), "_shared": shared}.items():
+        fields = {"source": source, "name": name, "version": version, "_key": (content, chunk_name), "_shared": shared}
+        for field, value in fields.items():
             object.__setattr__(chunk, field, value)
         return chunk
 
@@ -67,23 +71,32 @@ class Chunk:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Chunk):
             return NotImplemented
-        return self._key == other._key and isinstance(self.source, str) == isinstance(other.source, str)
+        is_same_kind = self.version == other.version and isinstance(self.source, str) == isinstance(other.source, str)
+        return is_same_kind and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._key)
+        return hash((self._key, self.version))
 
     def __repr__(self) -> str:
-        return f"<Lua chunk {chunk_name_for(self.name)[1:]!r}>"
+        language = "Lua" if self.version == LUA_53.version else f"Lua {self.version}"
+        return f"<{language} chunk {chunk_name_for(self.name)[1:]!r}>"
 
     def __reduce__(self) -> tuple[Callable[..., Chunk], tuple[Any, ...]]:
-        """As its source, so that a pickle holds no bytecode to trust, and opens in any later version."""
-        return Chunk, (self.source, self.name)
+        """As its source, so that a pickle holds no bytecode to trust, and opens in any later release."""
+        return Chunk, (self.source, self.name, self.version)
+
+
+def _syntax_error(message: str, source: str, dialect: Dialect) -> LuaSyntaxError:
+    error = LuaSyntaxError(message.encode("latin-1").decode("utf-8", "backslashreplace"))
+    if (hint := syntax_hint(source, dialect)) is not None:
+        error.add_note(hint.worded(dialect, f'version="{hint.versions[0]}"'))
+    return error
 
 
 @hiding_own_frames
-def compile(source: str | bytes, *, name: str | None = None) -> Chunk:
-    """Compile source for any state, or raise `LuaSyntaxError`. Messages and tracebacks show `name` as its file."""
-    return Chunk(source, name)
+def compile(source: str | bytes, *, name: str | None = None, version: str = "5.3") -> Chunk:
+    """Compile source for any state of that `version`, or raise `LuaSyntaxError`. Messages show `name` as its file."""
+    return Chunk(source, name, version)
 
 
 def set_cache_size(size: int) -> int:

@@ -10,7 +10,8 @@ from moonlet.embed.callbacks import Guest
 from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.host import Handle
 from moonlet.embed.objects import Guests
-from moonlet.embed.plain import plain_size
+from moonlet.embed.plain import plain_size, whole_as_int
+from moonlet.numeric import doubles
 from moonlet.numeric.arithmetic import MIN_INTEGER
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
 from moonlet.runtime.tables.access import raw_set
@@ -41,6 +42,7 @@ class Conversion:
                 f"the encoding must agree with ASCII, with no byte order mark or shift state, and {encoding} does not"
             )
         self.plain_text: type | None = None if encoding is None else str
+        self._plain_bits, self._plain_float = host.plain_bits, host.plain_float
         self.guests = Guests(host)
         # The `plain_size` of the keys met so far. Records repeat theirs, and a look here is quicker than a call.
         self._key_sizes: dict[str, int] = {}
@@ -63,7 +65,7 @@ class Conversion:
 
     def to_python(self, value: Value) -> Any:
         kind = type(value)
-        if kind is int or kind is float or value is None:
+        if kind is int or kind is self._plain_float or value is None:
             return value
         if kind is Boolean:
             return value is TRUE
@@ -77,6 +79,8 @@ class Conversion:
             return data.decode(self.encoding, "surrogateescape") if self.plain_text else data
         if isinstance(value, Table):
             return handles.Table(self._host, value)
+        if kind is float:
+            return whole_as_int(value)
         if kind is Closure:
             return handles.Function(self._host, value)
         if kind is Thread:
@@ -97,7 +101,7 @@ class Conversion:
             batch = arguments[start : start + _ENTRIES_PER_PAYMENT]
             self._state.charge(len(batch))
             for value in batch:
-                if type(value) is int or type(value) is float:
+                if type(value) is int or type(value) is self._plain_float:
                     converted.append(value)
                     continue
                 if id(value) not in copies:
@@ -111,7 +115,7 @@ class Conversion:
         if 1 < len(results) <= _FREE_VALUES:
             for value in results:
                 kind = type(value)
-                if not (kind is int or kind is float or (kind is self.plain_text and value.isascii())):
+                if not (kind is int or kind is self._plain_float or (kind is self.plain_text and value.isascii())):
                     break
             else:
                 return results
@@ -120,7 +124,7 @@ class Conversion:
         return self.to_python(results[0]) if results else None
 
     def to_lua(self, value: Any) -> Value:
-        if (size := plain_size(value)) is not None:
+        if (size := plain_size(value, self._plain_bits)) is not None:
             self._state.memory.credit -= size
             return value
         return self.arguments_to_lua((value,))[0] if self._is_container(value) else self._single_value(value)
@@ -140,7 +144,7 @@ class Conversion:
     def _copy(self, arguments: Sequence[Any], tables: dict[int, Table]) -> list[Value]:
         """One loop, because records are what most hosts pass on every call."""
         state = self._state
-        make_table, key_sizes = state.make_table, self._key_sizes
+        make_table, key_sizes, plain_bits = state.make_table, self._key_sizes, self._plain_bits
         converted: list[Value] = [None] * (len(arguments) + 1)
         # It grows as containers are met, and keeps them alive so that their ids stay theirs.
         queue: list[tuple[Any, Any]] = [(arguments, None)]
@@ -159,7 +163,7 @@ class Conversion:
             for key, value in source.items() if is_record else enumerate(source, 1):
                 if value is None:
                     continue
-                if type(value) is not dict and (size := plain_size(value)) is not None:
+                if type(value) is not dict and (size := plain_size(value, plain_bits)) is not None:
                     if size:
                         plain_bytes += size
                 elif type(value) is dict or type(value) is list or self._is_container(value):
@@ -186,7 +190,7 @@ class Conversion:
         return converted
 
     def _remember(self, key: str) -> int | None:
-        size = plain_size(key)
+        size = plain_size(key, self._plain_bits)
         if size is not None:
             if len(self._key_sizes) == _KEYS_REMEMBERED:
                 self._key_sizes.clear()
@@ -207,9 +211,7 @@ class Conversion:
         if kind is bool:
             return TRUE if value else FALSE
         if kind is int:
-            if value != MIN_INTEGER:  # The one that fits although it has 64 bits.
-                raise OverflowError("int does not fit in Lua's 64-bit integers")
-            return value
+            return self._large_integer(value)
         if kind is str or kind is bytes or kind is bytearray:
             return self._string(value)
         if isinstance(value, Handle):
@@ -227,6 +229,13 @@ class Conversion:
             if isinstance(value, (str, bytes, bytearray)):
                 return self._string(self.to_bytes(value))
         return self.guests.value_for(value)
+
+    def _large_integer(self, integer: int) -> int | float:
+        if not self._state.dialect.has_integers:
+            return doubles.narrow(float(integer))
+        if integer != MIN_INTEGER:  # The one that fits although it has 64 bits.
+            raise OverflowError("int does not fit in Lua's 64-bit integers")
+        return integer
 
     def _string(self, text: str | bytes | bytearray) -> str:
         if type(text) is not str or not text.isascii():

@@ -59,6 +59,7 @@ class _Copier:
         self._copies: dict[int, Any] = {}
         self._unfilled: list[Table] = []
         self._size = 0
+        self._plain_float = host.plain_float
         self._memory_limit = host.state.collector.limit
 
     def copy(self, root: Value) -> Any:
@@ -68,11 +69,13 @@ class _Copier:
         return copy
 
     def _convert(self, value: Value) -> Any:
-        if type(value) is int or type(value) is float:
+        if type(value) is int or type(value) is self._plain_float:
             return value
         converter = self._host.converter
         if type(value) is str and converter.plain_text and value.isascii():
             return value
+        if type(value) is float:
+            return converter.to_python(value)
         copy = self._copies.get(id(value))
         if copy is None:
             copy = self._empty_copy(value) if isinstance(value, Table) else self._single_value(value)

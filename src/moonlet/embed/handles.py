@@ -50,7 +50,8 @@ class Table(Handle, MutableMapping[Any, Any]):
         host, table = self._host, self._value
         try:
             with host.lock:
-                size = plain_size(value) if type(key) is str and plain_size(key) and key != MODE else None
+                bits = host.plain_bits
+                size = plain_size(value, bits) if type(key) is str and plain_size(key, bits) and key != MODE else None
                 if size is None or host.is_closed or table.hash.get(key) is None:
                     host.perform(self._set, key, value)
                 else:

@@ -63,6 +63,9 @@ class Hint(NamedTuple):
     def __str__(self) -> str:
         return f"Lua {' and '.join(self.versions)} {'has' if len(self.versions) == 1 else 'have'} {self.subject}"
 
+    def worded(self, dialect: Dialect, way_to_choose: str) -> str:
+        return f"hint: this is Lua {dialect.version}, but {self}; use {way_to_choose}"
+
 
 def function_hint(message: str, dialect: Dialect) -> Hint | None:
     """For the message of a run-time error. What `dialect` has gets no hint, even if a sandbox leaves it out."""

@@ -13,7 +13,7 @@ from weakref import ref
 
 from moonlet.embed.errors import LuaError
 from moonlet.embed.limits import Allowance, Limits
-from moonlet.embed.plain import plain_size
+from moonlet.embed.plain import plain_bits_in, plain_size
 from moonlet.embed.reporting import Reporter
 from moonlet.embed.tracebacks import raise_again
 from moonlet.interpreter import engine
@@ -101,6 +101,9 @@ class Host:
 
     def __init__(self, state: State, limits: Limits, is_trusted: bool) -> None:
         self.state = state
+        self.plain_bits = plain_bits_in(state.dialect)
+        # `float` if a Lua float is always its own Python value, and otherwise None.
+        self.plain_float: type | None = float if state.dialect.has_integers else None
         self.lock = RLock()
         self.reporter = Reporter(self, is_trusted)
         self.in_flight: dict[AsyncCall, None] = {}
@@ -254,7 +257,7 @@ class Host:
                 for value in arguments:
                     if type(value) is float or (type(value) is int and 0 <= value <= SMALL):
                         continue
-                    size = plain_size(value)
+                    size = plain_size(value, self.plain_bits)
                     if size is None:
                         arguments = self.converter.arguments_to_lua(arguments)
                         break
@@ -276,7 +279,7 @@ class Host:
                     pending, results = driver.take_in(caught)
                 if driver is not None:
                     results = driver.run(results, pending)
-                if type(results) is int or type(results) is float or results is None:
+                if type(results) is int or type(results) is self.plain_float or results is None:
                     return results
                 if type(results) is tuple:
                     return self.converter.results_to_python(results) if results else None

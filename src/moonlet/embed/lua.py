@@ -11,7 +11,6 @@ from moonlet.embed.assembly import new_state
 from moonlet.embed.callbacks import new_callback
 from moonlet.embed.chunks import UNNAMED, Chunk, check_source, chunk_name_for
 from moonlet.embed.conversion import Conversion
-from moonlet.embed.errors import LuaSyntaxError
 from moonlet.embed.handles import Function, Table
 from moonlet.embed.host import NOT_LOADED, Host
 from moonlet.embed.limits import Limits
@@ -37,6 +36,7 @@ _PROTECTED_MARK = b"\x1bMoonlet\n"
 class Lua:
     """A Lua state. Unless it is `trusted`, scripts reach nothing but what the host gives them.
 
+    `version` is "5.1", "5.3" or "5.4".
     `print` writes to `stdout`, or to `sys.stdout`. Strings come out as `str` in `encoding`, or as bytes if that
     is None. `jit` is "auto", "off" or "always". `hash_seed` selects PUC-Rio's table layout and `pairs` order.
     `key` and `opcode_key` open protected chunks, and `decoder(content, chunk_name)` any format of the host's own.
@@ -73,6 +73,7 @@ class Lua:
         self._decoder = decoder
         state = new_state(jit=jit, hash_seed=hash_seed, dialect=dialect_of(version))
         state.shares_code = cache
+        self._version = state.dialect.version
         self._host = host = Host(state, _NO_LIMITS, trusted)
         self._conversion = host.converter = Conversion(host, encoding)
         open_libraries(
@@ -85,6 +86,10 @@ class Lua:
         )
         if limits is not None:
             host.set_limits(limits)
+
+    @property
+    def version(self) -> str:
+        return self._version
 
     @property
     def globals(self) -> Table:
@@ -230,7 +235,7 @@ class Lua:
             )
         elif type(source) is Chunk and name is None and self._conversion.encoding == "utf-8":
             host.reporter.vouch_for(source._key[1])
-            shared = source._shared
+            shared = source._shared if source.version == self._version else None
         if shared is not None and (outcome := host.call(shared, arguments)) is not NOT_LOADED:
             return outcome
         return host.perform(lambda: host.call_converting(self._compile(source, name), arguments), is_call=True)
@@ -243,6 +248,11 @@ class Lua:
     def _compile(self, source: str | bytes | Chunk, name: str | None) -> Closure:
         chunk = source if isinstance(source, Chunk) else None
         if isinstance(source, Chunk):
+            if source.version != self._version:
+                raise ValueError(
+                    f"a Chunk of Lua {source.version} cannot run in a state of Lua {self._version}: "
+                    f'compile it with version="{self._version}"'
+                )
             name = source.name if name is None else name
             source = source.source
         data, name = self._source_bytes(source), chunk_name_for(name)
@@ -254,7 +264,7 @@ class Lua:
         try:
             return without_breaks(loading.load(self._host.state, content, chunk_name, mode, self._keys, known))
         except ChunkError as problem:
-            raise LuaSyntaxError(self._conversion.describe(problem.args[0])) from None
+            raise self._host.reporter.syntax_error(problem.args[0], content) from None
 
 
 def _chunk_keys(key: bytes | None, opcode_key: str | None) -> ChunkKeys | None:

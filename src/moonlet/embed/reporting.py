@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from time import monotonic
 from types import TracebackType
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from moonlet.bytecode.prototype import short_source
 from moonlet.embed import errors
 from moonlet.embed.failures import Failure, remember
+from moonlet.embed.hints import Hint, function_hint, syntax_hint
 from moonlet.embed.tracebacks import is_own, lua_entry, set_traceback, without_own_frames
 from moonlet.interruptions import interrupted_frames
 from moonlet.runtime import signals
@@ -119,7 +121,25 @@ class Reporter:
                 return failure.error, failure.traceback
         error = errors.LuaError(self._host.converter.to_python(value))
         error.args = (self._printable(self._message(value)),)
+        if type(value) is str:
+            self._add_hint(error, function_hint(value, self._host.state.dialect))
         return error, None
+
+    def syntax_error(self, message: str, source: str, preamble: str = "") -> errors.LuaSyntaxError:
+        """For a job: the exception for a chunk that did not load. `message` and `source` are Lua strings."""
+        state = self._host.state
+        error = errors.LuaSyntaxError(preamble + self._host.converter.describe(message))
+        with suppress(LimitReached):  # The error matters more than its hint.
+            self._add_hint(error, syntax_hint(source, state.dialect, state.charge))
+        return error
+
+    def _add_hint(self, error: errors.LuaError, hint: Hint | None) -> None:
+        if hint is not None:
+            error.add_note(hint.worded(self._host.state.dialect, self._way_to_choose(hint)))
+
+    def _way_to_choose(self, hint: Hint) -> str:
+        modules = ', modules=["bit"]' if hint.subject == "bit" and not self._is_trusted else ""
+        return f'Lua(version="{hint.versions[0]}"{modules})'
 
     def _printable(self, text: str) -> str:
         if len(text) > _LONGEST_DECODED and not text.isascii():

@@ -1,4 +1,4 @@
-"""The API of `lupa.lua53`, on Moonlet. Its defaults are as permissive as lupa's; see docs/from-lupa.md."""
+"""The API of lupa, on Moonlet, with Lua 5.3. Its defaults are as permissive as lupa's; see docs/from-lupa.md."""
 
 from moonlet.embed.errors import LuaError, LuaSyntaxError
 from moonlet.lupa.errors import LuaMemoryError

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.errors import LuaError
+from moonlet.embed.plain import whole_as_int
 from moonlet.lupa.proxies import LuaCoroutineFunction, LuaFunction, LuaObject, LuaTable, LuaThread, unstarted_body
 from moonlet.lupa.references import Reference, reference_in
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
@@ -37,6 +38,7 @@ class Bridge:
         self.source_encoding = codecs.lookup(source_encoding or encoding or "utf-8").name
         is_plain = self.encoding is not None and (self.encoding == "utf-8" or extends_ascii(self.encoding))
         self.plain_text: type | None = str if is_plain else None
+        self.plain_bits, self.plain_float = host.plain_bits, host.plain_float
         self.unpacks_tuples = unpacks_tuples
         self.overflow_handler: Value = None
         self.metatable = self.state.new_table()
@@ -60,7 +62,7 @@ class Bridge:
 
     def to_python(self, value: Value) -> Any:
         kind = type(value)
-        if kind is int or kind is float or value is None:
+        if kind is int or kind is self.plain_float or value is None:
             return value
         if kind is str:
             if self.plain_text and value.isascii():
@@ -71,6 +73,8 @@ class Bridge:
             return value is TRUE
         if isinstance(value, Table):
             return LuaTable(self, value)
+        if kind is float:
+            return whole_as_int(value)
         if (reference := reference_in(value)) is not None:
             return reference.target
         if kind is Thread:
@@ -93,13 +97,14 @@ class Bridge:
 
     def to_lua(self, value: Any) -> Value:
         kind = type(value)
-        if value is None or kind is float or (kind is int and value.bit_length() < 64):
+        if value is None or kind is float or (kind is int and value.bit_length() < self.plain_bits):
             return value
         if kind is bool:
             return TRUE if value else FALSE
         if issubclass(kind, int):
             integer = int.__int__(value)
-            return integer if MIN_INTEGER <= integer <= MAX_INTEGER else self._overflow(integer)
+            fits = MIN_INTEGER <= integer <= MAX_INTEGER
+            return self.state.dialect.numbers.fit(integer) if fits else self._overflow(integer)
         if issubclass(kind, str) and self.encoding is not None:
             return self._string(str.encode(value, self.encoding))
         if issubclass(kind, bytes):

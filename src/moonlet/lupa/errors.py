@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from moonlet.dialects import dialect_of
 from moonlet.embed.errors import LimitExceeded, LuaError
 from moonlet.embed.reporting import Reporter
 from moonlet.embed.tracebacks import set_traceback, without_own_frames
@@ -15,6 +16,7 @@ from moonlet.runtime.tables.table import Table
 if TYPE_CHECKING:
     from types import TracebackType
 
+    from moonlet.embed.hints import Hint
     from moonlet.runtime.values import Value
 
 _NO_MEMORY = "not enough memory"
@@ -51,6 +53,9 @@ class LupaReporter(Reporter):
             heading, *places = error.traceback.split("\n\t")
             error.args = ("\n\t".join([f"{error}\n{heading}", *reversed(places)]),)
         return error
+
+    def _way_to_choose(self, hint: Hint) -> str:
+        return f"the LuaRuntime of moonlet.lupa.{dialect_of(hint.versions[0]).folder}"
 
     def _shows_stacks(self) -> bool:
         """A host turns them off by removing `debug.traceback`."""

@@ -4,36 +4,42 @@ from __future__ import annotations
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from typing import TYPE_CHECKING
 
+from moonlet.dialects import VERSIONS
+
 if TYPE_CHECKING:
     from types import ModuleType
+
+_SUBMODULES = [f"lupa.lua{version.replace('.', '')}" for version in VERSIONS]
 
 
 class _Importer(MetaPathFinder, Loader):
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name in ("lupa", "lupa.lua53"):
+        if name == "lupa" or name in _SUBMODULES:
             return ModuleSpec(name, self, origin="moonlet.lupa", is_package=name == "lupa")
         if name.startswith("lupa.lua"):
-            # `from lupa import lua54` would replace the message of a ModuleNotFoundError with its own.
+            # `from lupa import lua52` would replace the message of a ModuleNotFoundError with its own.
             raise ImportError(
-                f"{name} is not available: Moonlet stands in for lupa, and has only lupa.lua53", name=name
+                f"{name} is not available: Moonlet stands in for lupa, and has only {', '.join(_SUBMODULES)}", name=name
             )
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        layer = sys.modules["moonlet.lupa"]
+        layer = import_module(f"moonlet.{module.__name__}")
         names = [name for name in layer.__all__ if name != "install"]
-        vars(module).update({name: getattr(layer, name) for name in (*names, "__version__")}, __all__=names)
+        vars(module).update({name: getattr(layer, name) for name in names}, __all__=names)
+        vars(module)["__version__"] = sys.modules["moonlet.lupa"].__version__
 
 
 _IMPORTER = _Importer()
 
 
 def install() -> None:
-    """Make `import lupa` and `import lupa.lua53` give this layer. Call it before anything imports lupa."""
+    """Make `import lupa`, `import lupa.lua51` and so on give this layer. Call it before anything imports lupa."""
     if _IMPORTER in sys.meta_path:
         return
     if sys.modules.get("lupa") is not None:

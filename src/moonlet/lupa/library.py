@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from moonlet.lupa.keywords import Arguments
 from moonlet.lupa.objects import Objects, check_reference, objects_of, run_python
-from moonlet.numeric.arithmetic import wrap
 from moonlet.runtime.calls.arguments import ABSENT
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE
@@ -92,7 +91,7 @@ def next_spread(depth: Depth, iterator: Reference) -> Results:
 
 
 def next_counted(depth: Depth, iterator: Reference, previous: int) -> Results:
-    return run_python(depth, _advance, iterator.target, False, wrap(previous + 1))
+    return run_python(depth, _advance, iterator.target, False, depth.state.dialect.numbers.fit(previous + 1))
 
 
 _NEXT_ITEM = Native(library.builtin(next_item))
@@ -112,4 +111,4 @@ def iterex(depth: Depth, iterable: Reference) -> Results:
 
 @library.function
 def enumerate_(depth: Depth, iterable: Reference, start: int = 0) -> Results:
-    return _NEXT_COUNTED, run_python(depth, _start, iterable.target), wrap(start - 1)
+    return _NEXT_COUNTED, run_python(depth, _start, iterable.target), depth.state.dialect.numbers.fit(start - 1)

@@ -156,12 +156,16 @@ def _call_with_plain_values(native: Native, depth: Depth, subject: Value, *rest:
     stack, bridge = depth.state.stack, depth.state.library_data["python"].bridge
     for value in rest:
         kind = type(value)
-        if not (kind is int or kind is float or (kind is bridge.plain_text and plain_size(value))):
+        if not (
+            kind is int
+            or kind is bridge.plain_float
+            or (kind is bridge.plain_text and plain_size(value, bridge.plain_bits))
+        ):
             return call(depth, reference, *rest)
     outer, stack.entry = stack.entry, depth.inner
     try:
         results = reference.target(*rest)
-        if plain_size(results) != 0:
+        if plain_size(results, bridge.plain_bits) != 0:
             results = bridge.results_to_lua(results)
         if bridge.host.allowance.is_alert:
             bridge.host.check_allowance()

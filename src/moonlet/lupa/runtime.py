@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.descent import without_breaks
+from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
-from moonlet.embed.errors import LuaError, LuaSyntaxError
+from moonlet.embed.errors import LuaError
 from moonlet.embed.host import NOT_LOADED, Host
 from moonlet.embed.limits import Limits
 from moonlet.embed.tracebacks import hiding_own_frames
@@ -45,6 +46,8 @@ class LuaRuntime:
 
     __module__ = "moonlet.lupa"
 
+    # The modules for the other versions have subclasses that change this.
+    _version = LUA_VERSION
     _host: Host
     _bridge: Bridge
     # What the runtime uses before any script has run, if memory is watched, and the limit that includes it.
@@ -68,7 +71,7 @@ class LuaRuntime:
         limits: Limits | None = None,
     ) -> Self:
         self = super().__new__(cls)
-        state = new_state()
+        state = new_state(dialect=dialect_of("{}.{}".format(*cls._version)))
         self._host = host = Host(state, _NO_LIMITS, is_trusted=True)
         host.reporter = LupaReporter(host, is_trusted=True)
         bridge = Bridge(host, _as_text(encoding), _as_text(source_encoding), bool(unpack_returned_tuples))
@@ -91,11 +94,11 @@ class LuaRuntime:
 
     @property
     def lua_version(self) -> tuple[int, int]:
-        return LUA_VERSION
+        return self._version
 
     @property
     def lua_implementation(self) -> str:
-        return "Lua 5.3"
+        return f"Lua {self._host.state.dialect.version}"
 
     @hiding_own_frames
     def eval(self, lua_code: Text, *args: Any, name: Text | None = None, mode: Text | None = None) -> Any:
@@ -190,7 +193,7 @@ class LuaRuntime:
         try:
             return without_breaks(loading.load(state, content, chunk_name, kinds, None))
         except ChunkError as problem:
-            raise LuaSyntaxError(preamble + self._bridge.describe(problem.args[0])) from None
+            raise self._host.reporter.syntax_error(problem.args[0], content, preamble) from None
 
     def _require(self, name: str) -> Any:
         require = raw_get(self._host.state.globals, "require")
