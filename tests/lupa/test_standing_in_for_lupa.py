@@ -62,8 +62,17 @@ def test_each_form_of_import_gives_the_layer():
     assert run(INSTALL + imports + INSTALL + check).stdout == "{<class 'moonlet.lupa.LuaRuntime'>} 2.8\n"
 
 
+def test_each_version_has_a_module():
+    imports = "import lupa.lua51; from lupa import lua54; import moonlet.lupa.lua51 as own\n"
+    check = "print([(m.LUA_VERSION, m.LuaRuntime().eval('_VERSION')) for m in (lupa.lua51, lua54, lupa)])\n"
+    assert run(INSTALL + imports + check + "print(own.LuaRuntime is lupa.lua51.LuaRuntime)").stdout.splitlines() == [
+        "[((5, 1), 'Lua 5.1'), ((5, 4), 'Lua 5.4'), ((5, 3), 'Lua 5.3')]",
+        "True",
+    ]
+
+
 def test_other_lua_versions_are_refused():
-    for statement, name in (("import lupa.luajit21", "luajit21"), ("from lupa import lua54", "lua54")):
+    for statement, name in (("import lupa.luajit21", "luajit21"), ("from lupa import lua52", "lua52")):
         last_line = run(INSTALL + statement).stderr.splitlines()[-1]
         assert last_line.startswith(f"ImportError: lupa.{name} is not available") and "lupa.lua53" in last_line
 
