@@ -9,11 +9,12 @@ from moonlet.dialects import LUA_53, Dialect
 from moonlet.runtime.tables.access import raw_set
 from moonlet.stdlib.io.files import Files
 from moonlet.stdlib.io.host_stream import HostStream
-from moonlet.stdlib.io.streams import Stream
+from moonlet.stdlib.io.streams import NullStream, Stream
 from moonlet.stdlib.requests import set_new_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from types import ModuleType
     from typing import IO, Any
 
@@ -34,7 +35,17 @@ def _modules_of(dialect: Dialect) -> dict[str, ModuleType]:
     from importlib.util import find_spec
 
     folder = f"{__name__}.{dialect.folder}"
-    return {name: import_module(f"{folder if find_spec(f'{folder}.{name}') else __name__}.{name}") for name in _MODULES}
+    names = [name for name in _MODULES if name not in import_module(folder).ABSENT_LIBRARIES]
+    return {name: import_module(f"{folder if find_spec(f'{folder}.{name}') else __name__}.{name}") for name in names}
+
+
+def _optional_module(dialect: Dialect, name: str) -> ModuleType:
+    folder = f"{__name__}.{dialect.folder}"
+    choices = () if dialect is LUA_53 else import_module(folder).OPTIONAL_MODULES
+    if name not in choices:
+        offered = ", ".join(map(repr, choices)) or "none"
+        raise ValueError(f"unknown module {name!r}: Lua {dialect.version} offers {offered}")
+    return import_module(f"{folder}.{name}")
 
 
 def open_libraries(
@@ -47,39 +58,48 @@ def open_libraries(
     keys: ChunkKeys | None = None,
     decoder: Value = None,
     use_environment: bool = True,
+    modules: Iterable[str] = (),
 ) -> None:
     """Give a new state its libraries: all of them if `trusted`, or else only what reaches nothing outside it.
 
     `stdout` and `stderr` may be Python files, text or binary. Without them, output goes to whatever
-    `sys.stdout` and `sys.stderr` are when it is written. A text file gets it decoded by `encoding`.
+    `sys.stdout` and `sys.stderr` are when it is written, except that a sandbox's warnings go nowhere.
+    A text file gets it decoded by `encoding`.
     `keys` open protected chunks, and `decoder` is the first value of `package.decoder`.
     `use_environment` lets LUA_PATH and LUA_CPATH set the search paths of a trusted state.
+    `modules` names those of the dialect's optional modules that are opened like the other libraries.
     """
+    optional = {name: _optional_module(state.dialect, name) for name in modules}
+    if stderr is None and not trusted:
+        stderr = NullStream()
     state.library_data["io"] = Files(
         stdout if isinstance(stdout, Stream) else HostStream(stdout, "stdout", encoding),
         stderr if isinstance(stderr, Stream) else HostStream(stderr, "stderr", encoding),
     )
-    modules = _modules_of(state.dialect)
-    raw_set(state.loaded, "_G", modules["base"].open_library(state))
+    standard = _modules_of(state.dialect)
+    raw_set(state.loaded, "_G", standard["base"].open_library(state))
     libraries = {
-        "package": modules["package"].open_library(state, use_environment)
+        "package": standard["package"].open_library(state, use_environment)
         if trusted
-        else modules["package"].open_sandboxed(state),
-        "coroutine": modules["coroutine"].open_library(state),
-        "table": modules["table"].open_library(state),
-        "os": modules["os"].open_library(state) if trusted else modules["os"].open_sandboxed(state),
-        "string": modules["string"].open_library(state),
-        "math": modules["math"].open_library(state),
-        "utf8": modules["utf8"].open_library(state),
+        else standard["package"].open_sandboxed(state),
+        "coroutine": standard["coroutine"].open_library(state),
+        "table": standard["table"].open_library(state),
+        "os": standard["os"].open_library(state) if trusted else standard["os"].open_sandboxed(state),
+        "string": standard["string"].open_library(state),
+        "math": standard["math"].open_library(state),
     }
+    if "utf8" in standard:
+        libraries["utf8"] = standard["utf8"].open_library(state)
     if trusted:
-        libraries["io"] = modules["io"].open_library(state)
-        libraries["debug"] = modules["debug"].open_library(state)
+        libraries["io"] = standard["io"].open_library(state)
+        libraries["debug"] = standard["debug"].open_library(state)
+    for name, module in optional.items():
+        libraries[name] = module.open_library(state)
     set_new_fields(state.loaded, libraries)
     set_new_fields(state.globals, libraries)
     raw_set(libraries["package"], "decoder", decoder)
-    modules["loading"].open_library(state, trusted, keys)
-    modules["printing"].open_library(state)
+    standard["loading"].open_library(state, trusted, keys)
+    standard["printing"].open_library(state)
     if state.strings is not None:
         from moonlet.stdlib.registration_order import refill_libraries
 

@@ -17,6 +17,7 @@ from moonlet.runtime.calls.coercions import to_number
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.protected import protected_call
 from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.gc.collector import SLOWEST_STEP_MULTIPLIER
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, DeoptimiseAll, GuardFailed, LibraryError, ScriptError
 from moonlet.runtime.tables.access import raw_get, raw_length, raw_next
@@ -27,20 +28,20 @@ from moonlet.stdlib.text import plain_text, stringify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
     from moonlet.dialects import Dialect
     from moonlet.runtime.state import Depth, State
 
 library = Library("_G")
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
-_DIGITS_BY_BASE = {base: _DIGITS[:base] + _DIGITS[10:base].upper() for base in range(2, len(_DIGITS) + 1)}
+DIGITS_BY_BASE = {base: _DIGITS[:base] + _DIGITS[10:base].upper() for base in range(2, len(_DIGITS) + 1)}
 _DIGITS_THAT_FIT = 12  # In any base.
 
 
-def open_library(state: State) -> Table:
-    set_new_fields(
-        state.globals, {**library.functions, "_G": state.globals, "_VERSION": f"Lua {state.dialect.version}"}
-    )
+def open_library(state: State, functions: Mapping[str, Native] = library.functions) -> Table:
+    set_new_fields(state.globals, {**functions, "_G": state.globals, "_VERSION": f"Lua {state.dialect.version}"})
     return state.globals
 
 
@@ -99,16 +100,16 @@ def tonumber(state: State, value: Value = ABSENT, base: Value = None) -> Value:
         base = check_integer(base, 2, state.dialect)
     if type(value) is not str:
         raise wrong_type(value, 1, "string", state.dialect)
-    if base not in _DIGITS_BY_BASE:
+    if base not in DIGITS_BY_BASE:
         raise ArgumentError(2, "base out of range")
-    if 0 < len(value) <= _DIGITS_THAT_FIT and not value.strip(_DIGITS_BY_BASE[base]):
+    if 0 < len(value) <= _DIGITS_THAT_FIT and not value.strip(DIGITS_BY_BASE[base]):
         return int(value, base)
     return _parse_in_base(state, value.strip(WHITESPACE), base)
 
 
 def _parse_in_base(state: State, text: str, base: int) -> int | None:
     digits = text[1:] if text.startswith(("-", "+")) else text
-    if not digits or digits.strip(_DIGITS_BY_BASE[base]):
+    if not digits or digits.strip(DIGITS_BY_BASE[base]):
         return None
     state.charge(len(digits) // 16)
     number = 0
@@ -191,6 +192,13 @@ def _custom_pairs(handler: Value, value: Value) -> Resumable:
     return (*spread((yield handler, value)), None, None, None)[:3]
 
 
+def iterator(body: Callable[..., Results], intrinsic: Intrinsic) -> Native:
+    """A function that `pairs` or `ipairs` returns, and that has no name of its own in the library."""
+    function = Native(library.builtin(body))
+    function.routine.light_function, function.routine.intrinsic = function, intrinsic
+    return function
+
+
 def next_index(sequence: Value, index: int) -> Results | Resumable:
     index = index + 1 if index < 2**62 else wrap(index + 1)
     if isinstance(sequence, Table):
@@ -215,8 +223,7 @@ def _next_index_through_metatable(sequence: Value, index: int) -> Resumable:
     return None if value is None else (index, value)
 
 
-_NEXT_INDEX = Native(library.builtin(next_index))
-_NEXT_INDEX.routine.light_function, _NEXT_INDEX.routine.intrinsic = _NEXT_INDEX, Intrinsic.NEXT_INDEX
+_NEXT_INDEX = iterator(next_index, Intrinsic.NEXT_INDEX)
 
 
 @library.intrinsic(Intrinsic.IPAIRS, _NEXT_INDEX)
@@ -224,14 +231,23 @@ def ipairs(sequence: Value) -> Results:
     return _NEXT_INDEX, sequence, 0
 
 
-_COLLECTOR_OPTIONS = ("collect", "stop", "restart", "count", "step", "setpause", "setstepmul", "isrunning")
-_SLOWEST_STEP_MULTIPLIER = 40
+COLLECTOR_OPTIONS = ("collect", "stop", "restart", "count", "step", "setpause", "setstepmul")
 
 
 @library.function
 def collectgarbage(depth: Depth, option: str = "collect", argument: int = 0) -> Resumable:
-    if option not in _COLLECTOR_OPTIONS:
+    check_collector_option(option, "isrunning")
+    return control_collector(
+        depth, option, max(argument, SLOWEST_STEP_MULTIPLIER) if option == "setstepmul" else argument
+    )
+
+
+def check_collector_option(option: str, *others: str) -> None:
+    if option not in COLLECTOR_OPTIONS and option not in others:
         raise ArgumentError(1, f"invalid option '{option}'")
+
+
+def control_collector(depth: Depth, option: str, argument: int) -> Resumable:
     collector = depth.state.collector
     if option in ("collect", "count", "step") and collector.watch():
         yield DeoptimiseAll()
@@ -249,7 +265,7 @@ def collectgarbage(depth: Depth, option: str = "collect", argument: int = 0) -> 
             previous, collector.pause = collector.pause, argument
             return previous
         case "setstepmul":
-            previous, collector.step_multiplier = collector.step_multiplier, max(argument, _SLOWEST_STEP_MULTIPLIER)
+            previous, collector.step_multiplier = collector.step_multiplier, argument
             return previous
         case _:
             collector.set_running(option == "restart")

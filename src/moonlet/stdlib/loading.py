@@ -35,10 +35,11 @@ if TYPE_CHECKING:
 library = Library(base.library.name)
 
 
-class _Settings:
-    __slots__ = ("allows_binary", "keys")
+class Settings:
+    __slots__ = ("allows_binary", "keys", "skips_byte_order_mark")
 
-    def __init__(self, allows_binary: bool, keys: ChunkKeys | None) -> None:
+    def __init__(self, allows_binary: bool, keys: ChunkKeys | None, skips_byte_order_mark: bool = True) -> None:
+        self.skips_byte_order_mark = skips_byte_order_mark
         self.allows_binary = allows_binary
         self.keys = keys
 
@@ -49,7 +50,7 @@ def compile_chunk(state: State, content: str, name: str, mode: str = "bt", envir
 
 
 def _compile(state: State, content: str, name: str, mode: str, environment: Value) -> Stages[Results]:
-    settings: _Settings = state.library_data["load"]
+    settings: Settings = state.library_data["load"]
     state.charge((len(name) + len(mode)) // BYTES_PER_STEP)
     if not settings.allows_binary:
         mode = mode.replace("b", "")
@@ -141,7 +142,8 @@ def loadfile(state: State, filename: str | None = None, mode: str = "bt", enviro
     content, problem = yield from _decode(state, stored, name)
     if content is None:
         return None, problem
-    content = strip_file_prefix(content.encode("latin-1")).decode("latin-1")
+    if state.library_data["load"].skips_byte_order_mark or content.startswith("#"):
+        content = strip_file_prefix(content.encode("latin-1")).decode("latin-1")
     return (yield from with_turns(state, _compile(state, content, name, mode, environment)))
 
 
@@ -171,7 +173,7 @@ def _run_loaded(depth: AnyDepth, loaded: Results) -> Results:
 
 
 def open_library(state: State, trusted: bool = True, keys: ChunkKeys | None = None) -> Table:
-    state.library_data["load"] = _Settings(trusted, keys)
+    state.library_data["load"] = Settings(trusted, keys)
     for name in ("load", "loadfile", "dofile") if trusted else ("load",):
         raw_set(state.globals, name, library.functions[name])
     return state.globals

@@ -46,7 +46,7 @@ def plain_text(state: State, value: Value) -> str | None:
         return value
     if (text := scalar_text(value, state.dialect)) is not None:
         return text
-    name = None if metatable is None else metatable.hash.get("__name")
+    name = None if metatable is None or not state.dialect.has_type_names else metatable.hash.get("__name")
     address = value.address if type(value) is LightUserdata else id(value)
     return paid(state, f"{name}: {address:#x}") if type(name) is str else f"{type_name(value)}: {address:#x}"
 

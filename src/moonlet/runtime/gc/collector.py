@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import gc
 
-from moonlet.runtime.gc.finalizers import Finalizers
+from moonlet.runtime.gc.finalizers import Finalizers, UserdataFinalizers
 from moonlet.runtime.signals import LimitReached, ScriptError
 from moonlet.runtime.tables.metatables import MODE
 
@@ -29,6 +29,7 @@ _MINIMUM_GROWTH = 1 << 19
 _IDLE_CREDIT = 1 << 29
 # The work that `collectgarbage("step", 0)` stands for, in kilobytes.
 _BASIC_STEP = 16
+SLOWEST_STEP_MULTIPLIER = 40
 _MARKS_PER_STEP = 4
 # What a state that is over its limit may still allocate, so that a small script can let go of the data.
 _ROOM_TO_RECOVER = 1 << 16
@@ -44,10 +45,14 @@ class Collector:
         self.is_running = True
         self.pause = 200
         self.step_multiplier = 200
+        # Only a name for scripts to read back: every collection is a full one.
+        self.mode = "incremental"
+        # Whether what a dead coroutine's open upvalues hold outlives it by one collection.
+        self.keeps_open_upvalues = True
         self.limit: int | None = None
         # Sources of what the host holds.
         self.host_roots: list[Callable[[], Iterable[Value]]] = []
-        self._finalizers = Finalizers(heap)
+        self.finalizers = Finalizers(heap) if heap.dialect.finalizes_tables else UserdataFinalizers(heap)
         self._coroutines: list[Thread] = []
         self._is_watched = False  # A weak table or a reader of the count needs collections.
         self._is_pressed = False  # The memory limit needs one, even if the script has stopped them.
@@ -91,9 +96,9 @@ class Collector:
     def notice_metatable(self, value: Value, metatable: Table) -> bool:
         """Returns True if the caller must raise `DeoptimiseAll`."""
         must_deoptimise = False
-        if metatable.hash.get("__gc") is not None and not self._finalizers.is_closed:
-            is_first = not self._finalizers.registered
-            self._finalizers.registered[value] = None
+        if self.finalizers.wants(value, metatable):
+            is_first = not self.finalizers.registered
+            self.finalizers.registered[value] = None
             if is_first:
                 must_deoptimise = self.start_counting()
                 self._grant()
@@ -102,11 +107,11 @@ class Collector:
         return must_deoptimise
 
     def notice_coroutine(self, thread: Thread) -> None:
-        if self._is_watched and self.limit is None:
+        if self._is_watched and self.limit is None and self.keeps_open_upvalues:
             self._coroutines.append(thread)
 
     def forget(self, value: Value) -> None:
-        self._finalizers.registered.pop(value, None)
+        self.finalizers.registered.pop(value, None)
 
     def set_running(self, is_running: bool) -> None:
         self.is_running = is_running
@@ -142,7 +147,8 @@ class Collector:
 
     def step(self, depth: Depth, kilobytes: int) -> bool:
         """Stand in for a step of an incremental collector. Returns True if it finished a cycle."""
-        self._step_progress += (kilobytes or _BASIC_STEP // 2) * 1024 * self.step_multiplier // 100
+        multiplier = max(self.step_multiplier, SLOWEST_STEP_MULTIPLIER)
+        self._step_progress += (kilobytes or _BASIC_STEP // 2) * 1024 * multiplier // 100
         if self._step_progress < (self._live or self.size()):
             return False
         self.collect(depth, is_requested=True)
@@ -160,12 +166,8 @@ class Collector:
         abandoned = [thread for thread in self._coroutines if marks.is_dead(thread)]
         self._coroutines = [thread for thread in self._coroutines if not marks.is_dead(thread)]
         marker.keep_open_upvalues(abandoned)
-        marker.weak.clear_dead_values()
-        doomed = marks.dead_among(self._finalizers.registered)
-        self._finalizers.doom(doomed)
         live = marker.size
-        marker.mark(doomed)
-        marker.weak.clear_dead_values()
+        self.finalizers.rescue_dead(marker)
         marker.weak.clear_dead_keys()
         marker.leftovers.release(marks)
         self._heap.discard_compiled_code(marks.is_unmarked)
@@ -177,7 +179,7 @@ class Collector:
         self._record(marker.size, self.size())
         # The doomed are about to go. If they counted towards the pause, each collection would come later than the last.
         self._threshold = marker.size + self._growth_from(live)
-        del marker, marks, doomed, abandoned
+        del marker, marks, abandoned
         self._grant()
         if is_requested:
             self._heap.meter.charge(work // _MARKS_PER_STEP)
@@ -187,7 +189,7 @@ class Collector:
 
     def close(self) -> None:
         """Run every finalizer that is still to run. Their errors are ignored, as in lua5.3."""
-        finalizers = self._finalizers
+        finalizers = self.finalizers
         finalizers.is_closed, finalizers.are_running = True, False
         finalizers.doom(list(finalizers.registered))
         while finalizers.doomed:
@@ -197,15 +199,15 @@ class Collector:
                 pass
 
     def _needs_collections(self) -> bool:
-        finalizers = self._finalizers
-        has_work = self._is_watched or finalizers.registered or finalizers.doomed
+        finalizers = self.finalizers
+        has_work = self._is_watched or finalizers.has_work()
         return (self._is_pressed or (bool(has_work) and self.is_running)) and not finalizers.are_running
 
     def _mark(self) -> Marker:
         from moonlet.runtime.gc.marking import Marker
 
         marker = Marker(self._heap)
-        marker.mark_heap([self._finalizers.doomed, *(list(source()) for source in self.host_roots)])
+        marker.mark_heap([self.finalizers.doomed, *(list(source()) for source in self.host_roots)])
         return marker
 
     def _measure_for_limit(self) -> tuple[int, int]:
@@ -213,7 +215,7 @@ class Collector:
         marker = self._mark()
         marker.mark_running_natives()
         live = marker.size
-        marker.mark_retained([*self._finalizers.registered, *self._coroutines])
+        marker.mark_retained([*self.finalizers.held(), *self._coroutines])
         return live, marker.size - live
 
     def _record(self, live: int, previous_size: int) -> None:
@@ -247,7 +249,7 @@ class Collector:
         self._granted = self._memory.credit = credit
 
     def _run_finalizers(self, depth: Depth) -> None:
-        stack, finalizers = self._heap.stack, self._finalizers
+        stack, finalizers = self._heap.stack, self.finalizers
         were_running, outer_entry = finalizers.are_running, stack.entry
         finalizers.are_running, stack.entry = True, depth.inner
         self._grant()

@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections import deque
 
 from moonlet.runtime.signals import FinalError, ScriptError
-from moonlet.runtime.values import Closure, Native, Value
+from moonlet.runtime.values import Userdata, Value, is_function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from moonlet.runtime.gc.marking import Marker
     from moonlet.runtime.gc.roots import Heap
+    from moonlet.runtime.tables.table import Table
 
 
 class Finalizers:
@@ -19,6 +23,27 @@ class Finalizers:
         self.doomed: deque[Value] = deque()
         self.are_running = False
         self.is_closed = False
+        # Given the pieces of a message, where errors become warnings.
+        self.warn: Callable[..., None] | None = None
+
+    def wants(self, value: Value, metatable: Table) -> bool:
+        """Whether to register a value that has just been given this metatable."""
+        return metatable.hash.get("__gc") is not None and not self.is_closed
+
+    def has_work(self) -> bool:
+        return bool(self.registered or self.doomed)
+
+    def held(self) -> list[Value]:
+        """What Python cannot free until a collection has found it dead."""
+        return [*self.registered]
+
+    def rescue_dead(self, marker: Marker) -> None:
+        """Once all that is live is marked: doom and mark the dead that are registered, and clear weak values."""
+        marker.weak.clear_dead_values()
+        dead = marker.marks.dead_among(self.registered)
+        self.doom(dead)
+        marker.mark(dead)
+        marker.weak.clear_dead_values()
 
     def doom(self, dead: list[Value]) -> None:
         """Queue the finalizers of these registered values, newest first. The values live until then."""
@@ -28,15 +53,54 @@ class Finalizers:
         self.doomed += reversed(dead)
 
     def run(self) -> None:
-        """An error leaves the rest queued."""
+        """An error that is raised leaves the rest queued."""
         heap, doomed = self._heap, self.doomed
-        try:
-            while doomed:
-                value = doomed.popleft()
-                finalizer = heap.metafield(value, "__gc")
-                if type(finalizer) is Closure or type(finalizer) is Native:
-                    heap.call_finalizer(finalizer, value)
-        except ScriptError as error:
-            cause = error.value if type(error.value) is str else "no message"
-            self._heap.memory.pay_for_string(len(cause))
-            raise FinalError(f"error in __gc metamethod ({cause})") from None
+        errors = heap.dialect.finalizer_errors
+        while doomed:
+            value = doomed.popleft()
+            finalizer = heap.metafield(value, "__gc")
+            # Only 5.3, which wraps errors, passes over a finalizer that is not a function.
+            if finalizer is None or (errors == "wrapped" and not is_function(finalizer)):
+                continue
+            try:
+                heap.call_finalizer(finalizer, value)
+            except ScriptError as error:
+                if errors == "raised":
+                    raise
+                if errors == "wrapped":
+                    cause = error.value if type(error.value) is str else "no message"
+                    heap.memory.pay_for_string(len(cause))
+                    raise FinalError(f"error in __gc metamethod ({cause})") from None
+                if self.warn is not None:
+                    cause = error.value if type(error.value) is str else "error object is not a string"
+                    self.warn("error in __gc (", cause, ")")
+
+
+class UserdataFinalizers(Finalizers):
+    """Lua 5.1's. Any userdata may turn out to have a `__gc` when it dies, and is finalized at most once."""
+
+    def __init__(self, heap: Heap) -> None:
+        super().__init__(heap)
+        self._finalized: dict[int, Value] = {}  # By id, until they are found dead again.
+
+    def wants(self, value: Value, metatable: Table) -> bool:
+        return type(value) is Userdata and id(value) not in self._finalized and not self.is_closed
+
+    def has_work(self) -> bool:
+        return bool(self._finalized) or super().has_work()
+
+    def held(self) -> list[Value]:
+        return [*self.registered, *self._finalized.values()]
+
+    def rescue_dead(self, marker: Marker) -> None:
+        """A weak table loses a finalized userdata even while it lives, but keeps what only that userdata holds."""
+        marks, dead = marker.marks, []
+        for value in marks.dead_among(self.registered):
+            if self._heap.metafield(value, "__gc") is None:
+                del self.registered[value]
+            else:
+                dead.append(value)
+        self.doom(dead)
+        marker.mark(dead)
+        self._finalized = {id(value): value for value in (*self._finalized.values(), *dead) if not marks.is_dead(value)}
+        marker.weak.clear_dead_values(self._finalized)

@@ -39,7 +39,7 @@ class Marker:
         # Lua's objects and table entries. The rest is left out, because it depends on the tier that has run.
         self.work = 0
         self.marks = Marks()
-        self.weak = WeakEntries(self.marks)
+        self.weak = WeakEntries(self.marks, heap.dialect.has_ephemerons)
         self.leftovers = Leftovers()
         self._clock_due = _WORK_BETWEEN_CLOCK_CHECKS
         self._gray: list[object] = []
@@ -204,7 +204,7 @@ class Marker:
             self._shade((item.metatable, item.user_value))
         elif type(item) is Thread:
             self.size += sizes.THREAD_SIZE
-            self._shade((item.hook and item.hook.function,))
+            self._shade((item.hook and item.hook.function, item.globals))
             self._shade_frames(chain_frames(item.top_frame))
             if isinstance(item.top_frame, Suspendable):
                 self.size += item.top_frame.size()

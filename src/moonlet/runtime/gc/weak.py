@@ -8,14 +8,17 @@ from moonlet.runtime.tables.table import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from moonlet.runtime.values import Value
 
 
 class WeakEntries:
     """Those that one mark phase has met."""
 
-    def __init__(self, marks: Marks) -> None:
+    def __init__(self, marks: Marks, has_ephemerons: bool) -> None:
         self._marks = marks
+        self._has_ephemerons = has_ephemerons
         self._with_weak_values: list[Table] = []
         self.with_doubtful_keys: list[Table] = []
         # By the id of an unmarked key, the values that weak-keyed tables hold under it.
@@ -35,7 +38,7 @@ class WeakEntries:
             if not (weak_keys and id(key) not in marked and (type(key) is Table or is_collectable(key))):
                 strong += (key,) if is_value_weak else (key, value)
             elif not is_value_weak:
-                waiting.setdefault(id(key), []).append(value)
+                (waiting.setdefault(id(key), []) if self._has_ephemerons else strong).append(value)
         return strong, entry_count
 
     def take_dead_parts(self) -> list[Value]:
@@ -44,10 +47,12 @@ class WeakEntries:
         parts = (part for table in tables for group in (table.array, *table.hash.items()) for part in group)
         return self._marks.dead_among(parts)
 
-    def clear_dead_values(self) -> None:
+    def clear_dead_values(self, finalized: Container[int] = ()) -> None:
+        """Those whose ids are among `finalized` go too."""
+        is_dead = self._marks.is_dead
         while self._with_weak_values:
             table = self._with_weak_values.pop()
-            for key in [key for key, value in raw_items(table) if self._marks.is_dead(value)]:
+            for key in [key for key, value in raw_items(table) if is_dead(value) or id(value) in finalized]:
                 raw_set(table, key, None)
 
     def clear_dead_keys(self) -> None:

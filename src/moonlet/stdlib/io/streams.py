@@ -73,6 +73,15 @@ class Stream:
         return TRUE
 
 
+class NullStream(Stream):
+    """Drops what is written to it."""
+
+    __slots__ = ()
+
+    def write(self, text: str) -> None:
+        pass
+
+
 class DescriptorStream(Stream):
     """A file descriptor, buffered as by C's stdio."""
 

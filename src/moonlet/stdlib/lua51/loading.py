@@ -1,0 +1,50 @@
+"""Lua 5.1's `loadstring`, `load`, `loadfile` and `dofile`, which take neither a mode nor an environment."""
+
+from __future__ import annotations
+
+from moonlet.runtime.calls.arguments import ABSENT, check_function
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.signals import ScriptError
+from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.values import Closure, Results, Value
+from moonlet.stdlib import loading as common
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.runtime.state import State
+    from moonlet.runtime.tables.table import Table
+
+library = Library(common.library.name)
+
+
+@library.function
+def loadstring(state: State, content: str, name: str | None = None) -> Results | Resumable:
+    return common.load(state, content, name)
+
+
+@library.function
+def load(state: State, reader: Value = ABSENT, name: str = "=(load)") -> Results | Resumable:
+    return common.load(state, check_function(reader, 1, state.dialect), name)
+
+
+@library.function
+def loadfile(state: State, filename: str | None = None) -> Resumable:
+    return common.loadfile(state, filename)
+
+
+@library.function
+def dofile(state: State, filename: str | None = None) -> Resumable:
+    """Its chunk may not yield."""
+    loaded = yield from common.loadfile(state, filename)
+    if type(loaded) is not Closure:
+        raise ScriptError(loaded[1])
+    return (yield (loaded,))
+
+
+def open_library(state: State, trusted: bool = True, keys: ChunkKeys | None = None) -> Table:
+    state.library_data["load"] = common.Settings(trusted, keys, skips_byte_order_mark=False)
+    for name in library.functions if trusted else ("loadstring", "load"):
+        raw_set(state.globals, name, library.functions[name])
+    return state.globals

@@ -1,0 +1,60 @@
+"""Lua 5.4's `print`, which does not use the global `tostring`, and `warn`."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.signals import pass_on_interruption
+from moonlet.runtime.values import Results, Value
+from moonlet.stdlib import printing as common
+from moonlet.stdlib.buffer import charge_string
+from moonlet.stdlib.io.files import files_of
+from moonlet.stdlib.io.system import c_string
+from moonlet.stdlib.requests import set_new_fields
+from moonlet.stdlib.text import stringify
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+    from moonlet.runtime.tables.table import Table
+
+library = Library(common.library.name)
+
+
+@library.function
+def print_(state: State, *values: Value) -> Results | Resumable:
+    return () if common.print_plain(state, values) else common.print_each(state, values, stringify)
+
+
+@library.function
+def warn(state: State, message: str, *rest: str) -> None:
+    if not rest and message.startswith("@"):
+        if (control := c_string(message[:5])) in ("@on", "@off"):
+            state.library_data["warnings"] = control == "@on"
+    else:
+        _write_warning(state, message, *rest)
+
+
+def turn_warnings_on(state: State) -> None:
+    state.library_data["warnings"] = True
+
+
+def _write_warning(state: State, *pieces: str) -> None:
+    state.charge(len(pieces))
+    if not state.library_data.get("warnings"):
+        return
+    charge_string(state, sum(map(len, pieces)))
+    stderr = files_of(state).stderr
+    try:
+        stderr.write_line("Lua warning: " + "".join(map(c_string, pieces)))
+        stderr.flush()
+    except OSError as error:
+        pass_on_interruption(error)  # There is nowhere left to report it.
+
+
+def open_library(state: State) -> Table:
+    state.collector.finalizers.warn = partial(_write_warning, state)
+    set_new_fields(state.globals, library.functions)
+    return state.globals
