@@ -51,7 +51,8 @@ def test_round_trip_keeps_the_dialect(version, kind):
 @pytest.mark.parametrize("version", OWN)
 def test_every_truncation_is_worded_as_in_that_lua(version):
     source = """
-        local chunk, messages = string.dump(function(a) local b = a .. "text" return function() return b, 1.5 end end), {}
+        local chunk = string.dump(function(a) local b = a .. "text" return function() return b, 1.5 end end)
+        local messages = {}
         for size = 1, #chunk - 1 do messages[select(2, (loadstring or load)(chunk:sub(1, size)))] = true end
         for message in pairs(messages) do print(message) end
         print((loadstring or load)("\\27 is no chunk at all, and long enough for a header", "=name"))

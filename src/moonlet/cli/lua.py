@@ -1,4 +1,4 @@
-"""`moonlet`: runs scripts and the interactive prompt, with lua5.3's command line."""
+"""`moonlet`: runs scripts and the interactive prompt, with the command line of its version's `lua`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import partial
 
 from moonlet import __version__
 from moonlet.cli.console import complain, show
-from moonlet.cli.options import USAGE, Options, UsageError
+from moonlet.cli.options import Options, UsageError, usage_of
 from moonlet.cli.session import Failure, Session
 from moonlet.runtime.signals import Exit, LimitReached
 from moonlet.runtime.tables.access import raw_get, raw_length, raw_set
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
     from moonlet.bytecode.protection import ChunkKeys
 
-_VERSION = f"Moonlet {__version__} (Lua 5.3)"
 # Python looks for cycles after every 700 new objects, which slows a script that builds data several times over.
 _CYCLE_COLLECTOR_THRESHOLDS = (400_000, 5, 20)
 
@@ -39,13 +38,13 @@ def main(command_line: Sequence[str] | None = None) -> int:
     try:
         options = Options(words)
         if options.help:
-            show(USAGE.format(program=program))
+            show(usage_of(words))
             return 0
         if options.version or options.interactive:
-            show(_VERSION)
+            _show_version(options)
         session = Session(options, _hash_seed(options), _chunk_keys(options))
     except UsageError as error:
-        complain(f"{program}: {error}\n{USAGE.format(program=program)}")
+        complain(f"{program}: {error}\n{usage_of(words)}")
         return 1
     except Failure as failure:
         complain(f"{program}: {failure}")
@@ -73,6 +72,11 @@ def _name_as_typed(path: str) -> str:
     return name if directory in os.get_exec_path() else path
 
 
+def _show_version(options: Options) -> None:
+    write = complain if options.conventions.shows_version_on_stderr else show
+    write(f"Moonlet {__version__} (Lua {options.dialect.version})")
+
+
 def _hash_seed(options: Options) -> int | None:
     if not isinstance(options.hash_seed, str):
         return options.hash_seed
@@ -96,11 +100,12 @@ def _run_and_close(session: Session) -> int:
     program = session.options.words[0]
     status = 0
     reported_limit = None
-    for stage in (_run, _close):
+    stages = [_run, _close]
+    while stages:
         try:
-            stage(session)
+            stages.pop(0)(session)
         except Failure as failure:
-            complain(f"{program}: {failure}")
+            session.report(failure, f"{program}: ")
             status = 1
         except LimitReached as reached:
             if reached.limit != reported_limit:
@@ -108,8 +113,7 @@ def _run_and_close(session: Session) -> int:
             status, reported_limit = 1, reached.limit
         except Exit as exit:
             status = exit.status & 0xFF
-            if not exit.close:
-                break
+            stages = [_close] if exit.close else []  # If a finalizer asked, the others are still to run.
     return status
 
 
@@ -119,21 +123,31 @@ def _close(session: Session) -> None:
 
 def _run(session: Session) -> None:
     options = session.options
-    _create_arg(session)
+    warn = session.get_global("warn")  # A script may replace it before -W has its turn.
+    if session.conventions.creates_arg_first:
+        _create_arg(session)
     if session.uses_environment:
         _run_init(session)
     for option, argument in options.actions:
         if option == "-e":
             session.call(session.load_text(argument, "=(command line)"))
+        elif option == "-l":
+            _require(session, argument)
         else:
-            module = first(session.call(session.get_global("require"), argument))
-            session.call(STORE, session.state.globals, argument, module)
+            session.call(warn, "@on")
     if options.has_script():
         _run_script(session)
     if options.interactive:
         _interact(session)
     elif not (options.has_script() or options.version or any(option == "-e" for option, _ in options.actions)):
         _run_standard_input(session)
+
+
+def _require(session: Session, argument: str) -> None:
+    name, variable = session.conventions.library_names(argument)
+    module = first(session.call(session.get_global("require"), name))
+    if variable is not None:
+        session.call(STORE, session.globals, variable, module)
 
 
 def _create_arg(session: Session) -> None:
@@ -143,11 +157,11 @@ def _create_arg(session: Session) -> None:
     arg = session.state.new_list(words[zero + 1 :], zero + 1)
     for index, word in enumerate(words[: zero + 1], -zero):
         raw_set(arg, index, word)
-    raw_set(session.state.globals, "arg", arg)
+    raw_set(session.globals, "arg", arg)
 
 
 def _run_init(session: Session) -> None:
-    for variable in ("LUA_INIT_5_3", "LUA_INIT"):
+    for variable in session.conventions.init_variables:
         init = environment_variable(variable)
         if init is not None:
             session.call(session.load_file(init[1:]) if init[:1] == "@" else session.load_text(init, "=" + variable))
@@ -155,6 +169,8 @@ def _run_init(session: Session) -> None:
 
 
 def _run_script(session: Session) -> None:
+    if not session.conventions.creates_arg_first:
+        _create_arg(session)
     script = session.load_file(session.options.script_path())
     arg = session.get_global("arg")
     if not isinstance(arg, Table):
@@ -164,14 +180,14 @@ def _run_script(session: Session) -> None:
 
 def _run_standard_input(session: Session) -> None:
     if os.isatty(0):
-        show(_VERSION)
+        _show_version(session.options)
         _interact(session)
         return
     try:
         session.call(session.load_file(None))
     except Failure as failure:
-        # lua5.3 reports this error, but exits with success unless it was given "-".
-        complain(f"{session.options.words[0]}: {failure}")
+        # `lua` reports this error, but exits with success unless it was given "-".
+        session.report(failure, f"{session.options.words[0]}: ")
 
 
 def _interact(session: Session) -> None:

@@ -149,7 +149,14 @@ def _read_keys(options: _Options) -> ChunkKeys:
 
 def _load(path: str, keys: ChunkKeys, dialect: Dialect) -> Prototype:
     chunk_name = "=stdin" if path == "-" else "@" + _lua_string(path)
-    return load_chunk(strip_file_prefix(_read(path)), chunk_name, keys=keys, dialect=dialect)
+    data = strip_file_prefix(_read(path))
+    try:
+        return load_chunk(data, chunk_name, keys=keys, dialect=dialect)
+    except ChunkError as error:
+        from moonlet.cli.hints import hint_for
+
+        hint = hint_for(str(error), data.decode("latin-1"), dialect)
+        raise _Failure(f"{error}\nmoonletc: {hint}" if hint else str(error)) from None
 
 
 def _combine(chunks: list[Prototype]) -> Prototype:

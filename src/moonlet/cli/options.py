@@ -1,26 +1,18 @@
-"""The options of `moonlet`: lua5.3's, and long ones of its own.
+"""The options of `moonlet`: those of its version's `lua`, and long ones of its own.
 
-This is not argparse, because lua5.3's syntax and messages are part of the interface, and start-up time matters.
+This is not argparse, because that command's syntax and messages are part of the interface, and start-up time matters.
 """
 
 from __future__ import annotations
 
-from moonlet.dialects import LUA_53, VERSIONS
+from moonlet.cli.conventions import conventions_of
+from moonlet.dialects import LUA_53, VERSIONS, dialect_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-USAGE = """\
-usage: {program} [options] [script [args]]
-Available options are:
-  -e stat  execute string 'stat'
-  -i       enter interactive mode after executing 'script'
-  -l name  require library 'name' into global 'name'
-  -v       show version information
-  -E       ignore environment variables
-  --       stop handling options
-  -        stop handling options and execute stdin
+_OWN_USAGE = """\
 Moonlet's own options are:
   --lua-version v        speak Lua 5.1, 5.3 (the default) or 5.4
   --jit off|auto|always  compile nothing, hot code (the default) or everything
@@ -100,6 +92,27 @@ _SWITCHES = {
 }
 
 
+def _version_named(words: Sequence[str]) -> str:
+    """It decides what the other options mean, even those before it."""
+    version = LUA_53.version
+    remaining = iter(words[1:])
+    for word in remaining:
+        if word in ("-", "--") or not word.startswith("-"):
+            break
+        name, _, value = word.partition("=")
+        if word in ("-e", "-l") or word in _VALUED:
+            value = next(remaining, "")
+        if name == "--lua-version" and value in VERSIONS:
+            version = value
+    return version
+
+
+def usage_of(words: Sequence[str]) -> str:
+    """The usage text for a command line, which may be a wrong one."""
+    conventions = conventions_of(dialect_of(_version_named(words)))
+    return f"{conventions.usage.format(program=words[0])}\n{_OWN_USAGE}"
+
+
 class Options:
     """A long option's attribute has its name. `words` is the whole command line, program first."""
 
@@ -115,7 +128,9 @@ class Options:
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words
-        # Each -e and -l, in order, with its argument.
+        self.dialect = dialect_of(_version_named(words))
+        self.conventions = conventions_of(self.dialect)
+        # Each -e, -l and -W, in order, with its argument.
         self.actions: list[tuple[str, str]] = []
         # Where the script is in `words`; past their end if there is none.
         self.script_index = 1
@@ -126,6 +141,10 @@ class Options:
                 break
             self.script_index += 1
             self._take(word)
+        if self.hash_seed is not None and not self.dialect.has_node_layout:
+            raise UsageError(
+                f"'--hash-seed' needs Lua 5.1 or 5.3: Moonlet does not have the table layout of Lua {self.lua_version}"
+            )
 
     def has_script(self) -> bool:
         return self.script_index < len(self.words)
@@ -139,17 +158,21 @@ class Options:
         name, equals, attached = word.partition("=")
         if word == "--":
             self._ended_by_dashes = True
-        elif word in _SWITCHES:
+        elif word == "-W" and word in self.conventions.switches:
+            self.actions.append((word, ""))
+        elif word in self.conventions.switches or (word.startswith("--") and word in _SWITCHES):
             setattr(self, _SWITCHES[word], True)
         elif word[:2] in ("-e", "-l"):
-            self.actions.append((word[:2], word[2:] or self._argument_of(word)))
+            self.actions.append(
+                (word[:2], word[2:] or self._argument_of(word, self.conventions.takes_dashed_arguments))
+            )
         elif name in _VALUED:
             self._take_value(name, attached if equals else self._argument_of(name))
         else:
             raise UsageError(f"unrecognized option '{word}'")
 
-    def _argument_of(self, option: str) -> str:
-        if not self.has_script() or self.words[self.script_index].startswith("-"):
+    def _argument_of(self, option: str, may_be_dashed: bool = False) -> str:
+        if not self.has_script() or (self.words[self.script_index].startswith("-") and not may_be_dashed):
             raise UsageError(f"'{option}' needs argument")
         self.script_index += 1
         return self.words[self.script_index - 1]

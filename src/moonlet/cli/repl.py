@@ -12,7 +12,6 @@ from importlib.util import find_spec
 
 from moonlet.cli.console import complain
 from moonlet.cli.session import Failure, Session
-from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.signals import LimitReached
 from moonlet.runtime.values import Closure
 from moonlet.stdlib.io.files import files_of
@@ -25,6 +24,10 @@ LineReader = Callable[[str], str]
 _CHUNK_NAME = "=stdin"
 
 
+class _BrokenPrompt(Exception):
+    """Working out the prompt's text failed, as it would again for the next entry."""
+
+
 def interact(session: Session) -> None:
     read = _choose_reader(session)
     while True:
@@ -33,7 +36,9 @@ def interact(session: Session) -> None:
         except KeyboardInterrupt:
             continue
         except Failure as failure:
-            complain(str(failure))
+            session.report(failure)
+        except _BrokenPrompt as broken:
+            raise broken.args[0] from None
         except LimitReached as reached:
             complain(session.describe_limit(reached))
         except EOFError:
@@ -49,11 +54,13 @@ def _run_entry(session: Session, read: LineReader) -> None:
             function = _load_entry(session, source)
             break
         except Failure as failure:
-            if not _is_unfinished(failure):
+            if not _is_unfinished(session, failure):
                 raise
             try:
                 source += "\n" + _ask(session, read, "_PROMPT2", ">> ")
             except EOFError:
+                if not session.conventions.reports_unfinished_entry:
+                    raise
                 raise failure from None
     results = session.call(function)
     if results:
@@ -70,14 +77,18 @@ def _ask(session: Session, read: LineReader, variable: str, default: str) -> str
 
 
 def _prompt(session: Session, variable: str, default: str) -> str:
-    prompt = to_string(session.get_global(variable), session.state.dialect)
+    session.renew_budget()
+    try:
+        prompt = session.conventions.prompt_text(session, session.get_global(variable))
+    except (Failure, LimitReached) as problem:
+        raise _BrokenPrompt(problem) from None
     return default if prompt is None else c_string(prompt)
 
 
 def _load_entry(session: Session, source: str) -> Closure:
     if source.startswith("="):
         source = "return " + source[1:]
-    if "\n" not in source:
+    if session.conventions.prints_expressions and "\n" not in source:
         try:
             return session.load_text(f"return {source};", _CHUNK_NAME)
         except Failure:
@@ -85,8 +96,8 @@ def _load_entry(session: Session, source: str) -> Closure:
     return session.load_text(source, _CHUNK_NAME)
 
 
-def _is_unfinished(failure: Failure) -> bool:
-    return str(failure).endswith("<eof>")
+def _is_unfinished(session: Session, failure: Failure) -> bool:
+    return str(failure).endswith(session.conventions.end_of_input)
 
 
 def needs_more(session: Session, source: str) -> bool:
@@ -95,7 +106,7 @@ def needs_more(session: Session, source: str) -> bool:
     try:
         _load_entry(session, source)
     except Failure as failure:
-        return _is_unfinished(failure)
+        return _is_unfinished(session, failure)
     except LimitReached:
         pass  # Loading it for real will say so.
     return False

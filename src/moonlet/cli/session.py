@@ -7,17 +7,16 @@ import signal
 from time import monotonic
 
 from moonlet.bytecode.errors import ChunkError
-from moonlet.compiler.loader import load_chunk, strip_file_prefix
-from moonlet.dialects import dialect_of
+from moonlet.cli.console import complain
+from moonlet.compiler.loader import SYNTAX_ERROR_WATCHERS, load_chunk, strip_file_prefix
 from moonlet.embed.assembly import new_state
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import declare
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import LibraryError, ScriptError
-from moonlet.runtime.stack.tracebacks import traceback
 from moonlet.runtime.tables.access import raw_get
-from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread, type_name
+from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread
 from moonlet.stdlib import base, loading, open_libraries
 from moonlet.stdlib.io.streams import DescriptorStream, OutputStream
 from moonlet.stdlib.io.system import to_system
@@ -25,9 +24,11 @@ from moonlet.stdlib.io.system import to_system
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.cli.conventions import Conventions
     from moonlet.cli.options import Options
     from moonlet.runtime.signals import LimitReached
     from moonlet.runtime.state import State
+    from moonlet.runtime.tables.table import Table
 
 # The command has Python's stack to itself.
 _ROOM = 600
@@ -35,22 +36,22 @@ _NO_LIMIT = float("inf")
 
 
 class Failure(Exception):
-    """A chunk did not load, or raised an error. The message is a Lua string."""
+    """A chunk did not load, or raised an error. The message is a Lua string, or None if nothing is to be said."""
+
+    def __init__(self, message: str | None) -> None:
+        super().__init__(message)
+        self.message = message
 
 
-def _add_traceback(state: State, error: Value) -> Resumable:
-    message = to_string(error, state.dialect)
-    if message is None:
-        describe = state.metafield(error, "__tostring")
-        if describe is not None and type(text := first((yield describe, error))) is str:
-            return text
-        message = f"(error object is a {type_name(error)} value)"
-    return f"{message}\n{traceback(state, state.thread, 1)}"
-
-
-_ADD_TRACEBACK = Native(declare("moonlet.add_traceback", _add_traceback))
 # No library holds this copy of xpcall, so it ends each traceback as "[C]: in ?".
 _MAIN = Native(declare("moonlet.main", base.xpcall))
+
+
+def _message_handler(conventions: Conventions) -> Native:
+    def add_traceback(state: State, error: Value) -> Resumable:
+        return conventions.handle_error(state, error)
+
+    return Native(declare("moonlet.add_traceback", add_traceback))
 
 
 def _interrupt(*_: object) -> None:
@@ -61,12 +62,11 @@ def _interrupt(*_: object) -> None:
 class Session:
     def __init__(self, options: Options, hash_seed: int | None = None, keys: ChunkKeys | None = None) -> None:
         self.options = options
+        self.conventions = conventions = options.conventions
         self._keys = keys
         self.uses_environment = not (options.ignore_environment or options.sandbox)
         self.stdout = OutputStream(1)
-        self.state = state = new_state(
-            jit=options.jit, room=_ROOM, hash_seed=hash_seed, dialect=dialect_of(options.lua_version)
-        )
+        self.state = state = new_state(jit=options.jit, room=_ROOM, hash_seed=hash_seed, dialect=options.dialect)
         open_libraries(
             state,
             trusted=not options.sandbox,
@@ -75,6 +75,11 @@ class Session:
             keys=keys,
             use_environment=self.uses_environment,
         )
+        self._handler = _message_handler(conventions)
+        # The message and the source of the last chunk that did not compile.
+        self._syntax_error: tuple[str, str] | None = None
+        SYNTAX_ERROR_WATCHERS[:] = [self._note_syntax_error]
+        conventions.prepare(self)
         if options.max_steps or options.max_seconds or options.max_memory:
             state.meter.is_counting = True
         if options.max_memory:
@@ -88,12 +93,31 @@ class Session:
     def describe_limit(self, reached: LimitReached) -> str:
         return f"limit exceeded: --max-{reached.limit} {getattr(self.options, 'max_' + reached.limit)}"
 
+    def report(self, failure: Failure, prefix: str = "") -> None:
+        """Show a failure, and then which version of Lua has what the script wanted, if another does."""
+        if failure.message is None:
+            return
+        complain(prefix + failure.message)
+        from moonlet.cli.hints import hint_for
+
+        complaint, source = self._syntax_error or ("", None)
+        if hint := hint_for(failure.message, source if complaint in failure.message else None, self.state.dialect):
+            complain(prefix + hint)
+
+    def _note_syntax_error(self, message: str, source: str) -> None:
+        self._syntax_error = message, source
+
+    @property
+    def globals(self) -> Table:
+        """A script in 5.1 may have replaced those of the main thread."""
+        return self.state.thread.globals or self.state.globals
+
     def get_global(self, name: str) -> Value:
-        return raw_get(self.state.globals, name)
+        return raw_get(self.globals, name)
 
     def call(self, function: Value, *arguments: Value, with_traceback: bool = True) -> tuple[Value, ...]:
         """The function's results, or Failure."""
-        call = (_MAIN, (function, _ADD_TRACEBACK, *arguments)) if with_traceback else (function, arguments)
+        call = (_MAIN, (function, self._handler, *arguments)) if with_traceback else (function, arguments)
         try:
             signal.signal(signal.SIGINT, _interrupt)
             try:
@@ -144,4 +168,4 @@ class Session:
 
     def _failure(self, error: Value) -> Failure:
         message = to_string(error, self.state.dialect)
-        return Failure(f"(error object is a {type_name(error)} value)" if message is None else message)
+        return Failure(self.conventions.describe_object(error) if message is None else message)

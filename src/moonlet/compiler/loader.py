@@ -9,6 +9,8 @@ from moonlet.dialects import LUA_53, Dialect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from moonlet.bytecode.metering import Charge
     from moonlet.bytecode.protection import ChunkKeys
     from moonlet.bytecode.prototype import Prototype
@@ -16,6 +18,10 @@ if TYPE_CHECKING:
 
 _BINARY_MARK = b"\x1b"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+# Each is told the message and the source of a chunk that does not compile. The error may take any way to whoever
+# reports it, as through `require` or `assert`, and the source does not go with it. Only a command may add one.
+SYNTAX_ERROR_WATCHERS: list[Callable[[str, str], None]] = []
 
 
 def load_chunk(
@@ -49,11 +55,14 @@ def load_in_stages(
         from moonlet.bytecode.protection import read_chunk
 
         return read_chunk(content.encode("latin-1"), chunk_name, keys, charge, dialect)
-    except ChunkError:
+    except ChunkError as error:
         from moonlet.bytecode.protection import has_damaged_marker
 
         if has_damaged_marker(content.encode("latin-1")):
             raise binary_chunk_error(chunk_name, "corrupted marker in protected chunk") from None
+        if is_text:
+            for watcher in SYNTAX_ERROR_WATCHERS:
+                watcher(error.args[0], content)
         raise
 
 
