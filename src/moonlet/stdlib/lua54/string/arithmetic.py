@@ -24,7 +24,7 @@ def _metamethod(event: str) -> Native:
         if y is None:
             return _ask_second_operand(state, event, a, None if b is ABSENT else b)
         try:
-            return dialect.numbers.operators[event](x, y)
+            return dialect.numbers.operators[event](y if event == "__unm" else x, y)
         except ZeroDivisionError as error:
             pass_on_interruption(error)
             problem = "attempt to perform 'n%0'" if event == "__mod" else "attempt to divide by zero"
