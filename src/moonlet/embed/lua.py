@@ -36,7 +36,7 @@ _PROTECTED_MARK = b"\x1bMoonlet\n"
 class Lua:
     """A Lua state. Unless it is `trusted`, scripts reach nothing but what the host gives them.
 
-    `version` is "5.1", "5.3" or "5.4".
+    `version` is "5.1", "5.3" or "5.4". `modules` names optional libraries to open, such as 5.1's "bit".
     `print` writes to `stdout`, or to `sys.stdout`. Strings come out as `str` in `encoding`, or as bytes if that
     is None. `jit` is "auto", "off" or "always". `hash_seed` selects PUC-Rio's table layout and `pairs` order.
     `key` and `opcode_key` open protected chunks, and `decoder(content, chunk_name)` any format of the host's own.
@@ -49,6 +49,7 @@ class Lua:
         self,
         *,
         version: str = "5.3",
+        modules: Iterable[str] = (),
         limits: Limits | None = None,
         trusted: bool = False,
         stdout: IO[Any] | None = None,
@@ -79,6 +80,7 @@ class Lua:
         open_libraries(
             state,
             trusted,
+            modules=checked_names(modules, "modules"),
             stdout=stdout,
             encoding=self._conversion.encoding,
             keys=self._keys,
