@@ -9,7 +9,7 @@ from oracle import make_state, run_in
 
 from moonlet.runtime.tables.hashing import hash_string
 from moonlet.runtime.tables.node_array import DEAD_KEY
-from moonlet.runtime.tables.string_table import StringTable
+from moonlet.runtime.tables.node_layout import NodeLayout
 
 
 def contents(strings):
@@ -18,7 +18,7 @@ def contents(strings):
 
 @given(st.lists(st.text("abc\xff", max_size=5), max_size=300), st.integers(0, 2**32 - 1))
 def test_each_string_is_once_in_the_chain_of_its_hash(texts, seed):
-    strings = StringTable(seed)
+    strings = NodeLayout(seed).strings
     assert [strings.hash_of(text) for text in texts] == [hash_string(text, seed) for text in texts]
     for live in (texts, [*texts[::2], "newcomer"]):
         strings.sweep(live)
@@ -27,7 +27,7 @@ def test_each_string_is_once_in_the_chain_of_its_hash(texts, seed):
 
 
 def test_table_doubles_when_full_and_halves_when_under_a_quarter_full():
-    strings, texts = StringTable(0), [str(number) for number in range(129)]
+    strings, texts = NodeLayout(0).strings, [str(number) for number in range(129)]
     sizes = [(strings.hash_of(text), strings.size)[1] for text in texts]
     assert sizes == [128] * 128 + [256]
     strings.sweep(texts[:64])
@@ -37,7 +37,7 @@ def test_table_doubles_when_full_and_halves_when_under_a_quarter_full():
 
 
 def test_long_string_is_hashed_when_first_used_and_never_interned():
-    strings, short, long = StringTable(0), "x" * 40, "x" * 41
+    strings, short, long = NodeLayout(0).strings, "x" * 40, "x" * 41
     strings.sweep([short, long])
     assert short in strings and not strings.long_hashes
     assert strings.hash_of(long) == strings.long_hashes[long]

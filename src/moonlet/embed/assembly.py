@@ -19,14 +19,10 @@ def new_state(
         raise ValueError(f"jit must be one of {', '.join(JIT_MODES)}, not {jit!r}")
     if hash_seed is None:
         state = State(engine, room, None, dialect)
-    elif not dialect.has_node_layout:
-        raise ValueError(
-            f"a hash seed needs Lua 5.1 or 5.3: Moonlet does not have the table layout of Lua {dialect.version}"
-        )
     else:
         from moonlet.runtime.tables.node_layout import NodeLayout
 
-        state = State(engine, room, NodeLayout(hash_seed), dialect)
+        state = State(engine, room, NodeLayout(hash_seed, dialect), dialect)
     if jit != "off":
         state.jit = Jit(state, DEFAULT_THRESHOLD if jit == "auto" else 0)
     return state

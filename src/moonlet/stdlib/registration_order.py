@@ -6,6 +6,10 @@ declare their functions in whatever order reads best, so their tables are filled
 
 from __future__ import annotations
 
+from importlib import import_module
+from typing import NamedTuple
+
+from moonlet.dialects import LUA_53
 from moonlet.runtime.tables.access import raw_get, raw_set
 from moonlet.runtime.tables.node_table import NodeTable
 
@@ -14,9 +18,17 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
     from moonlet.runtime.values import Value
 
+
+class RegistrationOrder(NamedTuple):
+    """For each table: the number of keys that it is made for, and the order in which they arrive."""
+
+    libraries: dict[str, tuple[int, str]]
+    file_metatable: tuple[int, str]
+    loaded: tuple[int, str]
+
+
 _MODULES = "package coroutine table io os string math utf8 debug"
 
-# For each library: the number of keys that its table is made for, and the order in which they arrive.
 _LIBRARIES = {
     "_G": (
         0,
@@ -41,14 +53,20 @@ _LIBRARIES = {
         "setuservalue sethook setlocal setmetatable setupvalue traceback",
     ),
 }
-_FILE_METATABLE = (2, "__name __index close flush lines read seek setvbuf write __gc __tostring")
+ORDER = RegistrationOrder(
+    libraries=_LIBRARIES,
+    file_metatable=(2, "__name __index close flush lines read seek setvbuf write __gc __tostring"),
+    loaded=(0, f"_G {_MODULES}"),
+)
 
 
 def refill_libraries(state: State) -> None:
-    for name, (capacity, order) in _LIBRARIES.items():
-        _refill(raw_get(state.loaded, name), capacity, order)
-    _refill(raw_get(state.registry, "FILE*"), *_FILE_METATABLE)
-    _refill(state.loaded, 0, f"_G {_MODULES}")
+    dialect = state.dialect
+    order = ORDER if dialect is LUA_53 else import_module(f"{__package__}.{dialect.folder}.registration_order").ORDER
+    for name, (capacity, keys) in order.libraries.items():
+        _refill(raw_get(state.loaded, name), capacity, keys)
+    _refill(raw_get(state.registry, "FILE*"), *order.file_metatable)
+    _refill(state.loaded, *order.loaded)
 
 
 def _refill(table: Value, capacity: int, order: str) -> None:

@@ -17,7 +17,7 @@ from moonlet.runtime.tables.hash_part import (
     next_in_hash,
     search_and_sweep,
 )
-from moonlet.runtime.tables.table import Notes, OtherLayout, Table, first_filled, normal_key
+from moonlet.runtime.tables.table import Notes, OtherLayout, Table, double_key, first_filled, normal_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +56,16 @@ def raw_set(table: Table, key: Value, value: Value) -> None:
         table.hash[key] = value
     else:
         raw_clear(table, key)
+
+
+def raw_set_double(table: Table, key: Value, value: Value) -> None:
+    """`raw_set` where all numbers are doubles: a key that is large, or the negative zero, stays a float."""
+    if type(key) is not float or type(table) is not Table or type(key := double_key(key)) is int:
+        raw_set(table, key, value)
+    elif value is not None:
+        table.hash[key] = value
+    elif table.hash.get(key) is not None:
+        clear_in_hash(table, key)
 
 
 def raw_clear(table: Table, key: Value) -> None:

@@ -1,4 +1,4 @@
-"""Lua 5.3's hash functions. Each gives an unsigned 32-bit number."""
+"""Lua 5.3's hash functions, of which 5.1 shares that for strings. Each gives an unsigned 32-bit number."""
 
 from __future__ import annotations
 

@@ -15,11 +15,15 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Protocol
 
+    from moonlet.dialects import Dialect
+    from moonlet.runtime.tables.key_rules import KeyRules
     from moonlet.runtime.tables.string_table import StringTable
 
     class Placement(Protocol):
         """The part of a `NodeLayout` that its tables use."""
 
+        dialect: Dialect
+        rules: KeyRules
         strings: StringTable
 
         def main_position(self, key: Value, node_count: int) -> int: ...

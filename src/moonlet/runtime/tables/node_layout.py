@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.tables.hashing import WORD_MASK, hash_float, hash_serial_number
+from moonlet.dialects import LUA_53, Dialect
+from moonlet.runtime.tables.hashing import WORD_MASK, hash_serial_number
+from moonlet.runtime.tables.key_rules import key_rules_of, spread
 from moonlet.runtime.tables.node_table import NodeTable
 from moonlet.runtime.tables.string_table import StringTable
 from moonlet.runtime.values import TRUE, Boolean, LightUserdata, Value
 
 
 class NodeLayout:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, dialect: Dialect = LUA_53) -> None:
+        self.dialect = dialect
+        self.rules = rules = key_rules_of(dialect)
         if type(seed) is not int or not 0 <= seed <= WORD_MASK:
             raise ValueError(f"hash_seed must be an integer from 0 to {WORD_MASK}, not {seed!r}")
-        self.strings = StringTable(seed)
+        self.strings = StringTable(
+            seed if rules.is_seeded else 0, rules.longest_interned_string, rules.initial_string_buckets
+        )
         self._tables_numbered = 0
 
     def make_table(self, array_size: int, hash_size: int) -> NodeTable:
@@ -21,12 +27,11 @@ class NodeLayout:
     def main_position(self, key: Value, node_count: int) -> int:
         if type(key) is str:
             return self.strings.hash_of(key) % node_count
-        if type(key) is int:
-            return key % node_count
+        if type(key) is int or type(key) is float:
+            return self.rules.position_of_number(key, node_count)
         if type(key) is Boolean:
             return (key is TRUE) % node_count
-        # The low bits of these hashes are often alike, so the divisor is made odd.
-        return (hash_float(key) if type(key) is float else self._hash_identity(key)) % ((node_count - 1) | 1)
+        return spread(self._hash_identity(key), node_count)
 
     def _hash_identity(self, key: Value) -> int:
         if isinstance(key, NodeTable):

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from moonlet.numeric.arithmetic import MAX_INTEGER
 from moonlet.runtime.limits.long_work import note_pass
 from moonlet.runtime.signals import OperationError
 from moonlet.runtime.tables.access import raw_get, raw_items
@@ -46,14 +45,15 @@ class NodeTable(OtherLayout):
         self.serial_number = 0  # Given when the table is first used as a key.
 
     def set(self, key: Value, value: Value) -> None:
-        key = normal_key(key)
+        if type(key) is float or key is None:
+            key = self.hash.layout.rules.stored_key(key)
         if type(key) is int and 0 < key < len(self.array):
             self.array[key] = value
             self._report(SLOT_SET, key)
         elif (node := self.hash.find(key)) != NO_NODE:
             self.hash.values[node] = value
             self._report(VALUE_SET, node)
-        elif not self._insert(key, value):  # In 5.3 even a nil takes a node.
+        elif not self._insert(key, value):  # Even a nil takes a node.
             self._rehash(key)
             self.set(key, value)
 
@@ -76,7 +76,7 @@ class NodeTable(OtherLayout):
             return size
         present, beyond = size, size + 1
         while probe(beyond) is not None:
-            if beyond > MAX_INTEGER // 2:
+            if beyond > self.hash.layout.rules.greatest_doubled_index:
                 return _count_from_one(probe)
             present, beyond = beyond, beyond * 2
         return _bisect(probe, present, beyond)

@@ -7,14 +7,12 @@ Strings are compared by content, so nothing depends on when one enters or leaves
 
 from __future__ import annotations
 
-from moonlet.bytecode.prototype import MAX_SHORT_STRING
 from moonlet.runtime.tables.hashing import hash_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-_INITIAL_SIZE = 128
 # What CPython needs for an entry, its hash and its share of the buckets.
 _ENTRY_SIZE = 104
 
@@ -29,10 +27,11 @@ class _Entry:
 
 
 class StringTable:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, longest_interned: int, size: int) -> None:
         self.seed = seed
+        self.longest_interned = longest_interned
         self.count = 0
-        self._buckets: list[_Entry | None] = [None] * _INITIAL_SIZE
+        self._buckets: list[_Entry | None] = [None] * size
         # In C a string carries its hash. These spare a Python string from being hashed at every use.
         self._recent_hashes: dict[str, int] = {}
         self.long_hashes: dict[str, int] = {}
@@ -48,7 +47,7 @@ class StringTable:
         """The hash of a string that is being used as a key."""
         result = self._recent_hashes.get(text)
         if result is None:
-            if len(text) <= MAX_SHORT_STRING:
+            if len(text) <= self.longest_interned:
                 result = self._intern(text).hash
             else:
                 result = self.long_hashes[text] = hash_string(text, self.seed)
@@ -71,7 +70,7 @@ class StringTable:
             del newcomers[entry.text]
         self._rebuild(self.size, survivors)
         for text in newcomers:
-            if len(text) <= MAX_SHORT_STRING:
+            if len(text) <= self.longest_interned:
                 self._intern(text)
         if self.count < self.size // 4:
             self._rebuild(self.size // 2, self._entries())

@@ -21,6 +21,7 @@ from __future__ import annotations
 from bisect import bisect_right
 
 from moonlet.numeric.arithmetic import exact_integer
+from moonlet.numeric.doubles import narrow
 from moonlet.runtime.limits.long_work import note_pass
 from moonlet.runtime.signals import GuardFailed, OperationError
 from moonlet.runtime.values import TYPE_NAMES
@@ -179,6 +180,12 @@ def normal_key(key: Value) -> Value:
     if key is None:
         raise OperationError("table index is nil")
     return key
+
+
+def double_key(key: Value) -> Value:
+    """`normal_key` where all numbers are doubles. A traversal gives the key back, so only some may become an `int`."""
+    normal = normal_key(key)
+    return narrow(key) if type(normal) is int else normal
 
 
 def best_array_size(indexes: list[int]) -> tuple[int, int]:
