@@ -13,10 +13,12 @@ from typing import Any
 
 from moonlet import __version__
 from moonlet.cli.console import complain
+from moonlet.dialects import LUA_53, VERSIONS, dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.inspect import heap, order, recording, tables, text, values
 from moonlet.inspect.page import steps_page
-from moonlet.inspect.running import InspectionError, Script
+from moonlet.inspect.running import InspectionError, Script, require_node_layout
+from moonlet.runtime.state import State
 from moonlet.runtime.tables.hashing import WORD_MASK
 
 _PROGRAM = "moonlet-inspect"
@@ -63,47 +65,57 @@ def _order(options: Namespace) -> int:
     words = options.words[1:] if options.words[:1] == ["--"] else options.words
     if not words:
         options.parser.error("give a script")
-    report = order.check_order(words[0], words[1:], runs=options.runs, stdin=options.stdin)
+    report = order.check_order(words[0], words[1:], runs=options.runs, stdin=options.stdin, version=options.lua_version)
     _show(options, asdict(report), text.order_lines(report))
     return _DIFFERS if report.difference else 0
 
 
 def _table(options: Namespace) -> None:
-    script = _script(options)
+    script, dialect = _script(options), dialect_of(options.lua_version)
+    require_node_layout(dialect, "showing a table")
     if options.html is not None or options.steps:
-        history, view = recording.record(script, options.hash_seed)
+        history, view = recording.record(script, options.hash_seed or 0, dialect)
         if options.html is not None:
             _write(options.html, steps_page(history))
         if options.steps:
             _show(options, asdict(history), text.step_lines(history))
             return
     else:
-        with script.run(new_state(hash_seed=options.hash_seed)) as results:
-            view = tables.view_table(tables.returned_table(results))
+        with script.run(_new_state(options, default_seed=0)) as results:
+            view = tables.view_table(tables.returned_table(results), dialect)
     _show(options, asdict(view), text.table_lines(view))
 
 
 def _value(options: Namespace) -> None:
-    state = new_state(hash_seed=options.hash_seed)
+    state = _new_state(options, default_seed=0 if dialect_of(options.lua_version).has_node_layout else None)
     with _script(options).run(state) as results:
         views = [values.view_value(state, value) for value in results]
     if not views:
         raise InspectionError("the script must return a value (got nothing)")
-    _show(options, [asdict(view) for view in views], text.value_lines(views))
+    _show(options, [asdict(view) for view in views], text.value_lines(views, state.dialect.has_node_layout))
 
 
 def _strings(options: Namespace) -> None:
-    state = new_state(hash_seed=options.hash_seed)
+    require_node_layout(dialect_of(options.lua_version), "showing the string table")
+    state = _new_state(options, default_seed=0)
     with _script(options).run(state):
         view = values.view_strings(state, options.top)
     _show(options, asdict(view), text.strings_lines(view))
 
 
 def _heap(options: Namespace) -> None:
-    state = new_state(hash_seed=options.hash_seed)
+    state = _new_state(options, default_seed=None)
     with _script(options).run(state):
         view = heap.view_heap(state, options.top, "(result)")
     _show(options, asdict(view), text.heap_lines(view))
+
+
+def _new_state(options: Namespace, default_seed: int | None) -> State:
+    seed = default_seed if options.hash_seed is None else options.hash_seed
+    dialect = dialect_of(options.lua_version)
+    if seed is not None:
+        require_node_layout(dialect, "a hash seed")
+    return new_state(hash_seed=seed, dialect=dialect)
 
 
 def _script(options: Namespace) -> Script:
@@ -145,15 +157,17 @@ def _parser() -> ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, usage=f"%(prog)s [options] {usage}")
         sub.set_defaults(command=run, parser=sub)
         sub.add_argument("--json", action="store_true", help="print JSON instead of text")
+        about_version = "the version of Lua (default: %(default)s)"
+        sub.add_argument("--lua-version", choices=VERSIONS, default=LUA_53.version, help=about_version)
         return sub
 
-    def view(name: str, run: Callable[[Namespace], None], summary: str, seed: int | None = 0) -> ArgumentParser:
+    def view(name: str, run: Callable[[Namespace], None], summary: str, seed: str = "0") -> ArgumentParser:
         sub = command(name, run, summary, "(script [args] | -e CODE)")
         sub.add_argument("script", nargs="?", help="the Lua file to run")
         sub.add_argument("arguments", nargs="*", metavar="args", help="its arguments; put -- before any with a dash")
         sub.add_argument("-e", dest="code", help="a Lua expression or chunk to run instead")
-        about_seed = f"the hash seed (default: {'none' if seed is None else seed})"
-        sub.add_argument("--hash-seed", type=_integer(0, WORD_MASK), default=seed, metavar="N", help=about_seed)
+        about_seed = f"the hash seed (default: {seed})"
+        sub.add_argument("--hash-seed", type=_integer(0, WORD_MASK), metavar="N", help=about_seed)
         return sub
 
     sub = command("order", _order, "check whether a script's output depends on the order of pairs", "script [args]")
@@ -166,7 +180,7 @@ def _parser() -> ArgumentParser:
     view("value", _value, "show the tag and hash of each value that a script returns")
     sub = view("strings", _strings, "show the string table after a script has run")
     sub.add_argument("--top", type=_integer(1), default=5, metavar="N", help="how many chains to list")
-    sub = view("heap", _heap, "show what is alive after a script has run, and why", seed=None)
+    sub = view("heap", _heap, "show what is alive after a script has run, and why", seed="none")
     sub.add_argument("--top", type=_integer(1), default=10, metavar="N", help="how many tables to list")
     return parser
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from moonlet.dialects import LUA_53, dialect_of
 from moonlet.embed.handles import Table
 from moonlet.embed.lua import Lua
 from moonlet.inspect import heap, recording, tables, values
@@ -32,7 +33,8 @@ __all__ = [
 
 def view_table(table: Table) -> tables.TableView:
     """The array part and nodes of a table whose state has a `hash_seed`."""
-    return _host_of(table, Table).perform(tables.view_table, table._value)
+    host = _host_of(table, Table)
+    return host.perform(tables.view_table, table._value, host.state.dialect)
 
 
 def view_value(lua: Lua, value: Any) -> values.ValueView:
@@ -53,9 +55,11 @@ def view_heap(lua: Lua, *, top: int = 10) -> heap.HeapView:
     return host.perform(heap.view_heap, host.state, top)
 
 
-def record_steps(source: str, *, hash_seed: int = 0, trusted: bool = False) -> recording.Recording:
+def record_steps(
+    source: str, *, hash_seed: int = 0, trusted: bool = False, version: str = LUA_53.version
+) -> recording.Recording:
     """Run `source` in a new state, with no limits, and give the history of the table that it returns."""
-    return recording.record(Script(code=source, trusted=trusted), hash_seed)[0]
+    return recording.record(Script(code=source, trusted=trusted), hash_seed, dialect_of(version))[0]
 
 
 def _host_of(subject: Lua | Table, expected: type) -> Host:

@@ -26,6 +26,7 @@ from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Closure, Frame, Native, Thread, Userdata, Value, type_name
 
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
 
 # A reference is named by its text, or by a 1-tuple of the key that it is under, which is cheaper to make.
@@ -34,6 +35,7 @@ _Reference = tuple[_Edge, Value]
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
 _KEPT_EDGES = 10
+_ENVIRONMENT = "<environment>"
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ def view_heap(state: State, top: int, host_name: str = "(host)") -> HeapView:
         bytes=totals.total(),
         types=[TypeTotal(kind, counts[kind], size) for kind, size in totals.most_common()],
         largest_tables=[
-            LargeTable(_path(found), sum(1 for _ in raw_items(found.value)), found.size, found.held_size)
+            LargeTable(_path(found, state.dialect), sum(1 for _ in raw_items(found.value)), found.size, found.held_size)
             for found in nlargest(top, tables, key=lambda found: (found.size, found.held_size))
         ],
     )
@@ -135,19 +137,22 @@ class _Walk:
                 self._queue.append(found)
 
     def _references(self, found: _Found) -> Iterator[_Reference]:
-        value = found.value
+        value, has_environments = found.value, self._state.dialect.has_function_environments
         if isinstance(value, Table):
             yield "<metatable>", value.meta
             yield from self._entries(found)
         elif type(value) is Closure:
-            for origin, upvalue in zip(value.routine.prototype.upvalues, value.upvalues, strict=True):
-                yield f"<upvalue {printable(origin.name or '?')}>", upvalue.value
+            edges = [f"<upvalue {printable(origin.name or '?')}>" for origin in value.routine.prototype.upvalues]
+            if has_environments and edges:
+                edges[0] = _ENVIRONMENT
+            yield from zip(edges, (upvalue.value for upvalue in value.upvalues), strict=True)
         elif type(value) is Native:
             yield "<upvalue>", value.upvalues
         elif type(value) is Userdata:
             yield "<metatable>", value.metatable
-            yield "<user value>", value.user_value
+            yield _ENVIRONMENT if has_environments else "<user value>", value.user_value
         else:
+            yield _ENVIRONMENT, value.globals
             yield "<hook>", value.hook and value.hook.function
             yield from _variables(thread_frames(self._state, value))
 
@@ -159,7 +164,7 @@ class _Walk:
                 yield "<key>", key
             if weak_values and is_collectable(value):
                 continue
-            if is_key_weak and id(key) not in self.found:
+            if is_key_weak and id(key) not in self.found and self._state.dialect.has_ephemerons:
                 self._waiting.setdefault(id(key), []).append((found, value))
             else:
                 yield (key,), value
@@ -193,7 +198,7 @@ def _size(value: Value) -> int:
     return {Userdata: sizes.USERDATA_SIZE, Thread: sizes.THREAD_SIZE}.get(type(value), sizes.FUNCTION_SIZE)
 
 
-def _path(found: _Found | None) -> str:
+def _path(found: _Found | None, dialect: Dialect) -> str:
     edges: list[_Edge] = []
     while found is not None:
         edges.append(found.edge)
@@ -201,8 +206,8 @@ def _path(found: _Found | None) -> str:
     edges.reverse()
     if len(edges) > 3 * _KEPT_EDGES:
         edges[_KEPT_EDGES:-_KEPT_EDGES] = [f"<{len(edges) - 2 * _KEPT_EDGES} more>"]
-    return "".join(edge if isinstance(edge, str) else _subscript(edge[0]) for edge in edges)
+    return "".join(edge if isinstance(edge, str) else _subscript(edge[0], dialect) for edge in edges)
 
 
-def _subscript(key: Value) -> str:
-    return f".{key}" if type(key) is str and _NAME.fullmatch(key) else f"[{label(key)}]"
+def _subscript(key: Value, dialect: Dialect) -> str:
+    return f".{key}" if type(key) is str and _NAME.fullmatch(key) else f"[{label(key, dialect)}]"

@@ -9,7 +9,6 @@ from operator import eq
 from typing import TYPE_CHECKING
 
 from moonlet.bytecode.prototype import short_source
-from moonlet.dialects import LUA_53
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.walking import thread_frames
 from moonlet.runtime.tables.node_table import NodeTable
@@ -17,6 +16,7 @@ from moonlet.runtime.values import Closure, Native, Thread, Value, type_name
 from moonlet.stdlib.text import scalar_text
 
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
 
 # A chunk's name and a line in it.
@@ -83,11 +83,11 @@ def _joins_previous(text: str, start: int) -> bool:
     return code in _SKIN_TONES or unicodedata.category(chr(code)).startswith("M")
 
 
-def label(value: Value) -> str:
+def label(value: Value, dialect: Dialect) -> str:
     """No addresses, so that the same run always reads the same."""
     if type(value) is str:
         return _quote_ends(value) if len(value) > _LONGEST_LABEL else quote(value)
-    if (text := scalar_text(value, LUA_53)) is not None:
+    if (text := scalar_text(value, dialect)) is not None:
         return text
     if type(value) is Closure:
         prototype = value.routine.prototype

@@ -98,6 +98,7 @@ def _measurement(view: TableView) -> Step:
 class _Narrator:
     def __init__(self, layout: NodeLayout) -> None:
         self._layout = layout
+        self._dialect = layout.dialect
         self._nodes: dict[int, Node] = {}
         self._homeless = 0  # Entries that a rehash has yet to put back.
         self._previous_event = CREATED
@@ -123,7 +124,7 @@ class _Narrator:
             array_size=change.array_size,
             node_count=change.node_count,
             last_free=change.last_free,
-            slots=[Slot(key, slot_label(value)) for key, value in change.slots],
+            slots=[Slot(key, slot_label(value, self._dialect)) for key, value in change.slots],
             nodes=nodes,
             focus_slots=list(change.details) if change.event == events.SLOT_SET else written,
             focus_nodes=focus_nodes,
@@ -151,14 +152,14 @@ class _Narrator:
                 ), [index, home]
             case (events.EVICTED, newcomer, vacated, index, home):
                 return (
-                    f"{label(newcomer)} belongs in node {vacated}, so {self._nodes[index].key}, whose main position "
-                    f"is {home}, is evicted to the free node {index}."
+                    f"{label(newcomer, self._dialect)} belongs in node {vacated}, so {self._nodes[index].key}, "
+                    f"whose main position is {home}, is evicted to the free node {index}."
                 ), [index, vacated, home]
             case (events.FULL, newcomer, total, in_array):
                 return (
-                    f"No node is free for {label(newcomer)}, so Lua counts the keys, this one included: "
-                    f"{in_array or 'none'} for an array part that is over half full, and {total - in_array or 'none'} "
-                    "for nodes."
+                    f"No node is free for {label(newcomer, self._dialect)}, so Lua counts the keys, this one "
+                    f"included: {in_array or 'none'} for an array part that is over half full, and "
+                    f"{total - in_array or 'none'} for nodes."
                 ), []
             case (events.RESIZED, homeless):
                 cause = "The table is rehashed" if self._previous_event == events.FULL else "The constructor grows it"

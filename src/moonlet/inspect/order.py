@@ -1,4 +1,7 @@
-"""Finds out whether a script's output depends on the order of `pairs`, by running it under several seeds."""
+"""Finds out whether a script's output depends on the order of `pairs`, by running it under several seeds.
+
+Lua 5.1 has no seed, and so only one order. That is compared with the order of Moonlet's default layout.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +16,13 @@ from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from moonlet.dialects import LUA_53, Dialect, dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.inspect.labels import character_start, common_length, printable
-from moonlet.inspect.running import InspectionError, Script
+from moonlet.inspect.running import InspectionError, Script, require_node_layout
 from moonlet.inspect.traversals import Traversals
 from moonlet.runtime.tables.hashing import hash_serial_number
+from moonlet.runtime.tables.key_rules import key_rules_of
 
 DEFAULT_RUNS = 10
 
@@ -52,15 +57,16 @@ class OrderReport:
     """Without a `difference`, `seeds` has all that were tried. With one, it has the two that differ.
 
     The two are the same, and `is_repeatable` is False, if the output changes even when the seed does not.
-    `commands` repeat those two runs, or the first if all failed alike.
+    `commands` repeat those two runs, or the first if all failed alike. A seed of None is the default layout.
     """
 
-    seeds: list[int]
+    seeds: list[int | None]
     exit_status: int
     difference: Difference | None
     is_repeatable: bool
     sites: list[ChangedSite]
     commands: list[str]
+    version: str
 
 
 def check_order(
@@ -69,28 +75,34 @@ def check_order(
     *,
     runs: int = DEFAULT_RUNS,
     stdin: str | os.PathLike[str] | None = None,
+    version: str = LUA_53.version,
 ) -> OrderReport:
     """Run the file `script` in up to `runs` processes, with full access. Each reads the file `stdin`, or nothing."""
     if runs < 2:
         raise ValueError(f"comparing needs at least 2 runs, not {runs}")
-    job = _Job(os.fspath(script), arguments, None if stdin is None else os.fspath(stdin))
-    seeds = [hash_serial_number(number, 0) for number in range(runs)]
+    dialect = dialect_of(version)
+    require_node_layout(dialect, "the order check")
+    job = _Job(os.fspath(script), arguments, None if stdin is None else os.fspath(stdin), dialect)
+    seeds: list[int | None] = [0, None]
+    if key_rules_of(dialect).is_seeded:
+        seeds = [hash_serial_number(number, 0) for number in range(runs)]
     first = job.run(seeds[0])
     for seed in seeds[1:]:
         if difference := _first_difference(first, job.run(seed)):
             break
     else:
         commands = [job.command(seeds[0])] if first.returncode else []
-        return OrderReport(seeds, first.returncode, None, True, [], commands)
+        return OrderReport(seeds, first.returncode, None, True, [], commands, version)
     pair = [seeds[0], seed]
     sites = _changed_sites(*map(job.trace, pair))
     if unprompted := _first_difference(first, job.run(seeds[0])):
         pair, difference = [seeds[0], seeds[0]], unprompted
-    return OrderReport(pair, first.returncode, difference, not unprompted, sites, list(map(job.command, pair)))
+    return OrderReport(pair, first.returncode, difference, not unprompted, sites, list(map(job.command, pair)), version)
 
 
 class _Job:
-    def __init__(self, path: str, arguments: Sequence[str], stdin: str | None) -> None:
+    def __init__(self, path: str, arguments: Sequence[str], stdin: str | None, dialect: Dialect) -> None:
+        self._dialect = dialect
         # So that it is taken neither for an option nor for standard input.
         self._words = [os.path.join(os.curdir, path) if path.startswith("-") else path, *arguments]
         self._stdin = stdin
@@ -98,21 +110,25 @@ class _Job:
         for name in filter(None, (path, stdin)):
             if Path(name).is_fifo() or (name == path and name.startswith(_OWN_DESCRIPTORS)):
                 raise InspectionError(f"{Script(name).name} must be a regular file, since every run reads it")
-        Script(path).check(new_state(jit="off"))
+        Script(path).check(new_state(jit="off", dialect=dialect))
 
-    def command(self, seed: int) -> str:
-        command = shlex.join(["moonlet", "--hash-seed", str(seed), *self._words])
+    def command(self, seed: int | None) -> str:
+        command = shlex.join(["moonlet", *self._options(seed), *self._words])
         return command if self._stdin is None else f"{command} < {shlex.quote(self._stdin)}"
 
-    def run(self, seed: int) -> subprocess.CompletedProcess[bytes]:
-        return self._start("-m", "moonlet", "--hash-seed", str(seed))
+    def run(self, seed: int | None) -> subprocess.CompletedProcess[bytes]:
+        return self._start("-m", "moonlet", *self._options(seed))
 
-    def trace(self, seed: int) -> list[Traversals]:
+    def trace(self, seed: int | None) -> list[Traversals]:
         with TemporaryDirectory() as directory:
             report = Path(directory, "traversals.json")
             report.write_text("[]")  # It stays so if the script's process is killed.
-            self._start("-c", _TRACER, str(report), str(seed))
+            self._start("-c", _TRACER, str(report), self._dialect.version, json.dumps(seed))
             return [Traversals(**fields) for fields in json.loads(report.read_text())]
+
+    def _options(self, seed: int | None) -> list[str]:
+        version = [] if self._dialect is LUA_53 else ["--lua-version", self._dialect.version]
+        return version if seed is None else [*version, "--hash-seed", str(seed)]
 
     def _start(self, *options: str) -> subprocess.CompletedProcess[bytes]:
         with open(self._stdin or os.devnull, "rb") as stdin:

@@ -264,7 +264,8 @@ function addJump(kind) {
 }
 
 const cutShort = recording.is_complete ? "" : `, first ${steps.length} steps only`;
-byId("origin").textContent = `${recording.script}, hash seed ${recording.hash_seed}${cutShort}`;
+const seed = recording.hash_seed === null ? "no hash seed" : `hash seed ${recording.hash_seed}`;
+byId("origin").textContent = `${recording.script}, ${seed}${cutShort}`;
 byId("slider").max = steps.length;
 byId("slider").oninput = (event) => show(event.target.value - 1);
 byId("slider").onchange = updateAddress;

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from itertools import compress, count
 from operator import is_not, ne
 
+from moonlet.dialects import Dialect
 from moonlet.inspect.labels import current_site
 from moonlet.inspect.narration import CREATED, WRITTEN, Change, Step, narrate
-from moonlet.inspect.running import Script
+from moonlet.inspect.running import Script, require_node_layout
 from moonlet.inspect.tables import TableView, returned_table, view_table
 from moonlet.interpreter import engine
 from moonlet.runtime.state import State
@@ -30,22 +31,23 @@ class Recording:
     """If the table had more than `MAX_STEPS` steps, these are the first ones and `is_complete` is False."""
 
     script: str
-    hash_seed: int
+    hash_seed: int | None
     steps: list[Step]
     is_complete: bool
 
 
-def record(script: Script, hash_seed: int) -> tuple[Recording, TableView]:
+def record(script: Script, hash_seed: int, dialect: Dialect) -> tuple[Recording, TableView]:
     """The history of the table that the script returns, and how that table ends up."""
-    layout = _RecordingLayout(hash_seed)
-    layout.state = State(engine, layout=layout)
+    require_node_layout(dialect, "recording a table")
+    layout = _RecordingLayout(hash_seed, dialect)
+    layout.state = State(engine, layout=layout, dialect=dialect)
     with script.run(layout.state) as results:
         table = returned_table(results)
         assert isinstance(table, NodeTable) and isinstance(table.observer, _Recorder)
-        changes, view = table.observer.finish(), view_table(table)
+        changes, view = table.observer.finish(), view_table(table, dialect)
         is_complete = len(changes) <= MAX_STEPS
         steps = narrate(layout, changes[:MAX_STEPS], view if is_complete else None)
-        return Recording(script.name, hash_seed, steps, is_complete), view
+        return Recording(script.name, view.hash_seed, steps, is_complete), view
 
 
 class _RecordingLayout(NodeLayout):

@@ -20,15 +20,25 @@ from moonlet.stdlib.io.streams import DescriptorStream, OutputStream
 from moonlet.stdlib.io.system import environment_variable, from_system
 
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
 
 _CODE_NAME = "(command line)"
+# By version, the variable that is run in place of LUA_INIT if it is set.
+_OWN_INIT_VARIABLES = {"5.1": (), "5.3": ("LUA_INIT_5_3",), "5.4": ("LUA_INIT_5_4",)}
 
 
 class InspectionError(Exception):
     """The script failed, or gave nothing that the view can show."""
 
     __module__ = "moonlet.inspect"
+
+
+def require_node_layout(dialect: Dialect, purpose: str) -> None:
+    if not dialect.has_node_layout:
+        raise InspectionError(
+            f"{purpose} needs Lua 5.1 or 5.3: Moonlet does not have the table layout of Lua {dialect.version}"
+        )
 
 
 @dataclass(frozen=True)
@@ -112,7 +122,7 @@ def _stdout_on_stderr() -> Iterator[None]:
 
 
 def _run_init(state: State) -> None:
-    for variable in ("LUA_INIT_5_3", "LUA_INIT"):
+    for variable in (*_OWN_INIT_VARIABLES[state.dialect.version], "LUA_INIT"):
         init = environment_variable(variable)
         if init is not None:
             _call(state, _load_file(state, init[1:]) if init[:1] == "@" else _load_text(state, init, variable))

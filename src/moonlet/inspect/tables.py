@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from moonlet.inspect.labels import label
-from moonlet.inspect.running import InspectionError
+from moonlet.inspect.running import InspectionError, require_node_layout
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.node_array import DEAD_KEY, NO_NODE, NodeArray
 from moonlet.runtime.tables.node_table import NodeTable
@@ -15,6 +15,7 @@ from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Value, type_name
 
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.tables.node_array import Placement
 
 
@@ -38,7 +39,9 @@ class Probe:
 
 @dataclass(frozen=True)
 class TableView:
-    hash_seed: int
+    """`hash_seed` is None in Lua 5.1, which has none."""
+
+    hash_seed: int | None
     array: list[str | None]
     nodes: list[Node]
     chains: list[list[int]]
@@ -54,14 +57,15 @@ def returned_table(results: Sequence[Value]) -> Table:
     return results[0]
 
 
-def view_table(table: Table) -> TableView:
+def view_table(table: Table, dialect: Dialect) -> TableView:
+    require_node_layout(dialect, "showing a table")
     if not isinstance(table, NodeTable):
         raise InspectionError("only a state with a hash_seed has nodes to show")
     nodes = table.hash
     length, probes = measure(table)
     return TableView(
-        hash_seed=nodes.layout.strings.seed,
-        array=[slot_label(value) for value in table.array[1:]],
+        hash_seed=seed_of(nodes.layout),
+        array=[slot_label(value, dialect) for value in table.array[1:]],
         nodes=[
             view_node(nodes.layout, len(nodes), index, *node)
             for index, node in enumerate(zip(nodes.keys, nodes.values, nodes.links, strict=True))
@@ -73,8 +77,12 @@ def view_table(table: Table) -> TableView:
     )
 
 
-def slot_label(value: Value) -> str | None:
-    return None if value is None else label(value)
+def seed_of(layout: Placement) -> int | None:
+    return layout.strings.seed if layout.rules.is_seeded else None
+
+
+def slot_label(value: Value, dialect: Dialect) -> str | None:
+    return None if value is None else label(value, dialect)
 
 
 def view_node(layout: Placement, node_count: int, index: int, key: Value, value: Value, link: int) -> Node:
@@ -82,7 +90,8 @@ def view_node(layout: Placement, node_count: int, index: int, key: Value, value:
     if key is None or key is DEAD_KEY:
         return Node(index, "free" if key is None else "dead", None, None, None, following)
     status = "cleared" if value is None else "used"
-    return Node(index, status, label(key), slot_label(value), layout.main_position(key, node_count), following)
+    key_text, value_text = label(key, layout.dialect), slot_label(value, layout.dialect)
+    return Node(index, status, key_text, value_text, layout.main_position(key, node_count), following)
 
 
 def measure(table: NodeTable) -> tuple[int, list[Probe]]:

@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from moonlet.dialects import dialect_of
 from moonlet.inspect.labels import common_length, counted
 from moonlet.inspect.narration import length_sentence
+from moonlet.runtime.tables.key_rules import key_rules_of
 
 if TYPE_CHECKING:
     from moonlet.inspect.heap import HeapView
@@ -48,12 +50,16 @@ def table_lines(view: TableView) -> Iterator[str]:
     yield f"array part: {counted(len(view.array), 'slot')}, {used:,} used"
     yield from _columns("><", list(_slot_rows(view.array)))
     used = sum(node.status == "used" for node in view.nodes)
-    yield f"nodes: {len(view.nodes):,}, {used:,} used, lastfree {view.last_free}, hash seed {view.hash_seed}"
+    yield f"nodes: {len(view.nodes):,}, {used:,} used, lastfree {view.last_free}, {_seed_text(view.hash_seed)}"
     if view.nodes:
         yield from _columns("><<>>", [("node", "key", "value", "main", "next"), *map(_node_row, view.nodes)])
     if view.chains:
         yield "chains: " + ", ".join(" -> ".join(map(str, chain)) for chain in view.chains)
     yield length_sentence(view)
+
+
+def _seed_text(seed: int | None) -> str:
+    return "no hash seed" if seed is None else f"hash seed {seed}"
 
 
 def _slot_rows(array: Sequence[str | None]) -> Iterator[tuple[str, str]]:
@@ -76,7 +82,7 @@ def step_lines(recording: Recording) -> Iterator[str]:
         yield f"The recording stops after {len(recording.steps):,} steps."
 
 
-def value_lines(views: Sequence[ValueView]) -> Iterator[str]:
+def value_lines(views: Sequence[ValueView], has_hashes: bool) -> Iterator[str]:
     for view in views:
         variant = view.variant and f"{view.variant} ({view.variant_tag})"
         rows = [
@@ -85,9 +91,10 @@ def value_lines(views: Sequence[ValueView]) -> Iterator[str]:
             ("variant", variant),
             ("collectable", "yes" if view.collectable else "no"),
             ("Python class", view.python_class),
-            ("hash", _hash_text(view)),
-            ("interned", None if view.type != "string" else f"in bucket {view.bucket}" if view.interned else "no"),
         ]
+        if has_hashes:
+            interned = f"in bucket {view.bucket}" if view.interned else "no"
+            rows += [("hash", _hash_text(view)), ("interned", interned if view.type == "string" else None)]
         yield view.text
         yield from _columns("<<", [row for row in rows if row[1] is not None])
 
@@ -99,8 +106,9 @@ def _hash_text(view: ValueView) -> str | None:
 
 
 def strings_lines(view: StringsView) -> Iterator[str]:
-    sizes = f"{counted(view.count, 'short string')} in {counted(view.size, 'bucket')}"
-    yield f"{sizes}, load {view.load:.2f}, hash seed {view.hash_seed}"
+    noun = "string" if view.hash_seed is None else "short string"  # 5.1, which has no seed, interns them all.
+    sizes = f"{counted(view.count, noun)} in {counted(view.size, 'bucket')}"
+    yield f"{sizes}, load {view.load:.2f}, {_seed_text(view.hash_seed)}"
     most = max(view.chain_lengths)
     rows = [
         (length, f"{count:,}", "#" * round(_LONGEST_BAR * count / most))
@@ -122,19 +130,24 @@ def heap_lines(view: HeapView) -> Iterator[str]:
 
 
 def order_lines(report: OrderReport) -> Iterator[str]:
-    difference = report.difference
+    difference, compares_layouts = report.difference, not key_rules_of(dialect_of(report.version)).is_seeded
     if difference is None:
-        yield f"The output is the same under {len(report.seeds)} seeds."
+        tried = "in both table layouts" if compares_layouts else f"under {len(report.seeds)} seeds"
+        yield f"The output is the same {tried}."
         if report.exit_status:
             yield f"Every run ended with exit status {report.exit_status}. To see why:"
             yield from (f"  {command}" for command in report.commands)
         return
-    names = [f"seed {seed}:" for seed in report.seeds]
+    names = [
+        "default:" if seed is None else "lua5.1:" if compares_layouts else f"seed {seed}:" for seed in report.seeds
+    ]
     place = f"line {difference.line} of {difference.where}" if difference.line else f"the {difference.where}"
     if report.is_repeatable:
-        yield f"The output depends on the hash seed. The first difference is in {place}:"
+        cause = "table layout" if compares_layouts else "hash seed"
+        yield f"The output depends on the {cause}. The first difference is in {place}:"
     else:
-        yield "The output differs even under one seed, as it does if it shows a time or an address,"
+        same = "in one layout" if compares_layouts else "under one seed"
+        yield f"The output differs even {same}, as it does if it shows a time or an address,"
         yield f"or if functions or coroutines are keys. The first difference is in {place}:"
     texts = ["(no more output)" if text is None else text for text in difference.texts]
     yield from _columns("<<", list(zip(names, texts, strict=True)))
