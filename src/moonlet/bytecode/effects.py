@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from moonlet.bytecode import opcodes as op
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.bytecode.prototype import Prototype
+
 _BINARY = frozenset((*range(op.ADD, op.SHR + 1), op.EQ, op.LT, op.LE))
-_READS_B = frozenset((op.MOVE, op.UNM, op.BNOT, op.NOT, op.LEN, op.TESTSET))
+_READS_B = frozenset((op.MOVE, op.UNM, op.BNOT, op.NOT, op.LEN, op.TESTSET, op.TBC, op.CLOSE))
 _WRITES_NOTHING = frozenset(
     (op.SETTABUP, op.SETUPVAL, op.SETTABLE, op.JMP, op.EQ, op.LT, op.LE, op.TEST, op.RETURN, op.SETLIST, op.EXTRAARG)
-)
+) | {op.CLOSE}
 CALLS = frozenset((op.CALL, op.TAILCALL, op.TFORCALL))
 TESTS = frozenset((op.EQ, op.LT, op.LE, op.TEST, op.TESTSET))
 
@@ -24,6 +28,8 @@ def _register(operand: int) -> int:
 
 def leaves_open_results(instruction: int) -> bool:
     opcode, _, b, c = op.decode(instruction)
+    if opcode == op.CLOSE:
+        return c != 0
     return opcode == op.TAILCALL or (opcode == op.CALL and c == 0) or (opcode == op.VARARG and b == 0)
 
 
@@ -105,6 +111,23 @@ def successors(code: list[int], pc: int) -> tuple[int, ...]:
             return ()
     skips = opcode == op.LOADKX or (opcode == op.LOADBOOL and c) or (opcode == op.SETLIST and not c)
     return (pc + 2 if skips else pc + 1,)
+
+
+def variables_to_close(prototype: Prototype) -> dict[int, int]:
+    """By pc, the registers that an error there must close. A CLOSE has taken on its own register already."""
+    if prototype.to_close is None:
+        code = prototype.code
+        to_close: dict[int, int] = {}
+        waiting = [(pc + 1, written(instruction)) for pc, instruction in enumerate(code) if instruction & 63 == op.TBC]
+        while waiting:
+            pc, registers = waiting.pop()
+            if code[pc] & 63 == op.CLOSE:
+                registers &= ~read(code, pc)
+            if registers & ~to_close.get(pc, 0):
+                to_close[pc] = to_close.get(pc, 0) | registers
+                waiting += [(successor, registers) for successor in successors(code, pc)]
+        prototype.to_close = to_close
+    return prototype.to_close
 
 
 def first_list_key(code: list[int], pc: int) -> int:

@@ -12,8 +12,6 @@ Constant = None | bool | int | float | str
 MAX_SHORT_STRING = 40
 MAX_UPVALUES = 255
 
-_SHORT_SOURCE_LENGTH = 59
-
 
 class UpvalueOrigin:
     """Where a new closure finds an upvalue: in a register of the enclosing function, or among its upvalues."""
@@ -40,8 +38,8 @@ class LocalVariable:
 class Prototype:
     """A stripped prototype has no `source`, `lines`, `locals` or upvalue names.
 
-    `names`, `waypoints` and the short source are filled when first needed. They follow from the rest, so threads
-    that race to fill them store the same.
+    `names`, `waypoints`, `to_close` and the short source are filled when first needed. They follow from the rest,
+    so threads that race to fill them store the same.
     """
 
     __slots__ = (
@@ -59,6 +57,7 @@ class Prototype:
         "parameter_count",
         "register_count",
         "source",
+        "to_close",
         "upvalues",
         "waypoints",
     )
@@ -81,11 +80,12 @@ class Prototype:
         self.names: dict[tuple[int, int | None], tuple[str, str] | None] | None = None
         # By pc, what a debug hook may have to be told.
         self.waypoints = b""
+        self.to_close: dict[int, int] | None = None  # See `effects.variables_to_close`.
         self._short_source = ""
 
     def short_source(self) -> str:
         if not self._short_source:
-            self._short_source = short_source(self.source)
+            self._short_source = self.dialect.short_source(self.source)
         return self._short_source
 
     def line_at(self, pc: int) -> int:
@@ -96,21 +96,4 @@ class Prototype:
         return [local.name for local in self.locals if local.start_pc <= pc < local.end_pc]
 
 
-def short_source(source: str | None) -> str:
-    """A chunk's name as messages show it."""
-    if source is None:
-        return "?"
-    if source.startswith("@"):
-        end = source.find("\0") if "\0" in source else len(source)
-        return (
-            source[1:end] if end <= 1 + _SHORT_SOURCE_LENGTH else "..." + source[end + 3 - _SHORT_SOURCE_LENGTH : end]
-        )
-    # The name of a chunk from `load` is often the whole of it.
-    source = source[: 1 + _SHORT_SOURCE_LENGTH].partition("\0")[0]
-    if source.startswith("="):
-        return source[1:]
-    room = _SHORT_SOURCE_LENGTH - len('[string "..."]')
-    if len(source) < room and "\n" not in source:
-        return f'[string "{source}"]'
-    first_line = source[:room].partition("\n")[0]
-    return f'[string "{first_line}..."]'
+short_source = LUA_53.short_source

@@ -20,6 +20,7 @@ from moonlet.bytecode.signatures import CHILD, CONSTANT, FLAG, OFFSET, REGISTER,
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.metering import Charge
+    from moonlet.dialects import Dialect
 
 _STEPS_PER_INSTRUCTION = 8
 
@@ -68,12 +69,18 @@ def _check_function(function: Prototype) -> None:
 def _check_instruction(function: Prototype, pc: int) -> None:
     instruction = function.code[pc]
     opcode, a, b, c = decode(instruction)
-    _require(opcode in SIGNATURES, "unknown opcode")
+    _require(_is_known(opcode, function.dialect), "unknown opcode")
     for role, value in SIGNATURES[opcode].arguments(instruction):
         _check_argument(function, pc, role, value)
     _require(_last_implied_register(opcode, a, b, c) < function.register_count, "register out of range")
     _check_special_cases(function, pc)
     _check_open_results(function.code, pc)
+
+
+def _is_known(opcode: int, dialect: Dialect) -> bool:
+    if opcode == op.PACKARGS:
+        return dialect.has_arg_table
+    return dialect.has_closable_variables if opcode in (op.TBC, op.CLOSE) else opcode in SIGNATURES
 
 
 def _check_argument(function: Prototype, pc: int, role: Role, value: int) -> None:
@@ -140,6 +147,10 @@ def _check_special_cases(function: Prototype, pc: int) -> None:
             _require(b < c, "fewer than two operands")
         case op.VARARG:
             _require(function.is_vararg, "the function has no varargs")
+        case op.PACKARGS:
+            _require(function.is_vararg and not pc, "not the start of a function with varargs")
+        case op.CLOSE if c:
+            _require(b < a and decode(code[pc - 1])[1] == a, "open results do not pass through")
         case op.TAILCALL:
             _require(decode(code[pc + 1])[:3] == (op.RETURN, a, 0), "no matching RETURN follows")
         # These two take no step, so they must not be able to make a loop by themselves.
@@ -165,7 +176,7 @@ def _check_open_results(code: list[int], pc: int) -> None:
     if _takes_open_results(code[pc]):
         _require(pc and leaves_open_results(code[pc - 1]), "no open results to take")
         opcode, a, _, _ = decode(code[pc])
-        first_taken = a if opcode == op.RETURN else a + 1
+        first_taken = a if opcode in (op.RETURN, op.CLOSE) else a + 1
         _require(first_taken <= decode(code[pc - 1])[1], "open results start too low")
 
 
@@ -175,4 +186,6 @@ def _has_extra_argument(instruction: int) -> bool:
 
 
 def _takes_open_results(instruction: int) -> bool:
+    if instruction & 63 == op.CLOSE:
+        return leaves_open_results(instruction)
     return instruction >> 23 == 0 and instruction & 63 in (op.CALL, op.TAILCALL, op.SETLIST, op.RETURN)

@@ -20,10 +20,16 @@ NOTED = 4
 SECOND_HALF = 8  # lua5.3 runs it as part of the instruction before it, so it has no events of its own.
 CALLS = 16
 RETURNS = 32
+# The end of a numeric loop, in a dialect whose first round does not pass it. Then it has no events.
+ENTERS_LOOP = 64
 
 
 def starts_line(prototype: Prototype, previous: int, pc: int) -> bool:
     return pc <= previous or prototype.line_at(pc) != prototype.line_at(previous)
+
+
+def enters_loop(prototype: Prototype, previous: int, pc: int) -> bool:
+    return previous == effects.jump_target(prototype.code, pc) - 1
 
 
 def find_waypoints(prototype: Prototype) -> bytes:
@@ -47,6 +53,19 @@ def find_waypoints(prototype: Prototype) -> bytes:
                 flags[source] |= NOTED
                 flags[whole_instruction(flags[source], source)] |= NOTED
     flags[0] |= NOTED
+    if code[0] & 63 == op.PACKARGS:  # It is part of the call.
+        flags[0], flags[1] = NOTED, flags[1] & ~MAY_START_LINE | STARTS_LINE
+    for pc in range(len(code)) if prototype.dialect.loops_start_in_body else ():
+        if code[pc] & 63 == op.FORPREP:
+            flags[pc] |= NOTED
+            flags[effects.jump_target(code, pc)] |= ENTERS_LOOP | NOTED
+            # Any instruction before the end of the loop must be noted, to tell it from the start.
+            for source in sources[effects.jump_target(code, pc)]:
+                flags[source] |= NOTED
+            for successor in effects.successors(code, effects.jump_target(code, pc)):
+                flags[successor] = flags[successor] & ~STARTS_LINE | MAY_START_LINE
+                for source in sources[successor]:
+                    flags[source] |= NOTED
     return bytes(flags)
 
 

@@ -1,12 +1,16 @@
-"""Lua source to bytecode, in one pass. The result is what luac 5.3 emits, byte for byte.
+"""Lua source to bytecode, in one pass. For Lua 5.3 the result is what luac emits, byte for byte.
 
 lexer -> tokens -> expressions, statements    read the source
          literals                             a short cut through constructors of saved data
          operators, operands, scopes          choose instructions and registers
          assembler                            holds one function's code, constants and jumps
+         lua51/, lua54/                       subclasses of these, for what the other dialects do otherwise
 """
 
 from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
 
 from moonlet.compiler.descent import without_breaks
 from moonlet.compiler.statements import StatementParser
@@ -28,4 +32,12 @@ def compile_source(source: str, chunk_name: str, charge: Charge | None = None, d
 
 
 def compile_in_stages(source: str, chunk_name: str, charge: Charge | None, dialect: Dialect) -> Stages[Prototype]:
-    return StatementParser(source, chunk_name.partition("\0")[0], charge, dialect).parse_chunk()
+    return _grammar_of(dialect)(source, chunk_name.partition("\0")[0], charge, dialect).parse_chunk()
+
+
+@cache
+def _grammar_of(dialect: Dialect) -> type[StatementParser]:
+    if dialect is LUA_53:
+        return StatementParser
+    grammar: type[StatementParser] = import_module(f"{__name__}.{dialect.folder}.grammar").Grammar
+    return grammar

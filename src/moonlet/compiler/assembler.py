@@ -27,6 +27,8 @@ from moonlet.bytecode.opcodes import (
     TESTSET,
     decode,
 )
+from moonlet.numeric.arithmetic import exact_integer
+from moonlet.numeric.rules import BITWISE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +39,6 @@ if TYPE_CHECKING:
 
     Jumps = list[int] | None
 
-MAX_REGISTERS = 254
 MULTIPLE = -1  # As a count of values: all that a call or `...` gives.
 
 
@@ -70,6 +71,9 @@ class Assembler:
         "prototype",
         "reader",
     )
+
+    max_registers = 254
+    out_of_registers = "function or expression needs too many registers"
 
     def __init__(self, prototype: Prototype, reader: TokenReader, constant_indexes: dict[object, int]) -> None:
         self.prototype = prototype
@@ -115,6 +119,10 @@ class Assembler:
         """Attribute the last instruction to `line`."""
         self._lines[-1] = line
 
+    def set_operator_line(self, line: int) -> None:
+        """The last instruction is that of an operator on `line`."""
+        self._lines[-1] = line
+
     def set_opcode(self, pc: int, opcode: int) -> None:
         self.code[pc] = self.code[pc] & ~63 | opcode
 
@@ -137,7 +145,7 @@ class Assembler:
     def load_nil(self, first: int, count: int) -> None:
         """Widens a LOADNIL just before, if the two ranges touch and no jump lands between them."""
         last = first + count - 1
-        if len(self.code) > self._last_target:
+        if self.code and len(self.code) > self._last_target:
             opcode, other_first, other_span, _ = decode(self.code[-1])
             other_last = other_first + other_span
             if opcode == LOADNIL and first <= other_last + 1 and other_first <= last + 1:
@@ -175,12 +183,27 @@ class Assembler:
         constants.append(shared_string(value) if type(value) is str else value)
         return index
 
+    def fold(self, event: str, a: float, b: float) -> float | None:
+        """What an operator, named by its metamethod, gives for two numerals. None if that may not be a constant."""
+        rule = self.prototype.dialect.numbers.operators[event]
+        if event in BITWISE:
+            left, right = exact_integer(a), exact_integer(b)
+            return None if left is None or right is None else rule(left, right)
+        if b == 0 and event in ("__div", "__idiv", "__mod"):
+            return None
+        result = rule(a, b)
+        return result if type(result) is int or self._may_be_constant(result) else None
+
+    def _may_be_constant(self, number: float) -> bool:
+        """NaN equals no constant, and -0.0 equals the wrong one."""
+        return number == number and number != 0
+
     # Registers
 
     def need_registers(self, top: int) -> None:
         if top > self.prototype.register_count:
-            if top > MAX_REGISTERS:
-                self.reader.fail("function or expression needs too many registers")
+            if top > self.max_registers:
+                self.reader.fail(self.out_of_registers)
             self.prototype.register_count = top
 
     def reserve(self, count: int) -> int:

@@ -17,7 +17,7 @@ from moonlet.compiler.tokens import TokenReader
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Generator
-    from typing import Any, TypeVar
+    from typing import Any, NoReturn, TypeVar
 
     from moonlet.bytecode.metering import Charge
     from moonlet.dialects import Dialect
@@ -64,16 +64,21 @@ class Parser(TokenReader):
 
     __slots__ = ("breaks", "function", "level", "stack_limit")
 
+    scope_class = FunctionScope
+
     def __init__(self, source: str, chunk_name: str, charge: Charge | None, dialect: Dialect) -> None:
         super().__init__(source, chunk_name, charge, dialect)
-        self.function = FunctionScope(Prototype(chunk_name, 0, dialect), self, None)
+        self.function = self.scope_class(Prototype(chunk_name, 0, dialect), self, None)
         self.breaks = cycle(_BREAKS)  # Each statement, expression and field takes one.
         self.level = 1  # Lua counts the call to its compiler too.
         self.stack_limit = _LEVELS_PER_STACK
 
     def check_nesting(self, more_levels: int) -> None:
         if self.level + more_levels > MAX_NESTING:
-            self.function.fail_limit("C levels", MAX_NESTING)
+            self.fail_nesting()
+
+    def fail_nesting(self) -> NoReturn:
+        self.function.fail_limit("C levels", MAX_NESTING)
 
     def on_new_stack(self, rule: Rule[T]) -> Rule[T]:
         self.check_nesting(1)

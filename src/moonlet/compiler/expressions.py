@@ -33,7 +33,6 @@ from moonlet.compiler.operators import (
     apply_unary,
     prepare_left,
 )
-from moonlet.compiler.scopes import ENVIRONMENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -120,14 +119,15 @@ class ExpressionParser(Parser):
         function = self.function
         operand = function.find_variable(name)
         if operand is None:
-            operand = function.find_variable(ENVIRONMENT)
+            operand = function.find_variable(self.dialect.environment_name)
             assert operand
+            prepare_table(function, operand)
             select_field(operand, constant_argument(function, name))
         return operand
 
     def named_field(self, table: Operand) -> None:
         """A dot or colon, and the name after it."""
-        prepare_table(self.function, table)
+        self._prepare_table(table)
         self.advance()
         select_field(table, constant_argument(self.function, self.expect_name()))
 
@@ -149,15 +149,20 @@ class ExpressionParser(Parser):
             if kind == ".":
                 self.named_field(operand)
             elif kind == "[":
-                prepare_table(function, operand)
-                key = yield from self._bracketed_key()
-                select_field(operand, to_argument(function, key))
+                self._prepare_table(operand)
+                self._index(operand, (yield from self._bracketed_key()))
             elif kind == ":":
                 self.advance()
                 operand = yield from self._call(select_method(function, operand, self.expect_name()), line)
             else:
                 operand = yield from self._call(push(function, operand), line)
         return operand
+
+    def _prepare_table(self, table: Operand) -> None:
+        prepare_table(self.function, table)
+
+    def _index(self, table: Operand, key: Operand) -> None:
+        select_field(table, to_argument(self.function, key))
 
     def _bracketed_key(self) -> Rule[Operand]:
         self.advance()

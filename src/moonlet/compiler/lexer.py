@@ -13,12 +13,10 @@ import sys
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.bytecode.metering import BYTES_PER_STEP
-from moonlet.bytecode.prototype import short_source
-from moonlet.numeric.numerals import parse_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
+    from typing import Any, ClassVar, NoReturn
 
     from moonlet.bytecode.metering import Charge
     from moonlet.dialects import Dialect
@@ -41,21 +39,10 @@ KEYWORDS = (
 _LINE_BREAKS = ("\n", "\r", "\n\r", "\r\n")
 _COMMENT = (GAP, "", 0)
 END_OF_BATCH = (GAP, "", None)
-_FIXED_TOKENS: dict[str, Token] = {
+FIXED_TOKENS: dict[str, Token] = {
     **{keyword: (keyword, keyword, {"true": True, "false": False}.get(keyword)) for keyword in KEYWORDS},
     **dict.fromkeys(_LINE_BREAKS, (GAP, "", 1)),
 }
-
-# The last alternative takes a rare token, and the rest of the window with it.
-_TOKEN = re.compile(
-    r"[ \t\v\f]*+("
-    r"[A-Za-z_]\w*+"
-    r"|[(),{}\]+*%^#&|;]|[=~]=?|\n\r?"
-    r"""|"[^"\\\r\n]*+"|\.\.\.?|\.(?!\d)|\d{1,18}+(?:\.\d++)?+(?![\w.])|'[^'\\\r\n]*+'"""
-    r"|\[(?![=\[])|-(?!-)|--(?!\[=*+\[)[^\r\n]*+|<[<=]?|>[>=]?|::?|//?|\r\n?"
-    r"|.*)",
-    re.ASCII | re.DOTALL,
-)
 
 # Left as text: `re` compiles each on first use.
 _LONG_OPENING = r"--\[=*+\[|\[=*+\[|\[=+|"
@@ -67,8 +54,7 @@ _DECIMAL_PART = r"([eE][-+]?)?([0-9a-dfA-DF.]+|[eE])?"
 _HEXADECIMAL_PART = r"([pP][-+]?)?([0-9a-fA-F.]+)?"
 _ESCAPE = r"\\(?:[0-9]{1,3}|x[0-9a-fA-F]{0,2}|u(?:\{[0-9a-fA-F]*)?|z[ \t-\r]*|\n\r?|\r\n?)?"
 
-_LETTER_ESCAPES = dict(zip("abfnrtv\\\"'", "\a\b\f\n\r\t\v\\\"'", strict=True))
-_MAX_CODE_POINT = 0x10FFFF
+LETTER_ESCAPES = dict(zip("abfnrtv\\\"'", "\a\b\f\n\r\t\v\\\"'", strict=True))
 
 _WINDOW = 1024  # The bytes that one batch is read from.
 _MOST_KNOWN_TOKENS = 4096
@@ -81,12 +67,21 @@ def quote(text: str) -> str:
     return "'" + text.partition("\0")[0] + "'"
 
 
-def syntax_error(chunk_name: str, line: int, message: str, near: str | None = None) -> ChunkError:
-    located = f"{short_source(chunk_name)}:{line}: {message}"
-    return ChunkError(f"{located} near {near}" if near else located)
+def token_pattern(symbols: str, most_digits: int) -> re.Pattern[str]:
+    """`symbols` are those that may have two characters. An integer of `most_digits` is read as Python reads it."""
+    # The last alternative takes a rare token, and the rest of the window with it.
+    return re.compile(
+        r"[ \t\v\f]*+("
+        r"[A-Za-z_]\w*+"
+        rf"|[(),{{}}\]+*%^#&|;]|\n\r?|{symbols}"
+        rf"""|"[^"\\\r\n]*+"|\.\.\.?|\.(?!\d)|\d{{1,{most_digits}}}+(?:\.\d++)?+(?![\w.])|'[^'\\\r\n]*+'"""
+        r"|\[(?![=\[])|-(?!-)|--(?!\[=*+\[)[^\r\n]*+|\r\n?"
+        r"|.*)",
+        re.ASCII | re.DOTALL,
+    )
 
 
-def _match(pattern: str, text: str, position: int) -> re.Match[str]:
+def sure_match(pattern: str, text: str, position: int) -> re.Match[str]:
     """Match a pattern that cannot fail at this position."""
     found = re.compile(pattern).match(text, position)
     assert found
@@ -120,6 +115,13 @@ class Lexer:
 
     __slots__ = ("_known", "_position", "_source", "charge", "chunk_name", "dialect", "line")
 
+    # A dialect's grammar may replace these, as it may the methods that read rare tokens.
+    fixed_tokens: ClassVar[dict[str, Token]] = FIXED_TOKENS
+    token_pattern = token_pattern(r"[=~]=?|<[<=]?|>[>=]?|::?|//?", most_digits=18)
+    numeral_end = ""  # What else is taken into a numeral, to make it malformed.
+    max_code_point = 0x10FFFF
+    end_of_source = EOF  # As messages show it.
+
     def __init__(self, source: str, chunk_name: str, charge: Charge | None, dialect: Dialect) -> None:
         self.dialect = dialect
         self.chunk_name = chunk_name
@@ -127,7 +129,7 @@ class Lexer:
         self.line = 1
         self._source = source
         self._position = 0
-        self._known = _KnownTokens(_FIXED_TOKENS)
+        self._known = _KnownTokens(self.fixed_tokens)
         if charge:
             charge(len(source) // BYTES_PER_STEP, 0)
 
@@ -135,8 +137,8 @@ class Lexer:
         """The next tokens, last first, down to END_OF_BATCH. At the end of the source there is EOF for ever."""
         source, start = self._source, self._position
         if len(self._known) > _MOST_KNOWN_TOKENS:
-            self._known = _KnownTokens(_FIXED_TOKENS)
-        texts = _TOKEN.findall(source, start, start + _WINDOW)
+            self._known = _KnownTokens(self.fixed_tokens)
+        texts = self.token_pattern.findall(source, start, start + _WINDOW)
         while texts and not texts[-1]:
             texts.pop()
         if len(texts) > 1:
@@ -149,13 +151,14 @@ class Lexer:
             self.charge(count * _STEPS_PER_TOKEN, count * _BYTES_PER_TOKEN + self._position - start)
         return batch
 
-    def _fail(self, message: str, near: str) -> NoReturn:
-        raise syntax_error(self.chunk_name, self.line, message, near)
+    def fail_near(self, message: str, near: str | None) -> NoReturn:
+        located = f"{self.dialect.short_source(self.chunk_name, is_compiling=True)}:{self.line}: {message}"
+        raise ChunkError(f"{located} near {near}" if near else located)
 
     def _read_one(self) -> Token:
         """A token of any kind and length."""
         source = self._source
-        match = _TOKEN.match(source, self._position)
+        match = self.token_pattern.match(source, self._position)
         assert match
         start = match.start(1)
         first = source[start : start + 1]
@@ -167,7 +170,7 @@ class Lexer:
             return STRING, first + value + first, value
         if first in "0123456789" or (first == "." and "0" <= source[start + 1 : start + 2] <= "9"):
             return self._read_numeral(start)
-        if first in "-[" and (opening := _match(_LONG_OPENING, source, start)[0]):
+        if first in "-[" and (opening := sure_match(_LONG_OPENING, source, start)[0]):
             self._position = start + len(opening)
             return self._read_long(opening)
         if first not in "\r\n" and (first in "!$?@\\`" or not " " <= first <= "~"):
@@ -180,23 +183,26 @@ class Lexer:
             self._read_long_brackets(opening[2:], "comment")
             return _COMMENT
         if not opening.endswith("["):
-            self._fail("invalid long string delimiter", quote(opening))
+            self.fail_near("invalid long string delimiter", quote(opening))
         value = self._read_long_brackets(opening, "string")
         return STRING, opening + value + opening.replace("[", "]"), value
 
     def _read_numeral(self, start: int) -> Token:
         """Lua takes all that might belong to a numeral, and only then asks whether it is one."""
-        part = _match(_NUMERAL_START, self._source, start)
+        self._position = self._end_of_numeral(start)
+        text = self._source[start : self._position]
+        value = self.dialect.numbers.parse(text)
+        if value is None:
+            self.fail_near("malformed number", quote(text))
+        return NUMERAL, text, value
+
+    def _end_of_numeral(self, start: int) -> int:
+        part = sure_match(_NUMERAL_START, self._source, start)
         pattern = _HEXADECIMAL_PART if part[1] else _DECIMAL_PART
-        while (part := _match(pattern, self._source, part.end()))[2]:
+        while (part := sure_match(pattern, self._source, part.end()))[2]:
             if self.charge:
                 self.charge(1, 0)
-        self._position = part.end()
-        text = self._source[start : self._position]
-        value = parse_number(text)
-        if value is None:
-            self._fail("malformed number", quote(text))
-        return NUMERAL, text, value
+        return sure_match(self.numeral_end, self._source, part.end()).end()
 
     def _read_long_brackets(self, opening: str, what: str) -> str:
         first_line = self.line
@@ -204,7 +210,7 @@ class Lexer:
         content = self._with_plain_line_breaks(self._source[self._position : end if end >= 0 else None])
         self.line += content.count("\n")
         if end < 0:
-            self._fail(f"unfinished long {what} (starting at line {first_line})", EOF)
+            self.fail_near(f"unfinished long {what} (starting at line {first_line})", self.end_of_source)
         self._position = end + len(opening)
         return content.removeprefix("\n")
 
@@ -229,9 +235,9 @@ class Lexer:
             if character == delimiter:
                 break
             if not character:
-                self._fail("unfinished string", EOF)
+                self.fail_near("unfinished string", self.end_of_source)
             if character in "\r\n":
-                self._fail("unfinished string", quote("".join(pieces)))
+                self.fail_near("unfinished string", quote("".join(pieces)))
             pieces.append(self._read_escape(pieces) if character == "\\" else character)
             if self.charge:
                 self.charge(_STEPS_PER_TOKEN, 0)
@@ -241,12 +247,12 @@ class Lexer:
         """Decode what follows a backslash. `pieces` is the string so far."""
         source = self._source
         letter = source[self._position : self._position + 1]
-        if letter in _LETTER_ESCAPES:
+        if letter in LETTER_ESCAPES:
             self._position += 1
-            return _LETTER_ESCAPES[letter]
+            return LETTER_ESCAPES[letter]
         if not letter:
-            self._fail("unfinished string", EOF)
-        match = _match(_ESCAPE, source, self._position - 1)
+            self.fail_near("unfinished string", self.end_of_source)
+        match = sure_match(_ESCAPE, source, self._position - 1)
         self._position = match.end()
         escape = match[0]
         following = source[self._position : self._position + 1]
@@ -268,18 +274,27 @@ class Lexer:
             problem = "missing '{'"
         elif not (digits := escape.removeprefix(r"\u{")):
             problem = "hexadecimal digit expected"
-        elif int(digits, 16) > _MAX_CODE_POINT:
+        elif int(digits, 16) > self.max_code_point:
             problem = "UTF-8 value too large"
-            shown = escape.removesuffix(_digits_after_overflow(digits))
+            shown = escape.removesuffix(_digits_after_overflow(digits, self.max_code_point))
         elif following != "}":
             problem = "missing '}'"
         else:
             self._position += 1
-            return chr(int(digits, 16)).encode("utf-8", "surrogatepass").decode("latin-1")
-        self._fail(problem, quote("".join(pieces) + shown))
+            return encode_code_point(int(digits, 16))
+        self.fail_near(problem, quote("".join(pieces) + shown))
 
 
-def _digits_after_overflow(digits: str) -> str:
+def _digits_after_overflow(digits: str, greatest: int) -> str:
     """Lua stops reading a code point at the digit that makes it too large."""
-    significant = digits.lstrip("0")
-    return significant[6:] if int(significant[:6], 16) > _MAX_CODE_POINT else significant[7:]
+    significant, fitting = digits.lstrip("0"), len(f"{greatest:x}")
+    return significant[fitting + (int(significant[:fitting], 16) <= greatest) :]
+
+
+def encode_code_point(code: int) -> str:
+    """UTF-8 as it first was, with up to six bytes."""
+    if code < 0x80:
+        return chr(code)
+    following = (code.bit_length() - 2) // 5
+    first = chr((0xFF << 7 - following & 0xFF) | code >> 6 * following)
+    return first + "".join([chr(0x80 | code >> 6 * place & 0x3F) for place in reversed(range(following))])

@@ -7,7 +7,6 @@ line break, so all of a field's instructions are on the current line.
 from __future__ import annotations
 
 from moonlet.bytecode.opcodes import SETTABLE
-from moonlet.compiler.assembler import MAX_REGISTERS
 from moonlet.compiler.descent import MAX_NESTING
 from moonlet.compiler.lexer import NAME, NUMERAL, STRING
 from moonlet.compiler.operands import CONSTANT, LITERAL, Operand, constant_argument
@@ -20,7 +19,7 @@ LITERALS = frozenset((NUMERAL, STRING, "nil", "true", "false"))
 _FIELD_ENDS = frozenset((",", ";", "}"))
 # Nearer to a limit than this, the general rules are left to report it. A negative number nests two levels.
 _DEEPEST = MAX_NESTING - 2
-_MOST_REGISTERS = MAX_REGISTERS - 2
+_MOST_REGISTERS = 240
 
 
 def literal_item(parser: Parser) -> Operand | None:

@@ -47,6 +47,10 @@ class Operand:
     def is_assignable(self) -> bool:
         return LOCAL <= self.kind <= UPVALUE_FIELD
 
+    def has_suffix(self) -> bool:
+        """Whether it is a field or a call. A global counts as a field."""
+        return self.kind > UPVALUE
+
     def is_multiple(self) -> bool:
         return self.kind >= CALL
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from moonlet.bytecode import opcodes
 from moonlet.bytecode.metering import metered
-from moonlet.bytecode.opcodes import CONSTANT_BIT
+from moonlet.bytecode.opcodes import CONSTANT_BIT, EVENTS
 from moonlet.compiler.assembler import join
 from moonlet.compiler.operands import (
     COMPARISON,
@@ -20,12 +20,9 @@ from moonlet.compiler.operands import (
     to_argument,
     to_register,
 )
-from moonlet.numeric import arithmetic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from moonlet.compiler.assembler import Assembler
 
 # How tightly each operator binds. Those that associate to the right let an equal one into their right operand.
@@ -46,22 +43,10 @@ RIGHT_ASSOCIATIVE = ("..", "^")
 UNARY_PRECEDENCE = 11
 UNARY = {"not": opcodes.NOT, "-": opcodes.UNM, "~": opcodes.BNOT, "#": opcodes.LEN}
 
-_ARITHMETIC: dict[str, tuple[int, Callable[[float, float], float]]] = {
-    "+": (opcodes.ADD, arithmetic.add),
-    "-": (opcodes.SUB, arithmetic.subtract),
-    "*": (opcodes.MUL, arithmetic.multiply),
-    "%": (opcodes.MOD, arithmetic.modulo),
-    "^": (opcodes.POW, arithmetic.power),
-    "/": (opcodes.DIV, arithmetic.divide),
-    "//": (opcodes.IDIV, arithmetic.floor_divide),
-}
-_BITWISE: dict[str, tuple[int, Callable[[int, int], int]]] = {
-    "&": (opcodes.BAND, int.__and__),
-    "|": (opcodes.BOR, int.__or__),
-    "~": (opcodes.BXOR, int.__xor__),
-    "<<": (opcodes.SHL, arithmetic.shift_left),
-    ">>": (opcodes.SHR, arithmetic.shift_right),
-}
+_ARITHMETIC = {
+    "+": opcodes.ADD, "-": opcodes.SUB, "*": opcodes.MUL, "%": opcodes.MOD, "^": opcodes.POW, "/": opcodes.DIV,
+    "//": opcodes.IDIV, "&": opcodes.BAND, "|": opcodes.BOR, "~": opcodes.BXOR, "<<": opcodes.SHL, ">>": opcodes.SHR,
+}  # fmt: skip
 # Opcode, the outcome that makes the comparison true, and whether the operands change places.
 _COMPARISONS = {
     "==": (opcodes.EQ, True, False),
@@ -109,18 +94,6 @@ def continue_if_false(assembler: Assembler, operand: Operand) -> None:
     operand.if_false = None
 
 
-def _fold(operator: str, a: float, b: float) -> float | None:
-    """The result, unless it is an error or may not be a constant."""
-    if operator in _BITWISE:
-        left, right = arithmetic.exact_integer(a), arithmetic.exact_integer(b)
-        return None if left is None or right is None else _BITWISE[operator][1](left, right)
-    if b == 0 and operator in ("/", "//", "%"):
-        return None
-    result = _ARITHMETIC[operator][1](a, b)
-    # NaN equals no constant, and -0.0 equals the wrong one.
-    return None if type(result) is float and (result != result or result == 0) else result
-
-
 def _apply_not(assembler: Assembler, operand: Operand) -> None:
     read(assembler, operand)
     truth = _known_truth(operand)
@@ -143,7 +116,7 @@ def apply_unary(assembler: Assembler, operator: str, operand: Operand, line: int
         _apply_not(assembler, operand)
         return
     if operator != "#" and operand.is_numeral():
-        folded = _fold("-", 0, operand.value) if operator == "-" else _fold("~", -1, operand.value)
+        folded = assembler.fold(EVENTS[UNARY[operator]], operand.value, operand.value)
         if folded is not None:
             operand.value = folded
             return
@@ -151,7 +124,7 @@ def apply_unary(assembler: Assembler, operator: str, operand: Operand, line: int
     release(assembler, operand)
     operand.kind = UNPLACED
     operand.index = assembler.emit(UNARY[operator], 0, source, 0)
-    assembler.set_line(line)
+    assembler.set_operator_line(line)
 
 
 def prepare_left(assembler: Assembler, operator: str, left: Operand) -> None:
@@ -179,9 +152,11 @@ def apply_binary(assembler: Assembler, operator: str, left: Operand, right: Oper
         return right
     if operator == "..":
         return _concatenate(assembler, left, right, line)
-    if left.is_numeral() and right.is_numeral() and (folded := _fold(operator, left.value, right.value)) is not None:
-        return Operand(LITERAL, 0, folded)
-    opcode = _ARITHMETIC[operator][0] if operator in _ARITHMETIC else _BITWISE[operator][0]
+    opcode = _ARITHMETIC[operator]
+    if left.is_numeral() and right.is_numeral():
+        folded = assembler.fold(EVENTS[opcode], left.value, right.value)
+        if folded is not None:
+            return Operand(LITERAL, 0, folded)
     return _emit_binary(assembler, opcode, left, right, line)
 
 
@@ -191,7 +166,7 @@ def _emit_binary(assembler: Assembler, opcode: int, left: Operand, right: Operan
     assembler.release(b)
     assembler.release(c)
     result = Operand(UNPLACED, assembler.emit(opcode, 0, b, c))
-    assembler.set_line(line)
+    assembler.set_operator_line(line)
     return result
 
 

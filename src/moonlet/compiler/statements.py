@@ -24,7 +24,7 @@ from moonlet.compiler.operands import (
     to_register,
 )
 from moonlet.compiler.operators import continue_if_false, continue_if_true
-from moonlet.compiler.scopes import BREAK, FunctionScope
+from moonlet.compiler.scopes import BREAK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,16 +33,21 @@ if TYPE_CHECKING:
     from moonlet.compiler.scopes import Label
 
 # `until` ends a list of statements but not their scope, which includes its condition.
-_SCOPE_ENDS = frozenset(("end", "else", "elseif", EOF))
-_BLOCK_ENDS = _SCOPE_ENDS | {"until"}
+SCOPE_ENDS = frozenset(("end", "else", "elseif", EOF))
+_BLOCK_ENDS = SCOPE_ENDS | {"until"}
 
-_NUMERIC_LOOP_STATE = ("(for index)", "(for limit)", "(for step)")
-_GENERIC_LOOP_STATE = ("(for generator)", "(for state)", "(for control)")
 _LOOP_STATE_SIZE = 3
 
 
 class StatementParser(ExpressionParser):
+    """The grammar of Lua 5.3. That of another dialect is a subclass, in the module of the dialect's name."""
+
     __slots__ = ()
+
+    has_empty_statements = True  # Otherwise a semicolon can only end a statement.
+    statements_follow_break = True
+    numeric_loop_state: tuple[str, ...] = ("(for index)", "(for limit)", "(for step)")
+    generic_loop_state: tuple[str, ...] = ("(for generator)", "(for state)", "(for control)")
 
     def parse_chunk(self) -> Stages[Prototype]:
         main = self.function.prototype
@@ -50,8 +55,8 @@ class StatementParser(ExpressionParser):
         try:
             yield from run(self._statements())
             if self.kind != EOF:
-                self.fail(f"{EOF} expected")
-            self._finish_function()
+                self.fail_expecting(EOF)
+            self.function.finish()
         finally:
             del self.function  # It refers back to the parser, and the cycle would keep the source alive.
         return main
@@ -65,14 +70,14 @@ class StatementParser(ExpressionParser):
             raise too_many("functions", opcodes.MAX_BX)
         prototype = Prototype(self.chunk_name, line, self.dialect)
         siblings.append(prototype)
-        self.function = FunctionScope(prototype, self, enclosing)
+        self.function = self.scope_class(prototype, self, enclosing)
         self._parameters(is_method)
         yield from self._statements()
         prototype.last_line = self.line
         self.expect_closing("end", "function", line)
         closure = Operand(UNPLACED, enclosing.emit_bx(opcodes.CLOSURE, 0, len(siblings) - 1))
         push(enclosing, closure)
-        self._finish_function()
+        self.function.finish()
         self.function = enclosing
         return closure
 
@@ -91,14 +96,10 @@ class StatementParser(ExpressionParser):
                 self.fail(f"{NAME} or '...' expected")
             function.declare_local(self.expect_name())
             more = self.accept(",")
-        prototype.parameter_count = len(prototype.locals)
+        prototype.parameter_count = function.declared_count()
         function.activate_locals(prototype.parameter_count)
         function.reserve(prototype.parameter_count)
         self.expect(")")
-
-    def _finish_function(self) -> None:
-        self.function.emit(opcodes.RETURN, 0, 1, 0)
-        self.function.leave_block()
 
     # Blocks
 
@@ -109,7 +110,7 @@ class StatementParser(ExpressionParser):
             yield from self.on_new_stack(self._statements())
             return
         self.level += 1
-        function = self.function
+        function, has_empty_statements = self.function, self.has_empty_statements
         while (kind := self.kind) not in _BLOCK_ENDS:
             if next(self.breaks):
                 yield None
@@ -133,11 +134,18 @@ class StatementParser(ExpressionParser):
             elif kind == "repeat":
                 yield from self._repeat()
             elif kind == "break" or kind == "goto":
-                self._goto(function.jump())
+                self._goto()
+                if not self.statements_follow_break:
+                    self.accept(";")
+                    break
             elif kind == "::":
                 self._labels()
-            elif not self.accept(";"):
+            elif kind == ";" and has_empty_statements:
+                self.advance()
+            else:
                 yield from self._call_or_assignment()
+            if not has_empty_statements:
+                self.accept(";")
             function.free_register = function.local_count
         function.free_register = function.local_count
         self.level -= 1
@@ -159,11 +167,16 @@ class StatementParser(ExpressionParser):
         function = self.function
         self.advance()
         if self.accept("function"):
-            local = function.declare_local(self.expect_name())
+            function.declare_local(self.expect_name())
             function.activate_locals(1)
+            local = function.prototype.locals[-1]
             yield from self.function_body(self.line)
             local.start_pc = len(function.code)  # The body sees the name, but a debugger only once it has a value.
-            return
+        else:
+            yield from self._local_variables()
+
+    def _local_variables(self) -> Rule[None]:
+        function = self.function
         wanted = self._local_names()
         last, found = (yield from self.expression_list()) if self.accept("=") else (None, 0)
         push_adjusted(function, last, found, wanted)
@@ -180,29 +193,32 @@ class StatementParser(ExpressionParser):
     def _function(self) -> Rule[None]:
         line = self.line
         self.advance()
-        target = self.variable(self.expect_name())
+        name = self.expect_name()
+        target = self.variable(name)
         while self.kind == ".":
             self.named_field(target)
         if is_method := self.kind == ":":
             self.named_field(target)
         closure = yield from self.function_body(line, is_method)
-        store(self.function, target, closure)
+        self._store_function(None if target.has_suffix() else name, target, closure)
         self.function.set_line(line)
+
+    def _store_function(self, name: str | None, target: Operand, closure: Operand) -> None:
+        """`name` is that of a local or an upvalue, if the target is one."""
+        store(self.function, target, closure)
 
     def _call_or_assignment(self) -> Rule[None]:
         function = self.function
-        target = yield from self.suffixed_expression()
-        if self.kind != "=" and self.kind != ",":
-            if target.kind != CALL:
-                self.fail("syntax error")
+        target = yield from self._target()
+        if self._is_call_statement(target):
             set_result_count(function, target, 0)
             return
         targets = [target]
         while target.is_assignable() and self.accept(","):
-            target = yield from self.suffixed_expression()
+            target = yield from self._target()
             if target.kind == LOCAL or target.kind == UPVALUE:
                 protect_from_assignment(function, targets, target)
-            self.check_nesting(len(targets))
+            self._check_target_count(len(targets))
             targets.append(target)
         if not target.is_assignable():
             self.fail("syntax error")
@@ -215,6 +231,20 @@ class StatementParser(ExpressionParser):
         while targets:
             store(function, targets.pop(), Operand(REGISTER, function.free_register - 1))
 
+    def _target(self) -> Rule[Operand]:
+        """What a statement starts with, or a further variable that it assigns."""
+        return self.suffixed_expression()
+
+    def _is_call_statement(self, start: Operand) -> bool:
+        if self.kind == "=" or self.kind == ",":
+            return False
+        if start.kind != CALL:
+            self.fail("syntax error")
+        return True
+
+    def _check_target_count(self, count: int) -> None:
+        self.check_nesting(count)
+
     # Control flow
 
     def _return(self) -> Rule[None]:
@@ -226,21 +256,22 @@ class StatementParser(ExpressionParser):
             first = function.local_count
             if last.is_multiple():
                 set_result_count(function, last, MULTIPLE)
-                if last.kind == CALL and count == 1:
+                if last.kind == CALL and count == 1 and function.returns_at_once():
                     function.set_opcode(last.index, opcodes.TAILCALL)
                 count = MULTIPLE
-            elif count == 1:
+            elif count == 1 and function.returns_at_once():
                 first = to_register(function, last)
             else:
                 push(function, last)
-        function.emit(opcodes.RETURN, first, count + 1, 0)
+        function.emit_return(first, count)
         self.accept(";")
 
-    def _goto(self, jumps: Jumps) -> None:
-        line = self.line
-        is_break = self.kind == "break"
+    def _goto(self, condition: Operand | None = None) -> None:
+        """With a `condition`, its own jumps serve as the goto."""
+        function, line, is_break = self.function, self.line, self.kind == "break"
+        jumps = condition.if_true if condition else function.jump()
         self.advance()
-        self.function.add_goto(BREAK if is_break else self.expect_name(), line, jumps)
+        function.add_goto(BREAK if is_break else self.expect_name(), line, jumps)
 
     def _labels(self) -> None:
         """A run of labels and semicolons. Whether they end the block is known only after the last."""
@@ -256,7 +287,7 @@ class StatementParser(ExpressionParser):
                 self.expect("::")
                 labels.append(function.define_label(name, line))
         for label in reversed(labels):
-            function.resolve_gotos(label, ends_block=self.kind in _SCOPE_ENDS)
+            function.resolve_gotos(label, ends_block=self.kind in SCOPE_ENDS)
 
     def _if(self) -> Rule[None]:
         line = self.line
@@ -275,26 +306,32 @@ class StatementParser(ExpressionParser):
         condition = yield from self.expression()
         self.expect("then")
         function.enter_block()
-        if self.kind == "break" or self.kind == "goto":
-            # The condition's own jump serves as the goto.
+        if self._is_bare_jump():
             continue_if_false(function, condition)
-            self._goto(condition.if_true)
+            self._goto(condition)
             while self.kind == ";":
                 self.advance()
-            if self.kind in _SCOPE_ENDS:
+            if self.kind in SCOPE_ENDS:
                 function.leave_block()
                 return None
             skip: Jumps = function.jump()
         else:
             continue_if_true(function, condition)
             skip = condition.if_false
+        return (yield from self._rest_of_branch(skip))
+
+    def _is_bare_jump(self) -> bool:
+        return self.kind == "break" or self.kind == "goto"
+
+    def _rest_of_branch(self, skip: Jumps) -> Rule[Jumps]:
+        function = self.function
         yield from self._statements()
         function.leave_block()
         exits = function.jump() if self.kind == "else" or self.kind == "elseif" else None
         function.land_here(skip)
         return exits
 
-    def _loop_condition(self) -> Rule[Jumps]:
+    def _condition(self) -> Rule[Jumps]:
         """Returns the jumps taken when the condition is false."""
         condition = yield from self.expression()
         if condition.kind == LITERAL and condition.value is None:
@@ -307,7 +344,7 @@ class StatementParser(ExpressionParser):
         line = self.line
         self.advance()
         start = function.label()
-        exits = yield from self._loop_condition()
+        exits = yield from self._condition()
         function.enter_block(is_loop=True)
         self.expect("do")
         yield from self._block()
@@ -321,13 +358,12 @@ class StatementParser(ExpressionParser):
         line = self.line
         start = function.label()
         function.enter_block(is_loop=True)
-        body = function.enter_block()
+        function.enter_block()
         self.advance()
         yield from self._statements()
         self.expect_closing("until", "repeat", line)
-        repeats = yield from self._loop_condition()
-        if body.has_captured_local:
-            function.close_upvalues(repeats, body.first_register)
+        repeats = yield from self._condition()
+        repeats = function.repeat_block(repeats)
         function.leave_block()
         function.land_at(repeats, start)
         function.leave_block()
@@ -349,7 +385,7 @@ class StatementParser(ExpressionParser):
     def _numeric_for(self, name: str, line: int) -> Rule[None]:
         function = self.function
         base = function.free_register
-        for variable in (*_NUMERIC_LOOP_STATE, name):
+        for variable in (*self.numeric_loop_state, name):
             function.declare_local(variable)
         self.advance()
         push(function, (yield from self.expression()))
@@ -365,17 +401,13 @@ class StatementParser(ExpressionParser):
 
     def _generic_for(self, name: str) -> Rule[None]:
         function = self.function
-        base = function.free_register
-        for variable in (*_GENERIC_LOOP_STATE, name):
+        for variable in (*self.generic_loop_state, name):
             function.declare_local(variable)
         variable_count = 1 + self._local_names() if self.accept(",") else 1
         self.expect("in")
         line = self.line
-        last, found = yield from self.expression_list()
-        push_adjusted(function, last, found, _LOOP_STATE_SIZE)
+        base = yield from self._generic_loop_values()
         function.need_registers(function.free_register + _LOOP_STATE_SIZE)  # The call works on a copy of the state.
-        function.activate_locals(_LOOP_STATE_SIZE)
-        self.expect("do")
         entry = function.jump()
         start = len(function.code)
         yield from self._for_body(entry, variable_count)
@@ -383,6 +415,16 @@ class StatementParser(ExpressionParser):
         function.set_line(line)
         function.land_at([function.emit_bx(opcodes.TFORLOOP, base + 2, 0)], start)
         function.set_line(line)
+
+    def _generic_loop_values(self) -> Rule[int]:
+        """The expressions after `in`, and the `do`. Returns the register of the iterator."""
+        function = self.function
+        base = function.free_register
+        last, found = yield from self.expression_list()
+        push_adjusted(function, last, found, _LOOP_STATE_SIZE)
+        function.activate_locals(_LOOP_STATE_SIZE)
+        self.expect("do")
+        return base
 
     def _for_body(self, entry: Jumps, variable_count: int) -> Rule[None]:
         """The loop is entered at its test, which comes after the body."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.compiler.lexer import EOF, GAP, NAME, Lexer, quote, syntax_error
+from moonlet.compiler.lexer import EOF, GAP, NAME, Lexer, quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,12 +49,12 @@ class TokenReader(Lexer):
 
     def expect(self, kind: str) -> None:
         if self.kind != kind:
-            self.fail(f"'{kind}' expected")
+            self.fail_expecting(kind)
         self.advance()
 
     def expect_name(self) -> str:
         if self.kind != NAME:
-            self.fail(f"{NAME} expected")
+            self.fail_expecting(NAME)
         name = self.text
         self.advance()
         return name
@@ -66,14 +66,17 @@ class TokenReader(Lexer):
         self.advance()
 
     def fail(self, message: str) -> NoReturn:
-        raise syntax_error(self.chunk_name, self.line, message, self._describe_token())
+        self.fail_near(message, self._describe_token())
+
+    def fail_expecting(self, kind: str) -> NoReturn:
+        self.fail(f"{kind} expected" if kind in (NAME, EOF) else f"'{kind}' expected")
 
     def fail_without_token(self, message: str) -> NoReturn:
-        raise syntax_error(self.chunk_name, self.line, message)
+        self.fail_near(message, None)
 
     def _describe_token(self) -> str | None:
         if self.kind == EOF:
-            return EOF
+            return self.end_of_source
         if self.kind == "\0":
             return None
         if len(self.kind) == 1 and not " " <= self.kind <= "~":

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from moonlet.dialects.dialect import Dialect
+from moonlet.dialects.dialect import Dialect, TracebackStyle
 from moonlet.numeric import arithmetic
+from moonlet.numeric.loops import exact_loop
 from moonlet.numeric.rules import NumberRules
+
+LOOP_STATE = "(for state)"
+# Scripts see this as a fourth `LOOP_STATE`. It lies below the other three, so that their registers are as in 5.3.
+CLOSING_VALUE = "(for closing value)"
 
 
 def _modulo(a: float, b: float) -> float:
@@ -16,8 +21,13 @@ def _modulo(a: float, b: float) -> float:
 
 
 def _power(a: float, b: float) -> float:
-    """A square is a product, whose last bit may differ from that of C's `pow`."""
     return float(a) * a if b == 2 else arithmetic.power(a, b)
+
+
+class _Traceback(TracebackStyle):
+    __slots__ = ()
+
+    gap = "...\t(skipping {} levels)"
 
 
 class Lua54(Dialect):
@@ -26,10 +36,30 @@ class Lua54(Dialect):
     version = "5.4"
     folder = "lua54"
 
-    numbers = NumberRules({"__mod": _modulo, "__pow": _power})
+    numbers = NumberRules({"__mod": _modulo, "__pow": _power}, prepare_loop=exact_loop, fit_index=int)
     operators_coerce_strings = False
+    squares_by_multiplying = True
+
+    allows_zero_step = False
+    loops_start_in_body = True
 
     reuses_closures = False
+    has_closable_variables = True
+
+    le_falls_back_on_lt = False
+    call_metamethods_chain = True
+
+    bad_loop_value = "bad 'for' {what} (number expected, got {type})"
+    mistakes_wrapper_for_dead = False
+    traceback = _Traceback()
+
+    metamethod_name = slice(len("__"), None)
+    named_constants = "all"
+    named_integer_keys = range(256)
+    names_copied_environment = True
+    names_every_callee = True
+    bears_finalizer_name = "finalizer"
+    named_hooks = "all"
 
     finalizer_errors = "warning"
 

@@ -27,8 +27,8 @@ def _own_records(driver: Driver | None, top: Frame | None) -> Frame | None:
 
 def _looks_dead(state: State, thread: Thread, arguments: Results) -> bool:
     """lua5.3 says "dead" whenever the top frame holds no values, as that of a waiting `wrap` function does not."""
-    if thread.phase is DEAD:
-        return True
+    if thread.phase is DEAD or not state.dialect.mistakes_wrapper_for_dead:
+        return thread.phase is DEAD
     top = next((frame for frame in thread_frames(state, thread) if type(frame) is NativeFrame), None)
     is_in_wrapper = top is not None and type(top.function.payload) is Thread
     return is_in_wrapper and (thread.phase is NORMAL or not spread(arguments))
@@ -50,8 +50,9 @@ def resume(depth: Depth, thread: Thread, arguments: Results) -> Results:
     state = depth.state
     resumer = state.thread
     if thread.phase is not SUSPENDED:
-        kind = "dead" if _looks_dead(state, thread, arguments) else "non-suspended"
-        raise ScriptError(f"cannot resume {kind} coroutine")
+        if _looks_dead(state, thread, arguments):
+            raise ScriptError("cannot resume dead coroutine")
+        raise ScriptError(state.dialect.active_coroutine.format(phase=thread.phase))
     if resumer.resume_depth >= MAX_NATIVE_DEPTH:
         raise ScriptError("C stack overflow")
     top = thread.top_frame

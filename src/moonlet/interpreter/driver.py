@@ -168,7 +168,7 @@ class Driver:
             self.is_executing = False
         elif type(top) is NativeFrame:
             if hooks.is_traced(thread) and top.function.routine.name:
-                hooks.notify(self.state, "return", self.depth.inner)
+                hooks.notify_return(self.state, self.depth.inner, top, len(top.arguments), spread(results))
             records.top = top.caller
         elif isinstance(top, Continuation):
             records.pop()
@@ -198,7 +198,7 @@ class Driver:
             self.records.dissolve_generator()
             return results
         results = top.generator.send(results)
-        if thread.resumer is None or thread.unyieldable:
+        if thread.resumer is None or not self.records.allow_yield():
             self.records.dissolve_generator()
             return self._yield(results)
         return self._leave_coroutine(SUSPENDED, results)
@@ -276,7 +276,7 @@ class Driver:
         is_traced = hooks.is_traced(records.thread) and function.routine.name
         if is_traced:
             records.push(frame := NativeFrame(function, arguments))
-            hooks.notify(self.state, "call", self.depth.inner)
+            hooks.notify_call(self.state, self.depth.inner, frame, frame.arguments)
             arguments = frame.arguments
             records.pop()
         results = function.entries[min(len(arguments), MANY)](function, self._inner_depth(), *arguments)
@@ -286,9 +286,9 @@ class Driver:
 
     def _yield(self, results: Results) -> Results:
         if self.records.thread.resumer is None:
-            raise OperationError("attempt to yield from outside a coroutine")
-        if self.records.thread.unyieldable:
-            raise OperationError("attempt to yield across a C-call boundary")
+            raise OperationError(self.state.dialect.yield_without_coroutine)
+        if not self.records.allow_yield():
+            raise OperationError(self.state.dialect.yield_across_native)
         if self.state.jit is not None:
             self.state.jit.notice_yield(self.records.top)
         return self._leave_coroutine(SUSPENDED, results)
@@ -298,21 +298,26 @@ class Driver:
         complete(self.state, error, thread_frames(self.state, records.thread, in_outline=True), is_whole=True)
         error.needs_driver = False
         origin, catcher = records.top, records.catcher()
-        if type(catcher) is Protected and catcher.handler is not None and not isinstance(error, FinalError):
+        if isinstance(catcher, Protected) and catcher.handler is not None and not isinstance(error, FinalError):
             records.push(HandlingError())
             raise Call(catcher.handler, (error.value,))
-        if not isinstance(catcher, Continuation):
-            # It ends a coroutine, whose records stay for `debug.traceback`.
+        if type(catcher) is CoroutineBase and not catcher.closes_on_error:
+            # Its records stay, for `debug.traceback` and `coroutine.close`.
             for frame in chain_frames(origin):
                 if type(frame) is LuaFrame:
                     frame.close_upvalues()
+            records.thread.error = error.value
             return self._leave_coroutine(DEAD, passed_on(error, origin))
-        while records.top is not catcher:
-            records.pop()
+        if closing := records.drop_down_to(catcher):
+            error.origins = (*error.origins, origin)
+            return closing.recover(self._inner_depth(), error)
         records.pop()
+        if type(catcher) is CoroutineBase:
+            return self._leave_coroutine(DEAD, passed_on(error, origin))
         if type(catcher) is Barrier:
             error.origins = (*error.origins, origin)
             return self._leave(error)
+        assert isinstance(catcher, Continuation)
         return catcher.recover(self._inner_depth(), error)
 
     def _abort(self, signal: Abort) -> Results:

@@ -9,10 +9,12 @@ The functions here are the interpreter's medium paths: they do the operation and
 from __future__ import annotations
 
 from moonlet.bytecode import opcodes as op
+from moonlet.bytecode.opcodes import EVENTS
+from moonlet.numeric.rules import BITWISE
 from moonlet.runtime import operators
 from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.tables.access import raw_clear, raw_get, raw_set
-from moonlet.runtime.tables.metatables import EVENTS, MODE
+from moonlet.runtime.tables.metatables import MODE
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Builtin, Closure, Native, Routine, Userdata, Value, has_equality
 
@@ -34,7 +36,7 @@ INTEGER_FLOAT = 1 << 4
 FLOAT_INTEGER = 1 << 5
 NUMBERS = INTEGERS | FLOATS | INTEGER_FLOAT | FLOAT_INTEGER
 LARGE = 1 << 6  # An integer result or loop limit beyond SMALL.
-IRREGULAR = 1 << 7  # Python's operator would not do: a zero divisor, a negative base, a negative shift.
+IRREGULAR = 1 << 7  # Python's operator would not do: a zero divisor, a negative base, a negative shift, -0.
 ASCENDING = 1 << 8
 DESCENDING = 1 << 9
 
@@ -119,22 +121,25 @@ def arithmetic(depth: Depth, routine: Routine, pc: int, opcode: int, a: Value, b
         flags = FLOATS if type(b) is float else FLOAT_INTEGER if type(b) is int else OTHER
     else:
         flags = OTHER
-    is_bitwise = opcode in operators.BITWISE
-    if is_bitwise and flags & (FLOATS | INTEGER_FLOAT | FLOAT_INTEGER):
+    event = EVENTS[opcode]
+    if event in BITWISE and flags & (FLOATS | INTEGER_FLOAT | FLOAT_INTEGER):
         seen[pc] |= flags
         return operators.arithmetic(depth, opcode, a, b)
     if flags == OTHER:
         seen[pc] |= OTHER
-        _note_handler(routine, pc, a, EVENTS[opcode])
+        _note_handler(routine, pc, a, event)
         return operators.arithmetic(depth, opcode, a, b)
     if opcode in (op.DIV, op.IDIV, op.MOD) and not b:
         seen[pc] |= flags | IRREGULAR
         return operators.arithmetic(depth, opcode, a, b)
     if (opcode == op.POW and a < 0) or (opcode in (op.SHL, op.SHR) and not 0 <= b < 64):
         flags |= IRREGULAR
-    result = (operators.BITWISE if is_bitwise else operators.ARITHMETIC)[opcode](a, b)
-    if flags & INTEGERS and not -SMALL <= (result if type(result) is int else a) <= SMALL:
-        flags |= LARGE
+    result = depth.state.dialect.numbers.operators[event](a, b)
+    if flags & INTEGERS and opcode != op.DIV and opcode != op.POW:
+        if not -SMALL <= result <= SMALL:
+            flags |= LARGE
+        elif type(result) is float:
+            flags |= IRREGULAR
     seen[pc] |= flags
     return result
 

@@ -10,17 +10,19 @@ from operator import attrgetter
 
 from moonlet.bytecode.waypoints import (
     CALLS,
+    ENTERS_LOOP,
     MAY_START_LINE,
     NOTED,
     RETURNS,
     SECOND_HALF,
     STARTS_LINE,
+    enters_loop,
     find_waypoints,
     starts_line,
 )
 from moonlet.interpreter import decode
 from moonlet.interpreter.decode import PREFIXED, TRACE
-from moonlet.runtime.calls.calling import call, call_handler
+from moonlet.runtime.calls.calling import call, through_metamethod
 from moonlet.runtime.signals import Call, Retry
 from moonlet.runtime.stack.frames import HOOK, Barrier, LuaFrame
 from moonlet.runtime.stack.readers import READER, recorded_as
@@ -28,14 +30,17 @@ from moonlet.runtime.values import Closure, Hook, Native, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from types import FrameType
+    from typing import TypeAlias
 
     from moonlet.runtime.state import Depth, State
-    from moonlet.runtime.values import Routine, Thread, Value
+    from moonlet.runtime.values import Frame, Routine, Thread, Value
     from moonlet.runtime.values.shared import Decoded
 
-_EVENT_LETTERS = {"call": "c", "tail call": "c", "return": "r", "count": ""}
+    Transfer: TypeAlias = tuple[Frame, int, Sequence[Value]]
+
+_EVENT_LETTERS = {"call": "c", "tail call": "c", "return": "r", "tail return": "r", "count": ""}
 _WAYPOINTS_BY_LETTER = {"c": CALLS, "r": CALLS | RETURNS, "l": STARTS_LINE | MAY_START_LINE}
 _TRACE: Decoded = (TRACE, None, None, None, None)
 _MAX_TRACED_FUNCTIONS = 1024
@@ -45,13 +50,15 @@ class _Tracer(Hook):
     """A hook, with the waypoints that it `wants` and the code that has been traced for it.
 
     `interrupted` is the frame that its latest event was about, unless that was a native function's.
+    During a call or return event, `transfer` has its frame, the register of the first value passed, and the values.
     """
 
-    __slots__ = ("interrupted", "traced", "wants")
+    __slots__ = ("interrupted", "traced", "transfer", "wants")
 
     def __init__(self, function: Value, mask: str, count: int) -> None:
         super().__init__(function, mask, count)
         self.interrupted: LuaFrame | None = None
+        self.transfer: Transfer | None = None
         self.wants = NOTED
         for letter in mask:
             self.wants |= _WAYPOINTS_BY_LETTER[letter]
@@ -96,6 +103,35 @@ def notify(state: State, event: str, depth: Depth | None = None, frame: LuaFrame
     hook = _tracer_of(state.thread)
     if hook is not None and _EVENT_LETTERS[event] in hook.mask:
         _call_hook(depth or state.stack.no_room, hook, event, None, frame)
+
+
+def notify_call(state: State, depth: Depth, frame: Frame, arguments: Sequence[Value]) -> None:
+    is_tail_call = type(frame) is LuaFrame and frame.tail_calls and not state.dialect.counts_tail_calls
+    _notify_transfer(state, "tail call" if is_tail_call else "call", depth, (frame, 0, arguments))
+
+
+def notify_return(state: State, depth: Depth, frame: Frame, register: int, results: Sequence[Value]) -> None:
+    _notify_transfer(state, "return", depth, (frame, register, results))
+    if type(frame) is LuaFrame and state.dialect.counts_tail_calls:
+        # Each of these events sees one level fewer.
+        while frame.tail_calls and (hook := state.thread.hook) is not None and "r" in hook.mask:
+            frame.tail_calls -= 1
+            notify(state, "tail return", depth, frame)
+
+
+def _notify_transfer(state: State, event: str, depth: Depth, transfer: Transfer) -> None:
+    if (hook := _tracer_of(state.thread)) is not None:
+        hook.transfer = transfer
+        try:
+            notify(state, event, depth, transfer[0] if type(transfer[0]) is LuaFrame else None)
+        finally:
+            hook.transfer = None
+
+
+def transfer_of(thread: Thread, frame: Frame | None) -> tuple[int, Sequence[Value]] | None:
+    """What `frame` is being called with or is returning, if a hook is being told so: the first register, and values."""
+    hook = _tracer_of(thread)
+    return hook.transfer[1:] if hook is not None and hook.transfer and hook.transfer[0] is frame else None
 
 
 @recorded_as(lambda: Barrier(HOOK))
@@ -160,11 +196,13 @@ def before_instruction(depth: Depth, frame: LuaFrame) -> Decoded:
         hook.last_frame, hook.last_pc = frame, pc - 1
         return decoded
     is_new_frame = hook.last_frame is not frame
+    if flags & ENTERS_LOOP and not is_new_frame and enters_loop(prototype, hook.last_pc, pc):
+        return decoded
     previous = pc - 1 if is_new_frame else hook.last_pc
     hook.last_frame, hook.last_pc = frame, pc
     # Any event may change the hook.
-    if is_new_frame and pc == 0:
-        notify(state, "tail call" if frame.is_tail_call else "call", depth, frame)
+    if is_new_frame and pc == 0 and hook.wants & CALLS:
+        notify_call(state, depth, frame, frame.registers[: prototype.parameter_count])
         hook = _tracer_of(thread)
     if hook is not None and hook.count:
         hook.countdown -= 1
@@ -178,7 +216,8 @@ def before_instruction(depth: Depth, frame: LuaFrame) -> Decoded:
     if is_new_line and "l" in hook.mask:
         _call_hook(depth, hook, "line", prototype.lines[pc] if prototype.lines else None, frame)
     if flags & RETURNS:
-        notify(state, "return", depth, frame)
+        if (hook := _tracer_of(thread)) is not None and hook.wants & RETURNS:
+            notify_return(state, depth, frame, decoded[1], _listed(frame.registers, decoded[1], decoded[2], decoded[4]))
     elif flags & CALLS and (hook := _tracer_of(thread)) is not None and hook.wants & CALLS:
         _leave_native_call_to_driver(state, frame.registers, decoded)
     return decoded
@@ -197,11 +236,17 @@ def _without_prefix(frame: LuaFrame) -> Decoded:
     return decoded
 
 
+def _listed(registers: list[Value], first: int, count: int, top: Value) -> list[Value]:
+    """The values that a call or a return passes. If `count` is negative, they end with the open results at `top`."""
+    return registers[first : first + count] if count >= 0 else [*registers[first:top], *spread(registers[top])]
+
+
 def _leave_native_call_to_driver(state: State, registers: list[Value], decoded: Decoded) -> None:
     """It is the driver that reports the calls and returns of native functions."""
     _, a, count, _, top = decoded
     if type(registers[a]) is not Closure:
-        arguments = registers[a : a + 1 + count] if count >= 0 else [*registers[a:top], *spread(registers[top])]
-        callee = arguments.pop(0) if type(arguments[0]) is Native else call_handler(state, arguments[0], True)
+        callee, arguments = registers[a], _listed(registers, a + 1, count, top)
+        if type(callee) is not Native:
+            callee, arguments[:] = through_metamethod(state, callee, arguments, is_operand=True)
         state.charge(1)
         raise Call(callee, arguments)

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import math
-
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
-from moonlet.dialects import LUA_53
 from moonlet.interpreter import feedback
 from moonlet.interpreter.decode import prepare
-from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, wrap
 from moonlet.runtime.calls.coercions import to_number
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE
 from moonlet.runtime.signals import OperationError
 from moonlet.runtime.stack.frames import LuaFrame
-from moonlet.runtime.tables.access import raw_set_list
+from moonlet.runtime.tables.access import raw_set, raw_set_list
+from moonlet.runtime.tables.metatables import described_type
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Closure, Results, Value, first, is_true
 
@@ -24,7 +21,10 @@ if TYPE_CHECKING:
 
     from moonlet.bytecode.prototype import Prototype
     from moonlet.dialects import Dialect
+    from moonlet.numeric.loops import Bounds
     from moonlet.runtime.state import State
+
+_ZERO_STEP = "'for' step is zero"
 
 
 def fit_arguments(prototype: Prototype, arguments: list[Value]) -> tuple[Value, ...]:
@@ -71,7 +71,7 @@ def finish_instruction(frame: LuaFrame, results: Results) -> None:
         store_results(frame.registers, a + 3, c, results)
     elif opcode in effects.TESTS:
         frame.pc += is_true(first(results)) != bool(a)
-    elif opcode not in (op.SETTABLE, op.SETTABUP):
+    elif opcode not in (op.SETTABLE, op.SETTABUP, op.CLOSE):
         frame.registers[a] = first(results)
     frame.pc += 1
 
@@ -82,23 +82,37 @@ def charge_for_values(state: State, results: Results) -> None:
         state.charge(len(results) // BYTES_PER_STEP, len(results) * 8)
 
 
-def loop_bounds(start: Value, limit: Value, step: Value, dialect: Dialect = LUA_53) -> tuple[Value, Value, Value]:
-    """The three hidden variables of a numeric `for`, with the index one step before its first value."""
-    last = to_number(limit, dialect)
-    if last is None:
-        raise OperationError("'for' limit must be a number")
-    if type(start) is int and type(step) is int:
-        if MIN_INTEGER <= last <= MAX_INTEGER:
-            return wrap(start - step), math.ceil(last) if step < 0 else math.floor(last), step
-        if (last > 0) == (step < 0):
-            start = 0  # The limit is out of range on the near side, so the loop must not run.
-        return wrap(start - step), MAX_INTEGER if last > 0 else MIN_INTEGER, step
-    step, start = to_number(step, dialect), to_number(start, dialect)
-    if step is None:
-        raise OperationError("'for' step must be a number")
-    if start is None:
-        raise OperationError("'for' initial value must be a number")
-    return float(start) - float(step), float(last), float(step)
+def loop_bounds(start: Value, limit: Value, step: Value, dialect: Dialect) -> Bounds:
+    """The three hidden variables of a numeric `for`."""
+    if type(start) is int and type(step) is int and not step and not dialect.allows_zero_step:
+        raise OperationError(_ZERO_STEP)
+    given = {"initial value": start, "limit": limit, "step": step}
+    for what in dialect.loop_checks:
+        number = to_number(value := given[what], dialect)
+        if number is None:
+            raise OperationError(dialect.bad_loop_value.format(what=what, type=described_type(value, dialect)))
+        given[what] = float(number) if type(value) is str and what != "limit" else number
+    if not given["step"] and not dialect.allows_zero_step:
+        raise OperationError(_ZERO_STEP)
+    return dialect.numbers.prepare_loop(*given.values())
+
+
+def next_index(index: Value, limit: Value, step: Value, dialect: Dialect) -> tuple[Value, bool]:
+    """For hidden variables that are not all of one type: the next index, and whether the loop goes on."""
+    if type(index) is tuple:
+        return index[0], True
+    if dialect.has_integers or not {type(index), type(limit), type(step)} <= {int, float}:
+        raise OperationError("'for' control variable was changed to something else")
+    index = dialect.numbers.operators["__add"](index, step)
+    return index, index <= limit if step > 0 else limit <= index
+
+
+def pack_arguments(state: State, values: tuple[Value, ...]) -> Table:
+    """5.1's `arg`."""
+    charge_for_values(state, values)
+    table = state.new_list(values, 1)
+    raw_set(table, "n", len(values))
+    return table
 
 
 def set_list(state: State, table: Value, start: int, values: Sequence[Value]) -> None:

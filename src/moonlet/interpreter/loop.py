@@ -14,12 +14,18 @@ from moonlet.interpreter import feedback, rare
 from moonlet.interpreter.decode import decode_in_place, prepare
 from moonlet.interpreter.feedback import FLOATS, IN_ARRAY, INTEGERS, NOT_ONE_RESULT, OTHER, POLYMORPHIC
 from moonlet.interpreter.hooks import before_instruction, traced_code
-from moonlet.interpreter.instructions import finish_instruction, fit_arguments, new_frame, set_list, store_results
-from moonlet.numeric.arithmetic import wrap
+from moonlet.interpreter.instructions import (
+    finish_instruction,
+    fit_arguments,
+    new_frame,
+    next_index,
+    set_list,
+    store_results,
+)
 from moonlet.runtime import operators
-from moonlet.runtime.calls.calling import call_handler
+from moonlet.runtime.calls.calling import through_metamethod
 from moonlet.runtime.limits.sizes import SLOT_SIZE
-from moonlet.runtime.signals import Call, Launch, OperationError, Retry, pass_on_interruption
+from moonlet.runtime.signals import Call, Launch, Retry, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT, LuaFrame
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.stack.suspendable import Suspendable
@@ -175,10 +181,8 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                 kind = type(callee)
                 if kind is not Closure and kind is not Native:
                     seen[pc] |= OTHER
-                    x.insert(0, callee)
-                    b += 1
-                    callee = call_handler(state, callee, is_operand=True)
-                    kind = type(callee)
+                    callee, x[:] = through_metamethod(state, callee, x, is_operand=True)
+                    kind, b = type(callee), len(x)
 
                 # Each kind has its own lines, because Python specialises an attribute for one class.
                 if kind is Native:
@@ -224,12 +228,12 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                                 frame.close_upvalues()
                             record.caller = frame.caller
                             record.height -= len(frame.varargs)
-                            record.is_tail_call = True
+                            record.tail_calls = frame.tail_calls + 1
                         else:
                             frame.pc = pc
                             record.caller = frame
                             record.height += a + 1
-                            record.is_tail_call = False
+                            record.tail_calls = 0
                         frame = record
                         pc = 0
                         break
@@ -329,15 +333,14 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                 x = registers[b] if b >= 0 else constants[b]
                 y = registers[c] if c >= 0 else constants[c]
                 if d <= MUL and type(x) is type(y) and (type(x) is int or type(x) is float):
-                    x = x + y if d == ADD else x - y if d == SUB else x * y
-                    if type(x) is float:
+                    c = x + y if d == ADD else x - y if d == SUB else x * y
+                    if type(c) is float:
                         seen[pc] |= FLOATS
-                    elif -0x3FFFFFFF <= x <= 0x3FFFFFFF:
+                    elif -0x3FFFFFFF <= c <= 0x3FFFFFFF and (c or d != MUL):  # In 5.1 a product may be -0.
                         seen[pc] |= INTEGERS
                     else:
-                        seen[pc] |= INTEGERS | feedback.LARGE
-                        x = wrap(x)
-                    registers[a] = x
+                        c = feedback.arithmetic(inner, routine, pc, d, x, y)
+                    registers[a] = c
                 else:
                     registers[a] = feedback.arithmetic(inner, routine, pc, d, x, y)
 
@@ -409,12 +412,14 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                 if action == 23:
                     continue
                 x, y = registers[a], registers[a + 2]
-                if not type(y) is type(x) is type(registers[a + 1]) or (type(y) is not int and type(y) is not float):
-                    raise OperationError("'for' control variable was changed to something else")
-                x += y
-                if type(x) is int and not -0x3FFFFFFF <= x <= 0x3FFFFFFF:
-                    x = wrap(x)
-                if x <= registers[a + 1] if y > 0 else registers[a + 1] <= x:
+                if type(y) is type(x) is type(registers[a + 1]) and (type(y) is int or type(y) is float):
+                    x += y
+                    if type(x) is int and not -0x3FFFFFFF <= x <= 0x3FFFFFFF:
+                        x = state.dialect.numbers.fit_index(x)
+                    y = x <= registers[a + 1] if y > 0 else registers[a + 1] <= x
+                else:
+                    x, y = next_index(x, registers[a + 1], y, state.dialect)
+                if y:
                     if next(ticks):
                         meter.step(is_traced)
                     registers[a] = registers[a + 3] = x

@@ -5,10 +5,11 @@ from __future__ import annotations
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
 from moonlet.interpreter import feedback
-from moonlet.interpreter.instructions import charge_for_values, loop_bounds, set_list, store_results
+from moonlet.interpreter.instructions import charge_for_values, loop_bounds, pack_arguments, set_list, store_results
 from moonlet.runtime import operators
+from moonlet.runtime.calls.closing import check_closable, close
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE, UPVALUE_SIZE
-from moonlet.runtime.values import FALSE, TRUE, Upvalue, spread
+from moonlet.runtime.values import FALSE, TRUE, Upvalue, closed_upvalue, spread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ def _closure(depth: Depth, frame: LuaFrame, pc: int, a: int, b: int, c: int) -> 
             upvalue.index = origin.index
             upvalue.value = frame.registers[origin.index]
         upvalues.append(upvalue)
+    if state.dialect.has_function_environments:
+        upvalues[0] = closed_upvalue(upvalues[0].value)
     state.memory.credit -= FUNCTION_SIZE + UPVALUE_SIZE * len(upvalues)
     frame.registers[a] = routine.instantiate(tuple(upvalues))
     return pc + 1
@@ -60,7 +63,7 @@ def _prepare_loop(depth: Depth, frame: LuaFrame, pc: int, a: int, b: int, c: int
             registers[a] = start - step
             return target
     routine.seen[pc] |= feedback.OTHER
-    registers[a : a + 3] = loop_bounds(start, limit, step)
+    registers[a : a + 3] = loop_bounds(start, limit, step, depth.state.dialect)
     return target
 
 
@@ -113,6 +116,27 @@ def _get_method(depth: Depth, frame: LuaFrame, pc: int, a: int, b: int, c: int) 
     return pc + 1
 
 
+def _pack_arguments(depth: Depth, frame: LuaFrame, pc: int, a: int, b: int, c: int) -> int:
+    frame.registers[a] = pack_arguments(depth.state, frame.varargs)
+    return pc + 1
+
+
+def _mark_closable(depth: Depth, frame: LuaFrame, pc: int, a: int, b: int, c: int) -> int:
+    value = frame.registers[a] = frame.registers[b]
+    if value is not None:
+        routine = frame.function.routine
+        routine.seen[pc] |= feedback.OTHER
+        check_closable(depth.state, value, routine.prototype, pc)
+    return pc + 1
+
+
+def _close(depth: Depth, frame: LuaFrame, pc: int, a: int, b: int, c: int) -> int:
+    if (value := frame.registers[b]) is not None:
+        frame.function.routine.seen[pc] |= feedback.OTHER
+        close(depth, value)
+    return pc + 1
+
+
 BY_OPCODE: dict[int, Callable[[Depth, LuaFrame, int, int, int, int], int]] = {
     op.CLOSURE: _closure,
     op.TESTSET: _test_and_set,
@@ -123,4 +147,7 @@ BY_OPCODE: dict[int, Callable[[Depth, LuaFrame, int, int, int, int], int]] = {
     op.VARARG: _varargs,
     op.LOADNIL: _load_nils,
     op.SELF: _get_method,
+    op.PACKARGS: _pack_arguments,
+    op.TBC: _mark_closable,
+    op.CLOSE: _close,
 }

@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from moonlet.bytecode.effects import CALLS
-from moonlet.bytecode.opcodes import TAILCALL
+from moonlet.bytecode.opcodes import TAILCALL, TFORCALL
+from moonlet.runtime.calls.closing import Closing, ClosingCoroutine, values_to_close
 from moonlet.runtime.operators import FirstResult
 from moonlet.runtime.signals import FinalError, OperationError
-from moonlet.runtime.stack.frames import MAX_HEIGHT, MAX_NATIVE_DEPTH, Barrier, Continuation, HandlingError, LuaFrame
+from moonlet.runtime.stack.frames import (
+    MAX_HEIGHT,
+    MAX_NATIVE_DEPTH,
+    Barrier,
+    Continuation,
+    CoroutineBase,
+    HandlingError,
+    LuaFrame,
+    Protected,
+)
 from moonlet.runtime.stack.suspendable import Suspendable, chain_frames
 
 TYPE_CHECKING = False
@@ -52,7 +64,7 @@ class Records:
             frame.height = caller.height + (instruction >> 6 & 255) + 1
             if type(frame) is LuaFrame and instruction & 63 == TAILCALL:
                 caller.close_upvalues()
-                frame.is_tail_call = True
+                frame.tail_calls += 1 + caller.tail_calls
                 frame.height = caller.height - len(caller.varargs)
                 caller = caller.caller
             elif type(frame) is LuaFrame and instruction & 63 not in CALLS:
@@ -109,6 +121,47 @@ class Records:
         while frame.caller is not None and not (isinstance(frame, Continuation) and frame.catches_errors):
             frame = frame.caller
         return frame
+
+    def drop_down_to(self, catcher: Frame) -> Closing | None:
+        """Pop what lies above `catcher`. If variables are left to close, returns the record for that, off the stack."""
+        values = []
+        if self._state.stack.has_closables:
+            values = values_to_close(takewhile(lambda frame: frame is not catcher, chain_frames(self.top)))
+        while self.top is not catcher:
+            self.pop()
+        if isinstance(catcher, Closing):
+            self.pop()
+            closing = catcher
+        elif not values:
+            return None
+        elif type(catcher) is CoroutineBase:
+            closing = ClosingCoroutine()
+        else:
+            closing = Closing(catcher.handler if type(catcher) is Protected else None)
+        closing.values += values
+        return closing
+
+    def allow_yield(self) -> bool:
+        thread = self.thread
+        if thread.unyieldable or self._state.dialect.yields_across_natives:
+            return not thread.unyieldable
+        if thread.native_depth:
+            return False
+        # The call of a generic `for` leaves no continuation. Each record is passed only once, however often it yields.
+        frame, passed = self.top, []
+        # The pc of a loop that is running as a generator is not up to date.
+        own_record = frame.caller if isinstance(frame, Suspendable) and frame.is_loop else None
+        while frame is not None:
+            if type(frame) is LuaFrame:
+                if frame.function.routine.prototype.code[frame.pc] & 63 == TFORCALL and frame is not own_record:
+                    return False
+                if hasattr(frame, "may_yield"):
+                    break
+                passed.append(frame)
+            frame = frame.caller
+        for frame in passed:
+            frame.may_yield = True
+        return True
 
     def check_depth(self) -> None:
         assert self.top is not None

@@ -75,10 +75,13 @@ class BodyCall(Detail):
 
 
 class HostCall(Detail):
-    """The likely type of each argument, and whether the first result is all that is used."""
+    """The likely type of each argument, and whether the first result is all that is used. See also `NumberRules`."""
 
-    __slots__ = ("likely_types", "wants_one")
+    __slots__ = ("greatest_whole_double", "likely_types", "wants_one")
 
-    def __init__(self, likely_types: tuple[int, ...], wants_one: bool) -> None:
+    def __init__(
+        self, likely_types: tuple[int, ...], wants_one: bool, greatest_whole_double: int | None = None
+    ) -> None:
+        self.greatest_whole_double = greatest_whole_double
         self.likely_types = likely_types
         self.wants_one = wants_one

@@ -147,9 +147,10 @@ class Flow:
         """
         code = self.code
         needed, overwritten = [], []
+        to_close = effects.variables_to_close(self.prototype) if self.prototype.dialect.has_closable_variables else {}
         for pc, instruction in enumerate(code):
             opcode = instruction & 63
-            mask = effects.read(code, pc) | (1 << self.named_counts[pc]) - 1 | self.captured[pc]
+            mask = effects.read(code, pc) | (1 << self.named_counts[pc]) - 1 | self.captured[pc] | to_close.get(pc, 0)
             if opcode in effects.CALLS:
                 mask |= (1 << (instruction >> 6 & 255)) - 1
             elif opcode == op.CLOSURE:
@@ -219,9 +220,12 @@ def _assigned_upvalues(root: Prototype) -> set[int]:
 
 def upvalue_origin(routine: Routine, index: int) -> tuple[bool, bool]:
     """Whether an upvalue never changes its value, and whether all closures of `routine` share it."""
-    while routine.parent is not None:
+    has_environment = routine.prototype.dialect.has_function_environments
+    while not (has_environment and index == 0):
+        if routine.parent is None:
+            return is_analysable(routine) and index not in flow_of(routine).assigned_upvalues, True
         origin = routine.prototype.upvalues[index]
         routine, index = routine.parent, origin.index
         if origin.in_register:
             return is_analysable(routine) and not flow_of(routine).changing_variables >> index & 1, False
-    return is_analysable(routine) and index not in flow_of(routine).assigned_upvalues, True
+    return False, False

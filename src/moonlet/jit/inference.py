@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
     Facts = tuple[int, int, int]
 
-_LONGEST = 1 << 48  # No string, table or tuple is this long.
+_LONGEST = 1 << 44  # No string, table or tuple is this long.
 _LARGEST_FLOAT = 1 << 1024
+_KNOW_DIALECT = frozenset((ops.ADD, ops.SUBTRACT, ops.MULTIPLY, ops.NEGATE, ops.BELOW))
 
 
 def infer(node: Node) -> None:
@@ -40,9 +41,37 @@ def _number_type(a: Node, b: Node) -> int:
     return a.types & b.types & INTEGER | (a.types | b.types) & FLOAT
 
 
-def _multiply(_: Node, a: Node, b: Node) -> Facts:
-    corners = (a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high)
+def _integer_range(exact: Node) -> tuple[int, int]:
+    """That of the dialect, for an operation whose `detail` tells. Nodes that know nothing have the widest."""
+    greatest = exact.detail if exact.operation in _KNOW_DIALECT else None
+    return (-greatest, greatest) if isinstance(greatest, int) else (MIN_INTEGER, MAX_INTEGER)
+
+
+def _range_of(operand: Node, user: Node) -> tuple[int, int]:
+    if user.detail is None:
+        return operand.low, operand.high
+    least, greatest = _integer_range(user)
+    return max(operand.low, least), min(operand.high, greatest)
+
+
+def _add(node: Node, a: Node, b: Node) -> Facts:
+    (a_low, a_high), (b_low, b_high) = _range_of(a, node), _range_of(b, node)
+    return _number_type(a, b) | a.types & b.types & STRING, a_low + b_low, a_high + b_high
+
+
+def _subtract(node: Node, a: Node, b: Node) -> Facts:
+    (a_low, a_high), (b_low, b_high) = _range_of(a, node), _range_of(b, node)
+    return _number_type(a, b), a_low - b_high, a_high - b_low
+
+
+def _multiply(node: Node, a: Node, b: Node) -> Facts:
+    corners = [x * y for x in _range_of(a, node) for y in _range_of(b, node)]
     return _number_type(a, b), min(corners), max(corners)
+
+
+def _negate(node: Node, a: Node) -> Facts:
+    low, high = _range_of(a, node)
+    return a.types & NUMBER, -high, -low
 
 
 def _floor_divide(_: Node, a: Node, b: Node) -> Facts:
@@ -81,8 +110,9 @@ def _shift_right(_: Node, a: Node, b: Node) -> Facts:
 
 def overflow_bounds(exact: Node) -> Bounds:
     """The bounds that NO_OVERFLOW has to test. They are tighter than needed, because small ones test faster."""
-    low = -SMALL if exact.types & INTEGER and exact.low < MIN_INTEGER else None
-    high = SMALL if (exact.types & INTEGER and exact.high > MAX_INTEGER) or exact.types & STRING else None
+    least, greatest = _integer_range(exact)
+    low = -SMALL if exact.types & INTEGER and exact.low < least else None
+    high = SMALL if (exact.types & INTEGER and exact.high > greatest) or exact.types & STRING else None
     return Bounds(low, high)
 
 
@@ -93,7 +123,20 @@ def _within(node: Node, a: Node) -> Facts:
 
 
 def may_overflow(exact: Node) -> bool:
-    return bool(exact.types & INTEGER) and (exact.low < MIN_INTEGER or exact.high > MAX_INTEGER)
+    least, greatest = _integer_range(exact)
+    return bool(exact.types & INTEGER) and (exact.low < least or exact.high > greatest)
+
+
+def _to_double(_: Node, a: Node) -> Facts:
+    return (NUMBER, MIN_INTEGER, MAX_INTEGER) if may_overflow(a) else (a.types & NUMBER, a.low, a.high)
+
+
+def _may_be_negative_zero(a: Node, sources: list[Node]) -> bool:
+    if not a.types & INTEGER:
+        return False
+    lows = [source.low if source.is_a(INTEGER) else MIN_INTEGER for source in sources]
+    # With a positive factor, only the other's own zero gives one.
+    return a.low <= 0 <= a.high and min(lows) < 0 and max(lows) <= 0
 
 
 def _wrap(_: Node, a: Node) -> Facts:
@@ -115,21 +158,24 @@ _RULES: dict[Operation, Callable[..., Facts]] = {
     ops.HAS_TYPE: lambda node, a: (a.types & node.detail_as(int), a.low, a.high),
     ops.NOT_NIL: lambda _, a: (a.types & ~NIL, a.low, a.high),
     ops.FINAL: lambda _, a, table: (a.types, a.low, a.high),
-    ops.BELOW: lambda _, a, bound: (a.types & NUMBER, a.low, min(a.high, bound.high - 1)),
+    ops.BELOW: lambda node, a, bound: (a.types & NUMBER, a.low, min(a.high, _range_of(bound, node)[1] - 1)),
+    ops.UNSIGNED_ZERO: lambda _, a, *sources: (a.types, a.low, a.high),
     ops.BOUNDED: _within,
     ops.NO_OVERFLOW: _within,
     ops.WRAP: _wrap,
     ops.WRAP_OR_FAIL: _wrap,
-    ops.ADD: lambda _, a, b: (_number_type(a, b) | a.types & b.types & STRING, a.low + b.low, a.high + b.high),
-    ops.SUBTRACT: lambda _, a, b: (_number_type(a, b), a.low - b.high, a.high - b.low),
+    ops.TO_DOUBLE: _to_double,
+    ops.ADD: _add,
+    ops.SUBTRACT: _subtract,
     ops.MULTIPLY: _multiply,
-    ops.NEGATE: lambda _, a: (a.types & NUMBER, -a.high, -a.low),
+    ops.NEGATE: _negate,
     ops.ABSOLUTE: lambda _, a: (a.types & NUMBER, 0, max(-a.low, a.high)),
     ops.FLOOR: _rounded,
     ops.CEILING: _rounded,
     ops.FLOOR_DIVIDE: _floor_divide,
     ops.MODULO: lambda _, a, b: (INTEGER, min(b.low + 1, 0), max(b.high - 1, 0)),
     ops.NUMBER_MODULO: lambda _, a, b: (_number_type(a, b), MIN_INTEGER, MAX_INTEGER),
+    ops.DOUBLE_MODULO: lambda _, a, b: (_number_type(a, b), MIN_INTEGER, MAX_INTEGER),
     ops.BIT_AND: _bit_and,
     ops.BIT_OR: _bit_or,
     ops.BIT_XOR: _bit_or,
@@ -158,6 +204,8 @@ def is_redundant(node: Node) -> bool:
         return not a.types & NIL
     if operation in _CONVERSIONS:
         return a.is_a(operation.result)
+    if operation is ops.UNSIGNED_ZERO:
+        return not _may_be_negative_zero(a, node.operands[1:])
     if not a.is_a(NUMBER):
         return False
     if operation is ops.BOUNDED or operation is ops.NO_OVERFLOW:
@@ -177,5 +225,7 @@ _MAY_BE_REDUNDANT = _CONVERSIONS | frozenset(
         ops.NO_OVERFLOW,
         ops.WRAP,
         ops.WRAP_OR_FAIL,
+        ops.TO_DOUBLE,
+        ops.UNSIGNED_ZERO,
     )
 )

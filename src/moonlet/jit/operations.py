@@ -124,6 +124,10 @@ def _on_numbers(result: int, operands: tuple[int, ...], *more_failures: type[Exc
     return Operation(result, fails_by=_WRONG_TYPE + more_failures, rejects_nil=operands)
 
 
+def _exact(result: int, operands: tuple[int, ...]) -> Operation:
+    return Operation(result, detail=(int, NoneType), fails_by=_WRONG_TYPE, rejects_nil=operands)
+
+
 def _on_table(result: int, *, reads: int, detail: type = NoneType, scans: tuple[int, ...] = ()) -> Operation:
     return Operation(result, detail=detail, fails_by=_NO_TABLE, rejects_nil=_A, scans=scans, reads=reads)
 
@@ -143,29 +147,37 @@ BOUNDED = Operation(detail=Bounds, fails_by=_FALSE + _WRONG_TYPE, rejects_nil=_A
 NO_OVERFLOW = Operation(detail=Bounds, fails_by=_FALSE + _WRONG_TYPE, is_guard=True)
 # a, read from table b, is not a nil for `__index` to replace.
 FINAL = Operation(fails_by=_FALSE, reads=METATABLES, is_guard=True)
-BELOW = Operation(is_guard=True)  # a has just been found to be less than the integer b.
+# a has just been found to be less than the integer b. detail: as for ADD.
+BELOW = Operation(detail=(int, NoneType), is_guard=True)
+# a, the product of the other operands or the one rounded, is not a zero that as a double would have a minus sign.
+UNSIGNED_ZERO = Operation(fails_by=_FALSE, is_guard=True)
 CHECK = Operation(detail=bool, fails_by=_FALSE)  # The condition a is `detail`.
 FAIL_SOMETIMES = Operation(fails_by=_FALSE, is_fresh=True)  # For tests. a: an iterator of conditions.
 COUNT_DOWN = Operation(fails_by=(StopIteration,), is_fresh=True)  # Fails when iterator a has run out.
 
 # Arithmetic. Integer results are exact, so NO_OVERFLOW or WRAP must follow; either also rejects the string
 # that ADD makes of two strings. Neither operand of MULTIPLY or MODULO may be a string.
-ADD = _on_numbers(NUMBER | STRING, _AB)
-SUBTRACT = _on_numbers(NUMBER, _AB)
-MULTIPLY = _on_numbers(NUMBER, _AB)
-NEGATE = _on_numbers(NUMBER, _A)
+# Where all numbers are doubles, `detail` is the greatest that can be an integer, and TO_DOUBLE stands for WRAP.
+ADD = _exact(NUMBER | STRING, _AB)
+SUBTRACT = _exact(NUMBER, _AB)
+MULTIPLY = _exact(NUMBER, _AB)
+NEGATE = _exact(NUMBER, _A)
 FLOOR_DIVIDE = Operation(INTEGER, fails_by=_ZERO)  # Of integers.
 MODULO = Operation(INTEGER, fails_by=_ZERO)  # The same.
 DIVIDE = _on_numbers(FLOAT, _AB, *_ZERO)  # One operand is a float.
 POWER = _on_numbers(FLOAT | OBJECT, _AB, *_ZERO, OverflowError)  # a is a float. HAS_TYPE must follow.
+SQUARE_OR_POWER = _on_numbers(FLOAT | OBJECT, _AB, *_ZERO, OverflowError)  # The same, but a square is a product.
 # detail: a function of two numbers, from `numeric.arithmetic`.
 NUMBER_RULE = Operation(NUMBER, detail=FunctionType, helpers=("apply_rule",))
 NUMBER_DIVIDE = Operation(FLOAT)  # Of any two numbers, zero too.
-NUMBER_MODULO = Operation(NUMBER, helpers=("apply_rule",))  # Of any two numbers.
+NUMBER_MODULO = Operation(NUMBER, detail=FunctionType, helpers=("apply_rule",))  # Of any two. detail: the rule.
+DOUBLE_MODULO = Operation(NUMBER, fails_by=_ZERO + _OUT_OF_DOMAIN)  # Of two numbers, as 5.1 defines it.
+SIGNED_ZERO = Operation(NUMBER, detail=FunctionType)  # a, the product of b and c; if it is zero, by the rule `detail`.
 TO_INTEGER = Operation(INTEGER, helpers=("to_integer",))  # Of a number that has such a value.
 TO_FLOAT = _on_numbers(FLOAT, _A)
 WRAP = Operation(NUMBER)  # Of a number.
 WRAP_OR_FAIL = Operation(NUMBER, fails_by=_WRONG_TYPE)  # Of a result that may be a string.
+TO_DOUBLE = Operation(NUMBER, detail=int, fails_by=_WRONG_TYPE)  # The same, but a float if it is beyond `detail`.
 BIT_AND = _on_numbers(INTEGER, _AB)
 BIT_OR = _on_numbers(INTEGER, _AB)
 BIT_XOR = _on_numbers(INTEGER, _AB)
@@ -194,11 +206,12 @@ IS_NOT_NIL = Operation(CONDITION)
 # The function a has the code `detail`.
 RUNS = Operation(CONDITION, detail=(Routine, Builtin), fails_by=(AttributeError,), rejects_nil=_A)
 LOOP_CONTINUES = Operation(CONDITION)  # Index a has not passed limit b, in the direction of step c. All are numbers.
+LOOP_STARTS_OR_CONTINUES = Operation(CONDITION)  # The same; or d, the index before, is a tuple.
 TO_BOOLEAN = Operation(BOOLEAN, detail=bool)  # True if the condition a is `detail`.
 
 # Strings.
 STRING_LENGTH = Operation(INTEGER)
-TO_TEXT = Operation(STRING, helpers=("to_text",))  # Of a string or a number.
+TO_TEXT = Operation(STRING, detail=FunctionType, helpers=("to_text",))  # Of a string, or by `detail` of a number.
 JOIN = Operation(STRING, detail=Pieces, fails_by=_WRONG_TYPE)  # Of strings and known integers; fails on others.
 BYTE_AT = Operation(INTEGER, fails_by=_NO_ITEM, rejects_nil=_AB)  # Of string a, at b, which is positive.
 # Of string a, from b, which is positive, to c, which is not negative.
@@ -291,6 +304,11 @@ CONCATENATE = _general(ANY)
 MAKE_TABLE = _general(OBJECT | TABLE, Shape)  # In the state's layout.
 SET_LIST = Operation(detail=int, writes=CONTENTS, raises=True)  # Tuple b into a, from key `detail`.
 LOOP_BOUNDS = Operation(TUPLE, raises=True, writes=COUNTERS)
+# Index a plus the number b, exactly; or the first value, if a is a tuple of that.
+NEXT_INDEX = Operation(NUMBER, fails_by=_WRONG_TYPE)
+PACK_ARGUMENTS = _general(OBJECT | TABLE)  # 5.1's `arg`, of tuple a.
+CHECK_CLOSABLE = _general(detail=int)  # a, for the TBC at `detail` in prototype b.
+CLOSE = _general()
 
 # Limits.
 # detail: the steps to give back if the frame unwinds here.

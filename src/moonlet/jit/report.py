@@ -22,6 +22,7 @@ _REASONS = {
     "a path that had not run before": (ops.DEOPTIMISE, ops.IS_TRUE, ops.IS_NOT_FALSE, ops.IS_NOT_NIL, ops.TO_BOOLEAN),
     "a value of another type": (ops.HAS_TYPE, ops.JOIN, ops.RANGE),
     "a large number, or an index out of range": (ops.NO_OVERFLOW, ops.BOUNDED, ops.BYTE_AT),
+    "a negative zero": (ops.UNSIGNED_ZERO,),
     "a missing field or element": (
         ops.NOT_NIL,
         ops.GET_FIELD,

@@ -50,6 +50,7 @@ class _SuspendableLoop(Suspendable):
     """A loop that runs as a generator, on top of its own frame's record."""
 
     __slots__ = ()
+    is_loop = True
 
     def finish(self, results: Results) -> tuple[Frame | None, Results]:
         return results, Retry

@@ -12,8 +12,13 @@ import re
 
 from moonlet.interruptions import is_interruption
 from moonlet.numeric.arithmetic import MIN_INTEGER, divide
+from moonlet.numeric.loops import wrapping_loop
 from moonlet.numeric.numerals import WHITESPACE, format_float, parse_number
 from moonlet.numeric.rules import NumberRules
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.numeric.loops import Bounds
 
 GREATEST_INTEGER = 10**14 - 1
 
@@ -64,7 +69,17 @@ def modulo(a: float, b: float) -> float:
     if type(a) is int and type(b) is int and b:
         return a % b
     quotient = divide(a, b)
-    return a - (quotient // 1.0 if math.isfinite(quotient) else quotient) * b
+    return a - (float(math.floor(quotient)) if quotient and math.isfinite(quotient) else quotient) * b
+
+
+def double_loop(start: float, limit: float, step: float) -> Bounds:
+    """The index is an `int` for as long as it can be, whatever the limit is."""
+    start, step = narrow(start), narrow(step)
+    if type(start) is not int or type(step) is not int:
+        return wrapping_loop(start, limit, step)
+    if -GREATEST_INTEGER <= limit <= GREATEST_INTEGER:
+        limit = math.floor(limit) if step > 0 else math.ceil(limit)
+    return fit(start - step), limit, step
 
 
 def truncate(number: float) -> int:
@@ -101,4 +116,7 @@ RULES = NumberRules(
     format_double,
     truncate,
     fit,
+    double_loop,
+    fit,
+    GREATEST_INTEGER,
 )

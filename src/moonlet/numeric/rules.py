@@ -5,12 +5,15 @@ from __future__ import annotations
 import operator
 
 from moonlet.numeric import arithmetic
+from moonlet.numeric.loops import wrapping_loop
 from moonlet.numeric.numerals import format_number, parse_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any, TypeAlias
+
+    from moonlet.numeric.loops import Bounds
 
     Rule: TypeAlias = Callable[[Any, Any], float]
 
@@ -41,9 +44,20 @@ class NumberRules:
 
     `parse` and `format` go between numbers and text. `to_integer` is what a library function makes of a number where
     it wants an integer, or None. `fit` makes a Lua number of any Python integer.
+    `prepare_loop` gives the hidden variables of a numeric `for`, and `fit_index` is `fit` for its next index.
+    Where all numbers are doubles, none that is an `int` is larger than `greatest_whole_double`.
     """
 
-    __slots__ = ("fit", "format", "operators", "parse", "to_integer")
+    __slots__ = (
+        "fit",
+        "fit_index",
+        "format",
+        "greatest_whole_double",
+        "operators",
+        "parse",
+        "prepare_loop",
+        "to_integer",
+    )
 
     def __init__(
         self,
@@ -52,9 +66,15 @@ class NumberRules:
         format: Callable[[float], str] = format_number,
         to_integer: Callable[[float], int | None] = arithmetic.exact_integer,
         fit: Callable[[int], int | float] = arithmetic.wrap,
+        prepare_loop: Callable[[float, float, float], Bounds] = wrapping_loop,
+        fit_index: Callable[[int], int | float] = arithmetic.wrap,
+        greatest_whole_double: int | None = None,
     ) -> None:
         self.operators = {**ARITHMETIC, **BITWISE, **operators}
         self.parse = parse
         self.format = format
         self.to_integer = to_integer
         self.fit = fit
+        self.prepare_loop = prepare_loop
+        self.fit_index = fit_index
+        self.greatest_whole_double = greatest_whole_double

@@ -6,53 +6,50 @@ continuation delivers the result to the waiting instruction.
 
 from __future__ import annotations
 
-import operator
-
-from moonlet.bytecode import opcodes
-from moonlet.numeric import arithmetic as numbers
+from moonlet.bytecode.opcodes import EVENTS
+from moonlet.numeric.arithmetic import exact_integer
+from moonlet.numeric.rules import BITWISE
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.calls.coercions import to_number, to_string
 from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
-from moonlet.runtime.signals import Call, DeoptimiseAll, GuardFailed, OperandError, OperationError, pass_on_interruption
+from moonlet.runtime.signals import (
+    Call,
+    DeoptimiseAll,
+    GuardFailed,
+    OperandError,
+    OperationError,
+    WrongOperand,
+    pass_on_interruption,
+)
 from moonlet.runtime.stack.frames import Continuation
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.tables.access import raw_get, raw_length, raw_set
-from moonlet.runtime.tables.metatables import EVENTS, MODE, described_type
+from moonlet.runtime.tables.metatables import MODE, described_type
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import FALSE, Closure, Native, Results, Userdata, Value, boolean, first, is_true, raw_equal
+from moonlet.runtime.values import (
+    FALSE,
+    Closure,
+    Native,
+    Results,
+    Userdata,
+    Value,
+    boolean,
+    first,
+    is_true,
+    raw_equal,
+    type_name,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any
+    from collections.abc import Iterable
 
     from moonlet.dialects import Dialect
     from moonlet.runtime.stack.depth import Depth, StateView
 
 
-MAX_METATABLE_CHAIN = 2000
 # A chain longer than this is charged as work.
 FREE_METATABLE_CHAIN = 16
-
-# By opcode: the rule for two numbers.
-ARITHMETIC: dict[int, Callable[[Any, Any], float]] = {
-    opcodes.ADD: numbers.add,
-    opcodes.SUB: numbers.subtract,
-    opcodes.MUL: numbers.multiply,
-    opcodes.MOD: numbers.modulo,
-    opcodes.POW: numbers.power,
-    opcodes.DIV: numbers.divide,
-    opcodes.IDIV: numbers.floor_divide,
-    opcodes.UNM: lambda a, _: numbers.negate(a),
-}
-BITWISE: dict[int, Callable[[Any, Any], float]] = {
-    opcodes.BAND: operator.and_,
-    opcodes.BOR: operator.or_,
-    opcodes.BXOR: operator.xor,
-    opcodes.SHL: numbers.shift_left,
-    opcodes.SHR: numbers.shift_right,
-    opcodes.BNOT: lambda a, _: ~a,
-}
 
 
 class FirstResult(Continuation):
@@ -84,13 +81,19 @@ def _either_metamethod(state: StateView, a: Value, b: Value, event: str) -> Valu
 
 
 def _cannot_index(target: Value, hops: int, dialect: Dialect) -> OperationError:
-    message = f"attempt to index a {described_type(target, dialect)} value"
-    return OperationError(message) if hops else OperandError(message, 0)
+    error = WrongOperand("index", described_type(target, dialect), 0)
+    return OperationError(error.value) if hops else error
+
+
+def _charge_hop(state: StateView, hops: int, complaint: str) -> None:
+    state.meter.charge(1)
+    if hops >= state.dialect.longest_index_chain:
+        raise OperationError(complaint)
 
 
 def index(depth: Depth, target: Value, key: Value) -> Value:
     hops = 0
-    while hops < MAX_METATABLE_CHAIN:
+    while True:
         if isinstance(target, Table):
             value = target.hash.get(key) if type(key) is str else raw_get(target, key)
             if value is not None or target.meta is None:
@@ -107,8 +110,7 @@ def index(depth: Depth, target: Value, key: Value) -> Value:
         target = handler
         hops += 1
         if hops > FREE_METATABLE_CHAIN:
-            depth.state.meter.charge(1)
-    raise OperationError("'__index' chain too long; possible loop")
+            _charge_hop(depth.state, hops, depth.state.dialect.endless_index)
 
 
 def inherited(table: Table, key: Value) -> Value:
@@ -139,7 +141,7 @@ def raw_store(state: StateView, table: Table, key: Value, value: Value) -> bool:
 
 def store(depth: Depth, target: Value, key: Value, value: Value) -> None:
     hops = 0
-    while hops < MAX_METATABLE_CHAIN:
+    while True:
         if isinstance(target, Table):
             handler = None if target.meta is None else target.meta.hash.get("__newindex")
             if handler is None or raw_get(target, key) is not None:
@@ -156,34 +158,26 @@ def store(depth: Depth, target: Value, key: Value, value: Value) -> None:
         target = handler
         hops += 1
         if hops > FREE_METATABLE_CHAIN:
-            depth.state.meter.charge(1)
-    raise OperationError("'__newindex' chain too long; possible loop")
+            _charge_hop(depth.state, hops, depth.state.dialect.endless_newindex)
 
 
 def arithmetic(depth: Depth, opcode: int, a: Value, b: Value) -> Value:
     """Any arithmetic or bitwise operator. A unary one gets its operand twice."""
-    is_bitwise = opcode in BITWISE
-    event, rule = EVENTS[opcode], BITWISE[opcode] if is_bitwise else ARITHMETIC[opcode]
+    event = EVENTS[opcode]
     if type(a) is Table and a.meta is not None and (handler := a.meta.hash.get(event)) is not None:
         return call_metamethod(depth, handler, a, b)
-    x = a if type(a) is int or type(a) is float else to_number(a, depth.state.dialect)
-    y = b if type(b) is int or type(b) is float else to_number(b, depth.state.dialect)
+    dialect, is_bitwise = depth.state.dialect, event in BITWISE
+    x = a if type(a) is int or type(a) is float else to_number(a, dialect) if dialect.operators_coerce_strings else None
+    y = b if type(b) is int or type(b) is float else to_number(b, dialect) if dialect.operators_coerce_strings else None
     inexact = None
     if x is not None and y is not None:
         if is_bitwise:
-            x, y = numbers.exact_integer(x), numbers.exact_integer(y)
-            if x is not None and y is not None:
-                return rule(x, y)
-            inexact = 0 if x is None else 1
-        elif type(a) is str or type(b) is str:
-            return rule(float(x), float(y))
-        else:
-            try:
-                return rule(x, y)
-            except ZeroDivisionError as error:
-                pass_on_interruption(error)
-                problem = "attempt to perform 'n%0'" if opcode == opcodes.MOD else "attempt to divide by zero"
-                raise OperationError(problem) from None
+            x, y = exact_integer(x), exact_integer(y)
+        elif (type(a) is str or type(b) is str) and dialect.has_integers:
+            x, y = float(x), float(y)
+        if x is not None and y is not None:
+            return on_numbers(event, x, y, dialect)
+        inexact = 0 if x is None else 1
     handler = _either_metamethod(depth.state, a, b, event)
     if handler is not None:
         return call_metamethod(depth, handler, a, b)
@@ -191,23 +185,39 @@ def arithmetic(depth: Depth, opcode: int, a: Value, b: Value) -> Value:
         raise OperandError("number", inexact, " has no integer representation")
     action = "perform bitwise operation on" if is_bitwise else "perform arithmetic on"
     culprit = 0 if x is None else 1
-    raise OperandError(f"attempt to {action} a {described_type((a, b)[culprit], depth.state.dialect)} value", culprit)
+    raise WrongOperand(action, described_type((a, b)[culprit], dialect), culprit)
+
+
+def on_numbers(event: str, a: float, b: float, dialect: Dialect) -> float:
+    try:
+        return dialect.numbers.operators[event](a, b)
+    except ZeroDivisionError as error:
+        pass_on_interruption(error)
+        raise OperationError("attempt to perform 'n%0'" if event == "__mod" else "attempt to divide by zero") from None
 
 
 def length(depth: Depth, value: Value) -> Value:
     if type(value) is str:
         return len(value)
-    handler = depth.state.metafield(value, "__len")
+    dialect, is_table = depth.state.dialect, isinstance(value, Table)
+    handler = depth.state.metafield(value, "__len") if dialect.tables_have_len_metamethod or not is_table else None
     if handler is not None:
-        return call_metamethod(depth, handler, value, value)
-    if isinstance(value, Table):
+        return call_metamethod(depth, handler, value, value if dialect.tables_have_len_metamethod else None)
+    if is_table:
         return raw_length(value)
-    raise OperandError(f"attempt to get length of a {described_type(value, depth.state.dialect)} value", 0)
+    raise WrongOperand("get length of", described_type(value, dialect), 0)
+
+
+def _comparison_metamethod(state: StateView, a: Value, b: Value, event: str) -> Value:
+    if not state.dialect.comparisons_need_same_metamethod:
+        return _either_metamethod(state, a, b, event)
+    handler = state.metafield(a, event)
+    return handler if type_name(a) == type_name(b) and raw_equal(handler, state.metafield(b, event)) else None
 
 
 def equal(depth: Depth, a: Value, b: Value) -> bool:
     if a is not b and type(a) is type(b) and isinstance(a, (Table, Userdata)):
-        handler = _either_metamethod(depth.state, a, b, "__eq")
+        handler = _comparison_metamethod(depth.state, a, b, "__eq")
         return handler is not None and is_true(call_metamethod(depth, handler, a, b))
     return raw_equal(a, b)
 
@@ -224,7 +234,7 @@ def _cannot_compare(a: Value, b: Value, dialect: Dialect) -> OperationError:
 def less(depth: Depth, a: Value, b: Value) -> bool:
     if _are_ordered(a, b):
         return bool(a < b)
-    handler = _either_metamethod(depth.state, a, b, "__lt")
+    handler = _comparison_metamethod(depth.state, a, b, "__lt")
     if handler is None:
         raise _cannot_compare(a, b, depth.state.dialect)
     return is_true(call_metamethod(depth, handler, a, b))
@@ -246,10 +256,10 @@ def _not_greater(depth: Depth, handler: Value, a: Value, b: Value) -> bool:
 def less_equal(depth: Depth, a: Value, b: Value) -> bool:
     if _are_ordered(a, b):
         return bool(a <= b)
-    handler = _either_metamethod(depth.state, a, b, "__le")
+    handler = _comparison_metamethod(depth.state, a, b, "__le")
     if handler is not None:
         return is_true(call_metamethod(depth, handler, a, b))
-    handler = _either_metamethod(depth.state, b, a, "__lt")
+    handler = _comparison_metamethod(depth.state, b, a, "__lt") if depth.state.dialect.le_falls_back_on_lt else None
     if handler is None:
         raise _cannot_compare(a, b, depth.state.dialect)
     return _not_greater(depth, handler, a, b)
@@ -297,6 +307,6 @@ def concatenate(depth: Depth, operands: list[Value]) -> Value:
         if handler is None:
             culprit = 0 if to_string(a, depth.state.dialect) is None else 1
             kind = described_type((a, b)[culprit], depth.state.dialect)
-            raise OperandError(f"attempt to concatenate a {kind} value", len(operands) + culprit)
+            raise WrongOperand("concatenate", kind, len(operands) + culprit)
         operands.append(_call_concat(depth, operands, handler, a, b))
     return operands[0]

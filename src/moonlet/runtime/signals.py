@@ -44,13 +44,25 @@ class OperationError(ScriptError):
 class OperandError(OperationError):
     """The message names the variable that held an operand, between `before` and `after`.
 
-    `operand` counts the instruction's inputs from 0.
+    `operand` counts the instruction's inputs from 0. None stands for the function that the instruction calls.
     """
 
-    def __init__(self, before: str, operand: int, after: str = "") -> None:
+    def __init__(self, before: str, operand: int | None, after: str = "") -> None:
         self.value = before
         self.operand = operand
         self.after = after
+
+
+class WrongOperand(OperandError):
+    """An `action`, such as "index", does not apply to a value of this type. Dialects word that differently."""
+
+    after = ""
+
+    def __init__(self, action: str, type_name: str, operand: int | None) -> None:
+        self.value = f"attempt to {action} a {type_name} value"
+        self.action = action
+        self.type_name = type_name
+        self.operand = operand
 
 
 class LibraryError(ScriptError):

@@ -72,7 +72,7 @@ class FrameMap:
         self._lines: tuple[list[int], list[int]] | None = None  # Offsets, and the line that starts at each.
         self._plans: dict[Snapshot, _Plan] = {}
         self._stops: dict[int, _Stop] = {}
-        self._tail_calls: dict[int, bool] = {}
+        self._tail_callers: dict[int, int] = {}
 
     def site_at(self, offset: int) -> Statement | None:
         if self._lines is None:  # Assigned at once, since other threads may be running the same code.
@@ -81,13 +81,16 @@ class FrameMap:
         starts, lines = self._lines
         return self._sites[lines[bisect_right(starts, offset) - 1]]
 
-    def is_tail_calling(self, offset: int) -> bool:
-        """Whether every record of a frame that waits here would be dropped under a Lua callee."""
-        verdict = self._tail_calls.get(offset)
-        if verdict is None:
-            site = self.site_at(offset)
-            verdict = self._tail_calls[offset] = bool(site and site.node.waiting and site.node.waiting.is_last)
-        return verdict
+    def tail_callers(self, offset: int) -> int:
+        """How many records a frame that waits here has, if all would be dropped under a Lua callee. Otherwise 0."""
+        count = self._tail_callers.get(offset)
+        if count is None:
+            site, count = self.site_at(offset), 0
+            level = site.node.waiting if site and site.node.waiting and site.node.waiting.is_last else None
+            while level is not None:
+                level, count = level.parent, count + 1
+            self._tail_callers[offset] = count
+        return count
 
     def failed_site(self, failure: Exception) -> Statement | None:
         """The site whose guard failed. None if no operation there declares `failure`, which is then the host's."""

@@ -69,7 +69,7 @@ class Generated:
         self.frame_map = FrameMap(code, [None, *[site for _, _, site in lines]], writer.layout.names, graph)
         self.namespace: dict[str, Any] = {**support.NAMES, **writer.objects, READER: self.frame_map.read}
         if not graph.is_loop:
-            self.namespace[TAIL_CALL_TEST] = self.frame_map.is_tail_calling
+            self.namespace[TAIL_CALL_TEST] = self.frame_map.tail_callers
         defaults = (None,) * (code.co_argcount - 2)
         self.function = FunctionType(code, self.namespace, "compiled", defaults or None)
 

@@ -7,11 +7,11 @@ from itertools import chain, islice
 from operator import attrgetter
 from types import GeneratorType
 
-from moonlet.interpreter.instructions import charge_for_values, loop_bounds, set_list
+from moonlet.interpreter.instructions import charge_for_values, loop_bounds, pack_arguments, set_list
 from moonlet.numeric import arithmetic
-from moonlet.numeric.numerals import format_number
 from moonlet.runtime import operators
-from moonlet.runtime.calls.calling import call_handler
+from moonlet.runtime.calls.calling import through_metamethod
+from moonlet.runtime.calls.closing import check_closable, close
 from moonlet.runtime.calls.protected import try_to_catch
 from moonlet.runtime.calls.resumable import run_resumable
 from moonlet.runtime.limits.long_work import LONG_PASS
@@ -57,7 +57,7 @@ def to_integer(value: Value) -> int:
     return integer
 
 
-def to_text(value: Value) -> str:
+def to_text(format_number: Callable[[float], str], value: Value) -> str:
     if type(value) is not int and type(value) is not float:
         raise GuardFailed
     return format_number(value)
@@ -78,7 +78,7 @@ def caught(state: State, error: ScriptError) -> Caught | None:
 
 def call_anything(depth: Depth, function: Value, *arguments: Value) -> Results:
     if type(function) is not Closure and type(function) is not Native:
-        function, arguments = call_handler(depth.state, function, is_operand=True), (function, *arguments)
+        function, arguments = through_metamethod(depth.state, function, arguments, is_operand=True)
     return function.entries[min(len(arguments), MANY)](function, depth.inner, *arguments)
 
 
@@ -179,11 +179,10 @@ NAMES: dict[str, object] = {
                 to_text,
                 caught,
                 arithmetic.divide,
-                arithmetic.wrap,
-                arithmetic.modulo,
                 arithmetic.shift_right,
             ),
             *(operators.index, operators.store, operators.arithmetic, operators.length, operators.concatenate),
+            *(pack_arguments, check_closable, close, math.copysign),
             *(raw_get, raw_set, raw_clear, raw_length),
             *(operators.equal, operators.less, operators.less_equal, operators.inherited),
         )

@@ -93,6 +93,14 @@ def _wrap(node: Node) -> str:
     return f"$r = $0\nif {test}: $r = ($r + {-MIN_INTEGER} & {UNSIGNED_MASK}) - {-MIN_INTEGER}"
 
 
+def _unsigned_zero(node: Node) -> str:
+    signs = [
+        f"#{index} >= 0" if source.is_a(types.INTEGER) else f"(#{index} > 0 or copysign(1.0, #{index}) > 0)"
+        for index, source in enumerate(node.operands[1:], 1)
+    ]
+    return f"assert #0 or {' and '.join(signs)}"
+
+
 def _shift_right(node: Node) -> str:
     if node.detail:
         return "($0 >> $1)"
@@ -199,20 +207,25 @@ def _call_protected(node: Node) -> str:
 
 
 def _host_argument(node: Node, index: int) -> str:
-    name, likely = f"#{index}", node.detail_as(HostCall).likely_types[index - 1]
-    if node.operands[index].is_a(types.NUMBER | types.NIL):
+    call = node.detail_as(HostCall)
+    name, likely = f"#{index}", call.likely_types[index - 1]
+    plain = types.NUMBER if call.greatest_whole_double is None else types.INTEGER  # A whole double becomes an `int`.
+    if node.operands[index].is_a(plain | types.NIL):
         return name
     converted = f"x.converter.to_python({name})"
     if likely == types.STRING:
         return f"{name} if type({name}) is x.converter.plain_text and {name}.isascii() else {converted}"
-    if likely in (types.INTEGER, types.FLOAT):
+    if likely in (types.INTEGER, types.FLOAT) and likely & plain:
         return f"{name} if type({name}) is {_CLASS_NAMES[likely]} else {converted}"
     return converted
 
 
 def _call_host(node: Node) -> str:
     arguments = ", ".join(_host_argument(node, index) for index in range(1, len(node.operands)))
-    is_number = "(y := type($r)) is int and $r.bit_length() < 64 or y is float"
+    greatest = node.detail_as(HostCall).greatest_whole_double
+    is_number = (
+        f"(y := type($r)) is int and $r.bit_length() < {greatest.bit_length() if greatest else 64} or y is float"
+    )
     lines = [
         "x = #0.payload; y = x.target; stack.entry = depth.inner",
         "try:",
@@ -294,6 +307,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.BOUNDED: _bounded,
     ops.NO_OVERFLOW: _bounded,
     ops.FINAL: "assert #0 is not None or #1.meta is None",
+    ops.UNSIGNED_ZERO: _unsigned_zero,
     ops.CHECK: lambda node: "assert $0" if node.detail else "assert not $0",
     ops.FAIL_SOMETIMES: "assert not next($0)",
     ops.COUNT_DOWN: "next($0)",
@@ -305,14 +319,19 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.MODULO: "($0 % $1)",
     ops.DIVIDE: "($0 / $1)",
     ops.POWER: "($0 ** $1)",
+    ops.SQUARE_OR_POWER: "(#0 * #0 if #1 == 2 else #0 ** #1)",
     ops.NUMBER_RULE: "apply_rule($o, $0, $1)",
     ops.NUMBER_DIVIDE: "(#0 * 1.0 / #1 if #1 != 0.0 else divide(#0, #1))",
     ops.TO_INTEGER: "(#0 if type(#0) is int else to_integer(#0))",
-    ops.TO_TEXT: "(#0 if type(#0) is str else to_text(#0))",
-    ops.NUMBER_MODULO: "(#0 % #1 if 0.0 < #0 < 1e308 and #1 > 0.0 else apply_rule(modulo, #0, #1))",
+    ops.TO_TEXT: "(#0 if type(#0) is str else to_text($o, #0))",
+    ops.NUMBER_MODULO: "(#0 % #1 if 0.0 < #0 < 1e308 and #1 > 0.0 else apply_rule($o, #0, #1))",
+    # Adding zero takes the sign off the remainder of -0.
+    ops.DOUBLE_MODULO: "(#0 - floor(#0 / #1) * #1 + 0)",
+    ops.SIGNED_ZERO: "(#0 or $o(#1, #2))",
     ops.TO_FLOAT: "($0 * 1.0)",
     ops.WRAP: _wrap,
     ops.WRAP_OR_FAIL: _wrap,
+    ops.TO_DOUBLE: lambda node: f"$r = $0\nif $r > {node.detail} or $r < -{node.detail}: $r = $r * 1.0",
     ops.BIT_AND: "($0 & $1)",
     ops.BIT_OR: "($0 | $1)",
     ops.BIT_XOR: "($0 ^ $1)",
@@ -338,6 +357,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.IS_NOT_NIL: "($0 is not None)",
     ops.RUNS: "($0.routine is $o)",
     ops.LOOP_CONTINUES: "(#0 <= #1 if $2 > 0 else #1 <= #0)",
+    ops.LOOP_STARTS_OR_CONTINUES: "((#0 <= #1 if #2 > 0 else #1 <= #0) or type(#3) is tuple)",
     ops.TO_BOOLEAN: lambda node: "(TRUE if $0 else FALSE)" if node.detail else "(FALSE if $0 else TRUE)",
     ops.STRING_LENGTH: "len($0)",
     ops.JOIN: _join,
@@ -414,7 +434,11 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.CONCATENATE: lambda node: f"concatenate(depth.inner, [{_operands(node)}])",
     ops.MAKE_TABLE: _make_table,
     ops.SET_LIST: lambda node: f"set_list(state, $0, {node.detail}, $1)",
-    ops.LOOP_BOUNDS: "loop_bounds($0, $1, $2)",
+    ops.LOOP_BOUNDS: "loop_bounds($0, $1, $2, state.dialect)",
+    ops.NEXT_INDEX: "(#0[0] if type(#0) is tuple else #0 + #1)",
+    ops.PACK_ARGUMENTS: "pack_arguments(state, $0)",
+    ops.CHECK_CLOSABLE: lambda node: f"check_closable(state, $0, $1, {node.detail})",
+    ops.CLOSE: "close(depth.inner, $0)",
     ops.STEP: lambda node: f"if next(ticks): finish_batch(function, state, {node.detail})",
     ops.SAFEPOINT: "if next(safepoints): meter.poll()",
     ops.ALLOCATE: lambda node: f"memory.credit -= {node.detail}; " * bool(node.detail) + "assert memory.credit >= 0",
@@ -428,7 +452,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.FRAME_VARARGS: "$0.varargs",
     ops.STATE: "state",
     ops.INNER_DEPTH: "depth.inner",
-    ops.STEP_BACK: "wrap($1 - $2)",
+    ops.STEP_BACK: "($1 - $2)",
     ops.RANGE: _range,
     ops.ENTRIES: _entries,
     ops.BRANCH: "$0",

@@ -99,6 +99,7 @@ class Builder:
         self.flow = flow_of(routine)
         self.code = routine.prototype.code
         self.dialect = routine.prototype.dialect
+        self.greatest_whole_double = self.dialect.numbers.greatest_whole_double
         self.function = function
         self.varargs = varargs
         self.caller = caller
@@ -120,6 +121,10 @@ class Builder:
         """Whether this call and those that it is inlined in are call instructions, not the work of a metamethod."""
         is_call = self.code[self.pc] & 63 in (op.CALL, op.TAILCALL)
         return is_call and (self.caller is None or self.caller.is_in_plain_calls())
+
+    def may_yield(self) -> bool:
+        """Whether a yield from this instruction can be Python's own. Any other goes to the driver, to be checked."""
+        return self.unit.graph.is_yielding and (self.dialect.yields_across_natives or self.is_in_plain_calls())
 
     def seen(self, pc: int | None = None) -> int:
         """The feedback for an instruction. OTHER means that only its general form will do."""

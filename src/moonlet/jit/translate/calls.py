@@ -47,7 +47,7 @@ def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, w
     if b.unit.graph.is_recursive and type(target) is not Builtin and b.is_in_plain_calls():
         operation = ops.CALL_RECURSIVE
     else:
-        operation = ops.CALL_YIELDING if b.unit.graph.is_yielding and seen & feedback.YIELDS else ops.CALL
+        operation = ops.CALL_YIELDING if b.may_yield() and seen & feedback.YIELDS else ops.CALL
     results = b.emit(operation, function, *listed, detail=rest is not None)
     if is_known and type(target) is Routine and is_analysable(target) and flow_of(target).returns_one_value:
         results.types = ANY
@@ -59,4 +59,5 @@ def _call_host(b: Builder, function: Node, builtin: Builtin, arguments: list[Nod
         b.check(b.emit(ops.RUNS, function, detail=builtin))
     b.step()
     likely = tuple(likely_type(b, argument, index) for index, argument in enumerate(arguments))
-    return b.emit(ops.CALL_HOST, function, *arguments, detail=HostCall(likely, wanted in (0, 1)), native=function)
+    detail = HostCall(likely, wanted in (0, 1), b.greatest_whole_double)
+    return b.emit(ops.CALL_HOST, function, *arguments, detail=detail, native=function)

@@ -7,6 +7,7 @@ from operator import or_
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
+from moonlet.bytecode.opcodes import EVENTS
 from moonlet.interpreter import feedback
 from moonlet.interpreter.decode import field_name, has_run
 from moonlet.jit import operations as ops
@@ -16,13 +17,12 @@ from moonlet.jit.translate import closures, expressions, loops, metamethods, tab
 from moonlet.jit.translate.builder import LEAVE, Builder, Path
 from moonlet.jit.translate.calls import call
 from moonlet.jit.translate.merging import merge
-from moonlet.jit.translate.results import adjusted, read_list, results_of
+from moonlet.jit.translate.results import adjusted, as_tuple, read_list, results_of, split
 from moonlet.jit.types import ANY, INTERNAL, TUPLE
-from moonlet.runtime.tables.metatables import EVENTS
 from moonlet.runtime.values import FALSE, TRUE
 
 # These need no feedback, so a short run of them is translated even if it has never run.
-_TRIVIAL = frozenset((op.MOVE, op.LOADK, op.LOADBOOL, op.LOADNIL, op.GETUPVAL, op.JMP, op.NOT))
+_TRIVIAL = frozenset((op.MOVE, op.LOADK, op.LOADBOOL, op.LOADNIL, op.GETUPVAL, op.JMP, op.NOT, op.CLOSE))
 _LOOKAHEAD = 6
 
 
@@ -257,6 +257,12 @@ class Walk:
                 loops.prepare_numeric(b, a)
             case op.FORLOOP:
                 return loops.continue_numeric(self, a, self.iterators.get(b.pc))
+            case op.PACKARGS:
+                b.write(a, b.emit(ops.PACK_ARGUMENTS, as_tuple(b, *split(b, b.varargs))))
+            case op.TBC:
+                b.write(a, closures.mark_closable(b, b.read(x)))
+            case op.CLOSE:
+                closures.close(b, x)
             case op.TFORCALL:
                 return loops.continue_generic(self, a, y, self.iterators.get(b.pc))
             case _:

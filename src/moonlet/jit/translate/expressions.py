@@ -11,8 +11,7 @@ from moonlet.jit.inference import overflow_bounds
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.types import ANY, BOOLEAN, FLOAT, INTEGER, NIL, NUMBER, STRING, TABLE
-from moonlet.numeric.numerals import format_number
-from moonlet.runtime.operators import ARITHMETIC, BITWISE
+from moonlet.numeric.rules import BITWISE
 from moonlet.runtime.values import FALSE, TRUE, is_true, raw_equal
 
 _WITH_FLOAT = FLOATS | INTEGER_FLOAT | FLOAT_INTEGER
@@ -26,30 +25,56 @@ def arithmetic(b: Builder, opcode: int, x: Node, y: Node) -> Node:
         seen |= FLOATS if FLOAT in (x.types, y.types) else INTEGERS
     if seen & OTHER or not x.types & NUMBER or not y.types & NUMBER:
         return b.emit(ops.ARITHMETIC, x, y, detail=opcode)
-    if opcode in BITWISE:
+    if op.EVENTS[opcode] in BITWISE:
         return _bitwise(b, opcode, seen, x, y)
     if opcode in _LINEAR:
-        return checked(b, seen, b.emit(_LINEAR[opcode], x, y))
+        return checked(b, seen, exactly(b, _LINEAR[opcode], x, y))
     if opcode == op.UNM:
-        return checked(b, seen, b.emit(ops.NEGATE, x))
+        return _product(b, seen, exactly(b, ops.NEGATE, x), x, b.constant(-1))
     if opcode == op.MUL:
-        return checked(b, seen, b.emit(ops.MULTIPLY, *_as_factors(b, seen, x, y)))
+        x, y = _as_factors(b, seen, x, y)
+        return _product(b, seen, exactly(b, ops.MULTIPLY, x, y), x, y)
     if not seen & IRREGULAR:
         if opcode == op.DIV:
             if not y.is_a(FLOAT):
                 x, y = (x, _to_float(b, y)) if y.is_constant() else (_to_float(b, x), y)
             return b.emit(ops.DIVIDE, x, y)
         if opcode == op.POW:
-            return b.guard(b.emit(ops.POWER, _to_float(b, x), y), FLOAT)
+            may_square = b.dialect.squares_by_multiplying and (not y.is_constant() or y.value == 2)
+            return b.guard(b.emit(ops.SQUARE_OR_POWER if may_square else ops.POWER, _to_float(b, x), y), FLOAT)
         if not seen & _WITH_FLOAT:
             x, y = b.guard(x, INTEGER), b.guard(y, INTEGER)
             return b.emit(ops.MODULO, x, y) if opcode == op.MOD else checked(b, seen, b.emit(ops.FLOOR_DIVIDE, x, y))
     elif seen & INTEGERS and opcode in (op.MOD, op.IDIV):
         return b.emit(ops.ARITHMETIC, x, y, detail=opcode)
     x, y = b.guard(x, NUMBER), b.guard(y, NUMBER)
-    if opcode in (op.MOD, op.DIV):
-        return b.emit(ops.NUMBER_MODULO if opcode == op.MOD else ops.NUMBER_DIVIDE, x, y)
-    return b.emit(ops.NUMBER_RULE, x, y, detail=ARITHMETIC[opcode])
+    if opcode == op.DIV:
+        return b.emit(ops.NUMBER_DIVIDE, x, y)
+    if opcode == op.MOD and not b.dialect.has_integers and not seen & IRREGULAR:
+        return b.emit(ops.DOUBLE_MODULO, x, y)
+    operation = ops.NUMBER_MODULO if opcode == op.MOD and b.dialect.has_integers else ops.NUMBER_RULE
+    return b.emit(operation, x, y, detail=b.dialect.numbers.operators[op.EVENTS[opcode]])
+
+
+def exactly(b: Builder, operation: ops.Operation, *operands: Node) -> Node:
+    return b.emit(operation, *operands, detail=b.greatest_whole_double)
+
+
+def fitted(b: Builder, exact: Node) -> Node:
+    """Make a Lua number of an exact result of any size."""
+    if b.greatest_whole_double is None:
+        return b.emit(ops.WRAP_OR_FAIL, exact)
+    return b.emit(ops.TO_DOUBLE, exact, detail=b.greatest_whole_double)
+
+
+def _product(b: Builder, seen: int, exact: Node, x: Node, y: Node) -> Node:
+    """Among doubles, a product of integers may be the negative zero."""
+    product = checked(b, seen, exact)
+    if b.dialect.has_integers or not product.types & INTEGER:
+        return product
+    if seen & (IRREGULAR | _WITH_FLOAT):
+        return b.emit(ops.SIGNED_ZERO, product, x, y, detail=b.dialect.numbers.operators["__mul"])
+    return b.emit(ops.UNSIGNED_ZERO, product, x, y)
 
 
 def checked(b: Builder, seen: int, exact: Node) -> Node:
@@ -57,7 +82,7 @@ def checked(b: Builder, seen: int, exact: Node) -> Node:
     if not seen & INTEGERS and exact.types & FLOAT:
         return b.guard(exact, FLOAT)
     if seen & (LARGE | _WITH_FLOAT):
-        return b.emit(ops.WRAP_OR_FAIL, exact)
+        return fitted(b, exact)
     return b.emit(ops.NO_OVERFLOW, exact, detail=overflow_bounds(exact))
 
 
@@ -92,7 +117,7 @@ def _bitwise(b: Builder, opcode: int, seen: int, x: Node, y: Node) -> Node:
         return checked(b, seen, b.emit(ops.SHIFT_LEFT, x, b.emit(ops.BOUNDED, y, detail=Bounds(0, 63))))
     x, y = b.guard(x, INTEGER), b.guard(y, INTEGER)
     if seen & IRREGULAR:
-        return b.emit(ops.NUMBER_RULE, x, y, detail=BITWISE[opcode])
+        return b.emit(ops.NUMBER_RULE, x, y, detail=BITWISE[op.EVENTS[opcode]])
     return b.emit(ops.SHIFT_RIGHT, x, y, detail=False)
 
 
@@ -120,7 +145,7 @@ def learn_from(b: Builder, condition: Node) -> None:
     if condition.operation is ops.LESS and not condition.operands[0].is_constant():
         value, bound = condition.operands
         if bound.types == INTEGER and value.types & INTEGER:
-            b.refine(value, b.emit(ops.BELOW, value, bound))
+            b.refine(value, exactly(b, ops.BELOW, value, bound))
 
 
 def truth(b: Builder, value: Node) -> tuple[Node, bool]:
@@ -166,9 +191,9 @@ def concatenation(b: Builder, operands: list[Node]) -> Node:
     pieces = []
     for operand, is_integer in zip(operands, was_integer, strict=True):
         if operand.is_constant() and operand.is_a(NUMBER):
-            operand = b.constant(format_number(operand.value))
+            operand = b.constant(b.dialect.numbers.format(operand.value))
         elif is_mixed or seen & FLOATS:
-            operand = b.emit(ops.TO_TEXT, operand)
+            operand = b.emit(ops.TO_TEXT, operand, detail=b.dialect.numbers.format)
         elif is_integer or any(was_integer):
             operand = b.guard(operand, INTEGER if is_integer else STRING)
         pieces.append(operand)

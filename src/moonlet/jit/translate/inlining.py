@@ -2,6 +2,7 @@
 
 An inlined frame that was itself tail-called can be started again by a jump, since a script cannot tell one
 tail call from several. So the outermost frame runs once, and the loop is round the first inlined copy.
+In 5.1 a script can tell, so there they stay calls.
 """
 
 from __future__ import annotations
@@ -55,7 +56,7 @@ def _is_worth_inlining(b: Builder, routine: Routine, rest: Node | None) -> bool:
 
 def _may_loop(b: Builder, routine: Routine) -> bool:
     """Whether this is a tail call of a routine whose own tail calls have led back to it."""
-    if not b.is_tail_calling() or routine.prototype.is_vararg:
+    if not b.is_tail_calling() or routine.prototype.is_vararg or b.dialect.counts_tail_calls:
         return False
     reached = {routine}
     for _ in range(_MAX_INLINING_DEPTH):

@@ -183,9 +183,10 @@ def _pairs(site: Site) -> Node | None:
 
 def _ipairs(site: Site) -> Node | None:
     b = site.b
-    if not site.takes(ANY):
+    allowed = _ARGUMENT_TYPES[Signature(site.builtin.body).parameters[0][0]]
+    if not site.takes(allowed):
         return None
-    return results_of([b.constant(site.builtin.intrinsic_operand), site.arguments[0], b.constant(0)])
+    return results_of([b.constant(site.builtin.intrinsic_operand), b.guard(site.arguments[0], allowed), b.constant(0)])
 
 
 def _to_string(site: Site) -> Node | None:
@@ -202,7 +203,7 @@ def _protected_call(site: Site) -> Node | None:
         return None
     site.commit()
     b.step()
-    is_yielding = b.unit.graph.is_yielding and b.seen() & feedback.YIELDS
+    is_yielding = b.may_yield() and b.dialect.yields_across_natives and b.seen() & feedback.YIELDS
     outcome = b.emit(
         ops.CALL_PROTECTED_YIELDING if is_yielding else ops.CALL_PROTECTED,
         *results_of(site.arguments, site.rest).operands,
@@ -223,16 +224,16 @@ def _raise_at(state: State, position: str, value: Value) -> None:
 def _error(site: Site) -> Node | None:
     """The position is known here, so whoever catches the error need not read the stack for it."""
     b, prototype = site.b, site.b.routine.prototype
-    if not site.takes(ANY):
+    if not site.takes(ANY & ~NUMBER):  # Dialects differ on whether a number gets a position.
         return None
     position = b.constant(position_of(prototype, b.pc))
-    operands = b.emit(ops.STATE), position, site.arguments[0]
+    operands = b.emit(ops.STATE), position, b.guard(site.arguments[0], ANY & ~NUMBER)
     return b.emit(ops.CALL_BODY, *operands, detail=BodyCall(_raise_at, ANY), native=site.callee)
 
 
 def _yield(site: Site) -> Node | None:
     b = site.b
-    if not b.unit.graph.is_yielding:
+    if not b.may_yield():
         return None
     site.commit()
     return b.emit(ops.YIELD, b.made(results_of(site.arguments, site.rest)), native=site.callee)
@@ -241,8 +242,13 @@ def _yield(site: Site) -> Node | None:
 def _round(site: Site) -> Node | None:
     if not site.takes(NUMBER):
         return None
-    whole = site.b.emit(ops.FLOOR if site.builtin.intrinsic is Intrinsic.FLOOR else ops.CEILING, site.arguments[0])
-    return site.b.emit(ops.BOUNDED, whole, detail=Bounds(-(2**53), 2**53)) if whole.high > 2**63 else whole
+    b, number = site.b, site.arguments[0]
+    whole = b.emit(ops.FLOOR if site.builtin.intrinsic is Intrinsic.FLOOR else ops.CEILING, number)
+    if not number.types & FLOAT:
+        return whole
+    greatest = b.greatest_whole_double or 2**53
+    whole = b.emit(ops.BOUNDED, whole, detail=Bounds(-greatest, greatest))
+    return whole if b.dialect.has_integers else b.emit(ops.UNSIGNED_ZERO, whole, number)
 
 
 def _absolute(site: Site) -> Node | None:

@@ -11,7 +11,7 @@ from moonlet.jit.details import Bounds
 from moonlet.jit.ir import Node
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.calls import call
-from moonlet.jit.translate.expressions import checked
+from moonlet.jit.translate.expressions import checked, exactly, fitted
 from moonlet.jit.translate.results import results_of
 from moonlet.jit.types import INTEGER, NUMBER
 from moonlet.runtime.values import Builtin, Intrinsic, Native
@@ -101,6 +101,17 @@ def _step_and_go(walk: Walk, pc: int) -> None:
     walk.go_to(pc)
 
 
+def _next_index(b: Builder, a: int) -> tuple[Node, Node]:
+    """For any numeric loop: its next index, and the condition on which it goes on."""
+    before = b.read(a)
+    limit, step = (b.guard(b.read(register), NUMBER) for register in (a + 1, a + 2))
+    if b.dialect.loops_start_in_body:
+        index = b.emit(ops.NEXT_INDEX, before, step)
+        return index, b.emit(ops.LOOP_STARTS_OR_CONTINUES, index, limit, step, before)
+    index = fitted(b, exactly(b, ops.ADD, b.guard(before, NUMBER), step))
+    return index, b.emit(ops.LOOP_CONTINUES, index, limit, step)
+
+
 def continue_numeric(walk: Walk, a: int, iterator: Node | None) -> bool:
     b, pc = walk.b, walk.b.pc
     body = effects.jump_target(b.code, pc)
@@ -111,9 +122,8 @@ def continue_numeric(walk: Walk, a: int, iterator: Node | None) -> bool:
         b.pc, b.path = pc, inside
         index = b.emit(ops.ITERATED, iterator, detail=0)
     else:
-        index, limit, step = (b.guard(b.read(register), NUMBER) for register in range(a, a + 3))
-        index = b.emit(ops.WRAP, b.emit(ops.ADD, index, step))
-        if walk.split(b.emit(ops.LOOP_CONTINUES, index, limit, step), True, body, pc + 1) is None:
+        index, goes_on = _next_index(b, a)
+        if walk.split(goes_on, True, body, pc + 1) is None:
             return False
     b.write(a, index)
     b.write(a + 3, index)
@@ -132,7 +142,7 @@ def continue_generic(walk: Walk, a: int, wanted: int, iterator: Node | None) -> 
         key, value = (b.emit(ops.ITERATED, iterator, detail=part) for part in range(2))
     elif _iterator_intrinsic(b, function) is Intrinsic.NEXT_INDEX:
         _guard_iterator(b, function)
-        key = checked(b, feedback.INTEGERS, b.emit(ops.ADD, b.guard(control, INTEGER), b.constant(1)))
+        key = checked(b, feedback.INTEGERS, exactly(b, ops.ADD, b.guard(control, INTEGER), b.constant(1)))
         value = b.emit(ops.FIND_INTEGER, subject, key)
         inside, b.path = walk.fork(ops.BRANCH, b.emit(ops.IS_NOT_NIL, value))
         b.check(b.emit(ops.ENDS_LIST, subject, key))

@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.signals import Call, OperandError, OperationError
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE
+from moonlet.runtime.signals import Call, OperationError, WrongOperand
+from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.tables.metatables import described_type
 from moonlet.runtime.values import MANY, Closure, Native, Results, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from moonlet.runtime.stack.depth import Depth, StateView
 
 
-def call_handler(state: StateView, callee: Value, is_operand: bool = False) -> Closure | Native:
-    """The `__call` of something that is not a function. In 5.3 the handler itself must be one."""
-    handler = state.metafield(callee, "__call")
-    if type(handler) is Closure or type(handler) is Native:
-        return handler
-    message = f"attempt to call a {described_type(callee, state.dialect)} value"
-    raise OperandError(message, 0) if is_operand else OperationError(message)
+def through_metamethod(
+    state: StateView, callee: Value, arguments: Iterable[Value], is_operand: bool = False
+) -> tuple[Closure | Native, tuple[Value, ...]]:
+    """The `__call` of something that is not a function, and the arguments for that."""
+    dialect, passed = state.dialect, [callee]
+    while type(handler := state.metafield(callee, "__call")) is not Closure and type(handler) is not Native:
+        if handler is None or not dialect.call_metamethods_chain:
+            error = WrongOperand("call", described_type(callee, dialect), None if dialect.names_every_callee else 0)
+            raise error if is_operand or dialect.names_every_callee else OperationError(error.value)
+        if len(passed) > MAX_HEIGHT:
+            raise OperationError("stack overflow")
+        state.memory.charge(1, ARRAY_SLOT_SIZE)
+        passed.append(callee := handler)
+    return handler, (*reversed(passed), *arguments)
 
 
 def call(depth: Depth, function: Value, *arguments: Value) -> Results:
     """Take a step and call. The caller's frame must have a reader, unless it only passes the results on."""
     if type(function) is not Closure and type(function) is not Native:
-        function, arguments = call_handler(depth.state, function), (function, *arguments)
+        function, arguments = through_metamethod(depth.state, function, arguments)
     meter = depth.state.meter
     if (next(meter.ticks) and meter.finish_batch()) or not depth.room:
         raise Call(function, arguments)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import chain
 
 from moonlet.runtime.calls.calling import call
+from moonlet.runtime.calls.closing import registers_to_close
 from moonlet.runtime.calls.natives import declare, hidden_native
 from moonlet.runtime.signals import Call, FinalError, LibraryError, OperationError, ScriptError
 from moonlet.runtime.stack.frames import HandlingError, NativeFrame, Protected
@@ -68,6 +69,8 @@ def _run_handler(depth: Depth, handler: Value, error: ScriptError, made: list[Fr
 
 def try_to_catch(state: StateView, error: ScriptError) -> bool:
     """For a `pcall` that has just caught `error`. If this returns False, it must raise it again for the driver."""
+    if state.stack.has_closables and not error.needs_driver:
+        error.needs_driver = any(map(registers_to_close, unwound_frames(error.__traceback__)))
     if not error.needs_driver and isinstance(error, (LibraryError, OperationError)):
         error.needs_driver = not complete(
             state, error, chain(unwound_frames(error.__traceback__), _CATCHER), is_whole=False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from moonlet.bytecode.prototype import Prototype
-from moonlet.runtime.stack.frames import FINALIZER, HOOK, Barrier, LuaFrame, NativeFrame
+from moonlet.runtime.stack.frames import FINALIZER, HOOK, Barrier, LuaFrame, NativeFrame, TailCalls
 from moonlet.runtime.tables.access import fields_holding, raw_items
 from moonlet.runtime.tables.table import Table
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # Recovering a name scans the function. One step pays for this many instructions.
 INSTRUCTIONS_PER_STEP = 16
+# More than a traceback shows. A loop of tail calls can leave any number of levels.
+_MOST_TAIL_CALL_LEVELS = 32
 
 
 def position_of(prototype: Prototype, pc: int) -> str:
@@ -41,31 +43,36 @@ def name_at(state: StateView, frame: LuaFrame, operand: int | None = None) -> tu
 class Activation:
     """One level of the stack, with the neighbours that explain it."""
 
-    __slots__ = ("above", "called_by_hook", "caller", "frame")
+    __slots__ = ("above", "called_by", "caller", "frame")
 
-    def __init__(self, frame: LuaFrame | NativeFrame, above: Frame | None) -> None:
+    def __init__(self, frame: LuaFrame | NativeFrame | TailCalls, above: Frame | None) -> None:
         self.frame = frame
         self.above = above
         self.caller: Frame | None = None
-        self.called_by_hook = False
+        self.called_by = ""  # The reason of the barrier below it, if there is one.
 
     def position(self) -> str:
         frame = self.frame
         return position_of(frame.function.routine.prototype, frame.pc) if type(frame) is LuaFrame else ""
 
     def is_tail_call(self) -> bool:
-        return type(self.frame) is LuaFrame and self.frame.is_tail_call
+        return type(self.frame) is LuaFrame and self.frame.tail_calls > 0
 
     def name(self, state: StateView) -> tuple[str, str] | None:
         """The kind of name and the name by which the function was called."""
-        # As in lua5.3, it is the interrupted function, not the finalizer, that is called "__gc".
-        if type(self.above) is Barrier and self.above.reason == FINALIZER:
+        dialect = state.dialect
+        if dialect.bears_finalizer_name == "interrupted":
+            is_finalizer = type(self.above) is Barrier and self.above.reason == FINALIZER
+        else:
+            is_finalizer = dialect.bears_finalizer_name == "finalizer" and self.called_by == FINALIZER
+        if is_finalizer:
             return "metamethod", "__gc"
-        if self.is_tail_call():
+        if self.is_tail_call() or type(self.frame) is TailCalls:
             return None
-        if self.called_by_hook:
-            return "hook", "?"
-        return name_at(state, self.caller) if type(self.caller) is LuaFrame else None
+        if self.called_by == HOOK:
+            is_named = dialect.named_hooks == "all" or (dialect.named_hooks == "lua" and type(self.caller) is LuaFrame)
+            return ("hook", "?") if is_named else None
+        return name_at(state, self.caller) if type(self.caller) is LuaFrame and not self.called_by else None
 
 
 def is_visible(frame: Frame) -> bool:
@@ -79,6 +86,10 @@ def frame_at(frames: Iterable[Frame], level: int) -> Frame | None:
             if not level:
                 return frame
             level -= 1
+        elif type(frame) is TailCalls:
+            if 0 <= level < frame.count:
+                return frame
+            level -= frame.count
     return None
 
 
@@ -86,21 +97,20 @@ def activations(frames: Iterable[Frame], level: int = 0) -> Iterator[Activation]
     """The levels of a stack from `level` outwards. There are none from a negative one."""
     current: Activation | None = None
     above = None
-    from_outside = False
     for frame in frames if level >= 0 else ():
-        if type(frame) is LuaFrame or (type(frame) is NativeFrame and is_visible(frame)):
-            if level:
-                level -= 1
+        if type(frame) is LuaFrame or type(frame) is TailCalls or (type(frame) is NativeFrame and is_visible(frame)):
+            count = frame.count if type(frame) is TailCalls else 1
+            if level >= count:
+                level -= count
             else:
-                if current is not None:
-                    current.caller = None if from_outside else frame
-                    # lua5.3 gives a hook no name while it interrupts a native function.
-                    current.called_by_hook &= type(frame) is LuaFrame
-                    yield current
-                current, from_outside = Activation(frame, above), False
+                for _ in range(min(count - level, _MOST_TAIL_CALL_LEVELS)):
+                    if current is not None:
+                        current.caller = frame
+                        yield current
+                    current = Activation(frame, above)
+                level = 0
         elif type(frame) is Barrier and current is not None:
-            from_outside = True
-            current.called_by_hook = frame.reason == HOOK
+            current.called_by = frame.reason
         above = frame
     if current is not None:
         yield current
@@ -112,7 +122,7 @@ def global_names(state: StateView, functions: Iterable[Value]) -> dict[int, str]
     of_interest = {None, *functions}
     wanted = {id(function) for function in of_interest if function is not None}
     names: dict[int, str] = {}
-    for module_name, module in list(raw_items(state.loaded)):
+    for module_name, module in list(raw_items(state.loaded)) if state.dialect.names_module_functions else ():
         if type(module_name) is not str or not wanted:
             continue
         found = [(module_name, module)] if id(module) in wanted else []

@@ -54,7 +54,16 @@ class Depth:
 class PythonStack:
     """One state's share of it. `depths` is indexed by room."""
 
-    __slots__ = ("barriers", "depths", "entry", "most_waiting", "no_room", "trampolines", "widest_frame")
+    __slots__ = (
+        "barriers",
+        "depths",
+        "entry",
+        "has_closables",
+        "most_waiting",
+        "no_room",
+        "trampolines",
+        "widest_frame",
+    )
 
     def __init__(self, state: StateView, room: int) -> None:
         depths = [Depth() for _ in range(room + 1)]
@@ -73,6 +82,8 @@ class PythonStack:
         self.entry = depths[-1]
         # Calls from Python that are under way, one inside another.
         self.barriers = 0
+        # Whether a variable has ever needed closing. Until then no error has to look for one.
+        self.has_closables = False
         # For deep recursion: the callers that wait off the stack, how many may, and the most slots that one stands for.
         self.trampolines: tuple[Sequence[GeneratorType[Value, Value, Value]], ...] = ()
         self.most_waiting = 0

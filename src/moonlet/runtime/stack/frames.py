@@ -23,9 +23,12 @@ class LuaFrame(Frame):
     """`pc` is the current instruction: the one about to run, or the one waiting for a callee.
 
     Between an instruction with open results and the one that takes them, a register holds *results*.
+    `tail_calls` counts the calls that it has replaced. Unless the dialect needs their number, it may be too low.
     """
 
-    __slots__ = ("function", "is_tail_call", "open_upvalues", "pc", "registers", "varargs")
+    __slots__ = ("function", "may_yield", "open_upvalues", "pc", "registers", "tail_calls", "varargs")
+    # Set, where yields are restricted, once its callers have been found to allow one.
+    may_yield: bool
 
     def __init__(self, function: Closure, registers: list[Value], varargs: tuple[Value, ...], pc: int = 0) -> None:
         """The dispatch loop fills these slots itself."""
@@ -35,7 +38,7 @@ class LuaFrame(Frame):
         self.registers = registers
         self.varargs = varargs
         self.pc = pc
-        self.is_tail_call = False
+        self.tail_calls = 0
         self.open_upvalues: dict[int, Upvalue] | None = None
 
     def size(self) -> int:
@@ -46,6 +49,17 @@ class LuaFrame(Frame):
             for register in [*self.open_upvalues]:
                 if register >= first_register:
                     self.open_upvalues.pop(register).registers = None
+
+
+class TailCalls(Frame):
+    """In 5.1, the levels that `count` tail calls have left. Walking a stack gives these, but no stack holds one."""
+
+    __slots__ = ("count",)
+    function: Value = None
+
+    def __init__(self, count: int) -> None:
+        self.caller = None
+        self.count = count
 
 
 class NativeFrame(Frame):
@@ -129,9 +143,10 @@ class Barrier(Continuation):
 class CoroutineBase(Frame):
     """The bottom of a coroutine. It holds the body until the first resume."""
 
-    __slots__ = ("body",)
+    __slots__ = ("body", "closes_on_error")
 
-    def __init__(self, body: Value) -> None:
+    def __init__(self, body: Value, closes_on_error: bool = False) -> None:
+        self.closes_on_error = closes_on_error  # Otherwise an error leaves the variables for `coroutine.close`.
         self.caller = None
         self.height = 0
         self.body = body

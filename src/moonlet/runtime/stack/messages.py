@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from moonlet.runtime.signals import ArgumentError, LibraryError, OperandError, OperationError, ScriptError
+from moonlet.runtime.signals import ArgumentError, LibraryError, OperandError, OperationError, ScriptError, WrongOperand
 from moonlet.runtime.stack.activations import Activation, activations, frame_at, global_names, name_at, position_of
 from moonlet.runtime.stack.frames import LuaFrame
 
@@ -49,7 +49,12 @@ def _failed_operation(state: StateView, error: OperationError, frame: Frame | No
         return message + after
     prototype = frame.function.routine.prototype
     if isinstance(error, OperandError) and (name := name_at(state, frame, error.operand)):
-        message += f" ({name[0]} '{name[1]}')"
+        if isinstance(error, WrongOperand):
+            message = state.dialect.bad_operand.format(
+                action=error.action, type=error.type_name, kind=name[0], name=name[1]
+            )
+        else:
+            message += f" ({name[0]} '{name[1]}')"
     return f"{prototype.short_source()}:{prototype.line_at(frame.pc)}: {message}{after}"
 
 

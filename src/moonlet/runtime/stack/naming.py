@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
-from moonlet.runtime.tables.metatables import EVENTS
+from moonlet.bytecode.opcodes import EVENTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +20,9 @@ def callee_name(prototype: Prototype, pc: int) -> Name | None:
     if opcode in (op.CALL, op.TAILCALL):
         return _register_name(prototype, pc, a)
     if opcode == op.TFORCALL:
-        return "for iterator", "for iterator"
-    return ("metamethod", EVENTS[opcode]) if opcode in EVENTS else None
+        return prototype.dialect.iterator_name
+    part = prototype.dialect.metamethod_name
+    return ("metamethod", EVENTS[opcode][part]) if opcode in EVENTS and part else None
 
 
 def operand_name(prototype: Prototype, pc: int, operand: int) -> Name | None:
@@ -37,7 +38,10 @@ def operand_name(prototype: Prototype, pc: int, operand: int) -> Name | None:
             register = b + operand
         case _:
             register = c if operand else b
-    return None if register & op.CONSTANT_BIT else _register_name(prototype, pc, register)
+    if not register & op.CONSTANT_BIT:
+        return _register_name(prototype, pc, register)
+    constant = prototype.constants[register - op.CONSTANT_BIT]
+    return ("constant", constant) if type(constant) is str and prototype.dialect.named_constants == "all" else None
 
 
 def _upvalue_name(prototype: Prototype, index: int) -> str:
@@ -78,12 +82,12 @@ def _register_name(prototype: Prototype, pc: int, register: int, is_key: bool = 
             pc, register = writer, b
         elif opcode in (op.LOADK, op.LOADKX):
             constant = prototype.constants[op.bx(code[writer]) if opcode == op.LOADK else op.ax(code[writer + 1])]
-            return ("constant", constant) if type(constant) is str else None
+            is_named = is_key or prototype.dialect.named_constants != "none"
+            return ("constant", constant) if type(constant) is str and is_named else None
         elif is_key:
             return None
         elif opcode in (op.GETTABUP, op.GETTABLE):
-            table = _local_name(prototype, writer, b) if opcode == op.GETTABLE else _upvalue_name(prototype, b)
-            return "global" if table == "_ENV" else "field", _key_name(prototype, writer, c)
+            return "global" if _reads_global(prototype, writer) else "field", _key_name(prototype, writer, c)
         elif opcode == op.SELF:
             return "method", _key_name(prototype, writer, c)
         else:
@@ -91,9 +95,24 @@ def _register_name(prototype: Prototype, pc: int, register: int, is_key: bool = 
     return "local", local
 
 
+def _reads_global(prototype: Prototype, pc: int) -> bool:
+    opcode, _, table, _ = op.decode(prototype.code[pc])
+    dialect = prototype.dialect
+    if opcode == op.GETTABUP:
+        return _upvalue_name(prototype, table) == dialect.environment_name
+    name = _local_name(prototype, pc, table)
+    if name is None and dialect.names_copied_environment:
+        writer = _last_writer(prototype.code, pc, table)
+        if writer is not None and prototype.code[writer] & 63 == op.GETUPVAL:
+            name = _upvalue_name(prototype, prototype.code[writer] >> 23)
+    return name == dialect.environment_name
+
+
 def _key_name(prototype: Prototype, pc: int, operand: int) -> str:
     if operand & op.CONSTANT_BIT:
         constant = prototype.constants[operand - op.CONSTANT_BIT]
+        if type(constant) is int and constant in prototype.dialect.named_integer_keys:
+            return "integer index"
         return constant if type(constant) is str else "?"
     name = _register_name(prototype, pc, operand, is_key=True)
     return name[1] if name is not None and name[0] == "constant" else "?"

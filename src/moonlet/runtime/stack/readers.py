@@ -36,8 +36,9 @@ if TYPE_CHECKING:
 
 # Generated functions keep their reader in their globals, under this name.
 READER = "__reader__"
-# And under this one, a test of an instruction offset: is the frame only waiting for a tail call?
-TAIL_CALL_TEST = "__is_tail_calling__"
+# And under this one, given an instruction offset: how many calls the frame stands for if they all only wait for a tail
+# call, and otherwise 0.
+TAIL_CALL_TEST = "__tail_callers__"
 
 # By the id of its code, the reader of each hand-written function.
 READERS: dict[int, Reader] = {}

@@ -33,6 +33,7 @@ class Suspendable(LazyFrames):
     """Compiled frames that stay in a generator across yields. `room` is the Python stack they count on."""
 
     __slots__ = ("generator", "room")
+    is_loop = False  # Then it runs part of the record below it.
 
     def __init__(self, entry: Entry, subject: object, depth: Depth, *arguments: Value) -> None:
         self.caller = None

@@ -6,17 +6,17 @@ from collections import deque
 from itertools import islice
 
 from moonlet.runtime.stack.activations import Activation, activations, global_names
-from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.frames import LuaFrame, TailCalls
 from moonlet.runtime.stack.walking import thread_frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
+    from moonlet.dialects.dialect import TracebackStyle
     from moonlet.runtime.stack.depth import StateView
     from moonlet.runtime.values import Frame, Thread
 
-_TRACEBACK_HEAD, _TRACEBACK_TAIL = 10, 11
 _LONG_NAME = 1024
 
 
@@ -25,13 +25,14 @@ def traceback(state: StateView, thread: Thread, level: int) -> str:
 
 
 def format_traceback(state: StateView, frames: Iterable[Frame], level: int = 0) -> str:
-    levels = activations(frames, level)
-    head = list(islice(levels, _TRACEBACK_HEAD))
-    tail = list(deque(levels, _TRACEBACK_TAIL + 2))
-    is_cut = len(tail) > _TRACEBACK_TAIL + 1
-    shown = head + (tail[2:] if is_cut else tail)
-    lines = list(map(_line, shown, describe_functions(state, shown)))
-    lines[len(head) : len(head)] = ["..."] * is_cut
+    style, levels = state.dialect.traceback, activations(frames, level)
+    head = list(islice(levels, max(style.head - level * style.head_counts_from_top, 0)))
+    numbered = deque(enumerate(levels, 1), style.tail + style.fewest_cut - 1)
+    cut = numbered[-1][0] - style.tail if numbered else 0
+    shown = head + [activation for _, activation in numbered][-style.tail if cut >= style.fewest_cut else 0 :]
+    lines = [_line(style, *pair) for pair in zip(shown, describe_functions(state, shown), strict=True)]
+    if cut >= style.fewest_cut:
+        lines.insert(len(head), style.gap.format(cut - 1))
     return "\n\t".join(["stack traceback:", *lines])
 
 
@@ -52,17 +53,17 @@ def _describe_function(state: StateView, activation: Activation, global_name: st
     if global_name:
         return f"function '{global_name}'"
     if kind_and_name := activation.name(state):
-        return "{} '{}'".format(*kind_and_name)
+        return state.dialect.traceback.named.format(*kind_and_name)
     if type(frame) is not LuaFrame:
         return "?"
     prototype = frame.function.routine.prototype
     return f"function <{prototype.short_source()}:{prototype.first_line}>" if prototype.first_line else "main chunk"
 
 
-def _line(activation: Activation, description: str) -> str:
+def _line(style: TracebackStyle, activation: Activation, description: str) -> str:
     frame = activation.frame
-    place = "[C]: "
+    place = "(tail call): " if type(frame) is TailCalls else "[C]: "
     if type(frame) is LuaFrame:
         place = activation.position() or f"{frame.function.routine.prototype.short_source()}: "
-    tail_calls = "\n\t(...tail calls...)" if activation.is_tail_call() else ""
-    return f"{place}in {description}{tail_calls}"
+    tail_calls = style.tail_calls if activation.is_tail_call() else ""
+    return f"{place}{style.unnamed if description == '?' else 'in ' + description}{tail_calls}"

@@ -10,7 +10,7 @@ import sys
 
 from moonlet.bytecode.opcodes import TAILCALL
 from moonlet.runtime.limits.long_work import LONG_PASS
-from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.stack.frames import LuaFrame, TailCalls
 from moonlet.runtime.stack.readers import READER, READERS, TAIL_CALL_TEST, THREAD_RUNNERS, locals_of, reader_of
 from moonlet.runtime.stack.suspendable import chain_frames
 from moonlet.runtime.values import Frame, Thread
@@ -29,11 +29,11 @@ def unwound_chains(traceback: TracebackType | None) -> list[Frame]:
     chains: list[Frame] = []
     bottom: Frame | None = None
     for python_frame, offset in _unwound_places(traceback):
-        if bottom is not None and (is_gone := python_frame.f_globals.get(TAIL_CALL_TEST)) and is_gone(offset):
+        if bottom is not None and (test := python_frame.f_globals.get(TAIL_CALL_TEST)) and (gone := test(offset)):
             while bottom.caller is not None:
                 bottom = bottom.caller
             if type(bottom) is LuaFrame:
-                bottom.is_tail_call = True
+                bottom.tail_calls += gone
                 continue
         reader = reader_of(python_frame)
         if reader is not None and (top := reader(python_frame, offset)) is not None:
@@ -64,18 +64,24 @@ def _read_all(places: Iterable[tuple[FrameType, int]], in_outline: bool = False)
 def without_tail_callers(frames: Iterable[Frame]) -> Iterator[Frame]:
     """A compiled function stays on the Python stack during its tail call, but in Lua it is gone.
 
-    A frame's `is_tail_call` is right only once the next frame has been asked for.
+    A frame's `tail_calls` is right only once the next frame has been asked for. In 5.1 it is not changed, and
+    `TailCalls` stand for all that are gone.
     """
     callee: LuaFrame | None = None
     for frame in frames:
         if type(frame) is not LuaFrame:
             callee = None
-        elif callee is not None and frame.function.routine.prototype.code[frame.pc] & 63 == TAILCALL:
-            callee.is_tail_call = True
+            yield frame
             continue
-        else:
-            callee = frame
-        yield frame
+        prototype = frame.function.routine.prototype
+        if callee is None or prototype.code[frame.pc] & 63 != TAILCALL:
+            yield (callee := frame)
+            if frame.tail_calls and prototype.dialect.counts_tail_calls:
+                yield TailCalls(frame.tail_calls)
+        elif prototype.dialect.counts_tail_calls:
+            yield TailCalls(1 + frame.tail_calls)
+        elif not callee.tail_calls:
+            callee.tail_calls = 1
 
 
 def _live_segments(state: StateView) -> Iterator[tuple[Thread, list[tuple[FrameType, int]]]]:
@@ -154,4 +160,6 @@ def live_frames(state: StateView) -> Iterator[Frame]:
 
 def frames_ended_by(signal: ScriptError | Abort) -> list[Frame]:
     """The records of each coroutine and each call from Python that `signal` has ended, innermost first."""
-    return [frame for top in signal.origins if isinstance(top, Frame) for frame in chain_frames(top)]
+    return [
+        frame for top in signal.origins if isinstance(top, Frame) for frame in without_tail_callers(chain_frames(top))
+    ]

@@ -2,37 +2,11 @@
 
 from __future__ import annotations
 
-from moonlet.bytecode import opcodes
 from moonlet.dialects import Dialect
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Userdata, Value, type_name
 
 MODE = "__mode"
-
-# By opcode, the metamethod that an instruction may call.
-EVENTS = {
-    opcodes.ADD: "__add",
-    opcodes.SUB: "__sub",
-    opcodes.MUL: "__mul",
-    opcodes.MOD: "__mod",
-    opcodes.POW: "__pow",
-    opcodes.DIV: "__div",
-    opcodes.IDIV: "__idiv",
-    opcodes.UNM: "__unm",
-    opcodes.BAND: "__band",
-    opcodes.BOR: "__bor",
-    opcodes.BXOR: "__bxor",
-    opcodes.SHL: "__shl",
-    opcodes.SHR: "__shr",
-    opcodes.BNOT: "__bnot",
-    opcodes.LEN: "__len",
-    opcodes.CONCAT: "__concat",
-    opcodes.EQ: "__eq",
-    opcodes.LT: "__lt",
-    opcodes.LE: "__le",
-    **dict.fromkeys((opcodes.SELF, opcodes.GETTABUP, opcodes.GETTABLE), "__index"),
-    **dict.fromkeys((opcodes.SETTABUP, opcodes.SETTABLE), "__newindex"),
-}
 
 
 def described_type(value: Value, dialect: Dialect) -> str:

@@ -107,9 +107,9 @@ class Routine:
         return child
 
     def instantiate(self, upvalues: tuple[Upvalue, ...]) -> Closure:
-        """A closure over `upvalues`: the last one again if it has the same, as in lua5.3."""
+        """A closure over `upvalues`: the last one again if it has the same, if the dialect does that."""
         closure = self.last_closure
-        if closure is None or closure.upvalues != upvalues:
+        if closure is None or closure.upvalues != upvalues or not self.prototype.dialect.reuses_closures:
             if self.closure_count < 2:
                 self.closure_count += 1
                 if self.closure_count == 2 and self.compilation is not None:

@@ -43,6 +43,7 @@ class Thread:
     """
 
     __slots__ = (
+        "error",
         "globals",
         "handlers",
         "height",
@@ -60,6 +61,7 @@ class Thread:
         self.top_frame = top_frame
         self.phase = phase
         self.globals: Value = None  # In 5.1 a thread can have its own. Otherwise it has those of the state.
+        self.error: Value = None  # What it has died of, if it is dead and still has its records.
         self.resumer: Thread | None = None
         self.hook: Hook | None = None
         self.hooks_paused = False

@@ -1,0 +1,1 @@
+"""Where the compiler of Lua 5.1 differs from that of 5.3."""
