@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moonlet.runtime.signals import OperationError
-from moonlet.runtime.tables.access import raw_clear, raw_get, raw_items, raw_length, raw_next, raw_set
+from moonlet.runtime.tables.access import raw_clear, raw_get, raw_items, raw_length, raw_next, raw_set, raw_set_double
 from moonlet.runtime.tables.table import new_table
 from moonlet.runtime.values import FALSE
 
@@ -184,3 +184,19 @@ def test_impossible_keys_are_refused(key, message):
     with pytest.raises(OperationError) as error:
         raw_set(new_table(), key, 1)
     assert message in error.value.value
+
+
+def test_a_double_becomes_an_integer_key_only_if_no_script_can_tell():
+    table = new_table()
+    for key in (1.0, 1e14 - 1, 1e14, -0.0, 0.5):
+        raw_set_double(table, key, "value")
+    assert [repr(key) for key, _ in raw_items(table)] == ["1", "99999999999999", "100000000000000.0", "-0.0", "0.5"]
+    assert (raw_get(table, 0), repr(raw_next(table, 1e14))) == ("value", "(-0.0, 'value')")
+
+
+def test_a_queue_of_large_doubles_stays_small():
+    table = new_table()
+    for number in range(1000):
+        raw_set_double(table, 1e15 + number, "value")
+        raw_set_double(table, 1e15 + number - 1, None)
+    assert len(table.hash) < 30

@@ -10,6 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from oracle import make_state, real_lua, run_in
 
+from moonlet import LimitExceeded, Limits, Lua
 from moonlet.numeric.doubles import GREATEST_INTEGER
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import first, spread
@@ -198,7 +199,10 @@ def _bit_modules():
 
 
 words = (
-    st.integers(-40, 40) | st.integers(-(2**33), 2**33) | st.floats() | st.sampled_from([0.5, 2.5, 2.0**51 + 2, "12"])
+    st.integers(-40, 40)
+    | st.integers(-(2**33), 2**33)
+    | st.floats(allow_nan=False)
+    | st.sampled_from([math.nan, 0.5, 2.5, 2.0**51 + 2, "12"])
 )
 
 
@@ -224,3 +228,25 @@ def test_bit_agrees_with_luajit(x, y, rest):
 )
 def test_where_luabitop_differs_from_luajit(call, outcome):
     assert run_in(_bit_modules()[1], f"return (select(2, pcall(function() return {call} .. '' end)))").endswith(outcome)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "table.insert({}, -n, 1)",
+        "table.foreachi(t, function() end)",
+        "table.foreach(t, function() end)",
+        "table.maxn(sparse)",
+        "table.sort(t, function() end)",
+        "unpack({}, 1, n)",
+        "math.max(unpack(t))",
+    ],
+)
+def test_table_work_in_51_counts_as_steps(work):
+    def run(n):
+        lua = Lua(version="5.1", limits=Limits(steps=500))
+        lua.execute(f"local n, t, sparse = ... {work}", n, list(range(n)), {-i: i for i in range(n)})
+
+    run(10)
+    with pytest.raises(LimitExceeded):
+        run(5000)
