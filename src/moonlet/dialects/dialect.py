@@ -88,6 +88,9 @@ class Dialect:
     endless_newindex = "'__newindex' chain too long; possible loop"
     yield_without_coroutine = "attempt to yield from outside a coroutine"
     yield_across_native = "attempt to yield across a C-call boundary"
+    not_a_coroutine = "thread expected"  # It may use `{type}`.
+    # Whether a number that is raised gets a position, as a string does.
+    numbers_are_messages = False
     active_coroutine = "cannot resume non-suspended coroutine"  # It may use `{phase}`.
     # Whether a coroutine that is waiting in the function of `coroutine.wrap` may be taken for dead.
     mistakes_wrapper_for_dead = True

@@ -46,6 +46,8 @@ class Lua51(Dialect):
     endless_index = "loop in gettable"
     endless_newindex = "loop in settable"
     yield_without_coroutine = yield_across_native = "attempt to yield across metamethod/C-call boundary"
+    not_a_coroutine = "coroutine expected"
+    numbers_are_messages = True
     active_coroutine = "cannot resume {phase} coroutine"
     mistakes_wrapper_for_dead = False
     traceback = _Traceback()

@@ -50,6 +50,7 @@ class Lua54(Dialect):
     call_metamethods_chain = True
 
     bad_loop_value = "bad 'for' {what} (number expected, got {type})"
+    not_a_coroutine = "thread expected, got {type}"
     mistakes_wrapper_for_dead = False
     traceback = _Traceback()
 

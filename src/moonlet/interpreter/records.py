@@ -114,6 +114,13 @@ class Records:
             self.top = self.top.caller
             self.push_chains(chains)
 
+    def bottom(self) -> Frame:
+        frame = self.top
+        assert frame is not None
+        while frame.caller is not None:
+            frame = frame.caller
+        return frame
+
     def catcher(self) -> Frame:
         """The record at which an error stops: one that catches it, or else the bottom one."""
         frame = self.top

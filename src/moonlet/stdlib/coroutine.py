@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from moonlet.interpreter import coroutines
 from moonlet.runtime.calls.arguments import Function
+from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE, THREAD_SIZE
 from moonlet.runtime.signals import LibraryError, ScriptError, Yield
@@ -14,6 +15,7 @@ from moonlet.runtime.values import FALSE, TRUE, Frame, Intrinsic, Native, Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.stack.depth import Depth as AnyDepth
     from moonlet.runtime.state import Depth, State
     from moonlet.runtime.tables.table import Table
@@ -56,13 +58,14 @@ class _Propagating(Continuation):
     catches_errors = True
 
     def recover(self, depth: AnyDepth, error: ScriptError) -> Results:
-        raise _with_position(error)
+        raise _with_position(error, depth.state.dialect)
 
 
-def _with_position(error: ScriptError) -> ScriptError:
-    if type(error.value) is not str:
+def _with_position(error: ScriptError, dialect: Dialect) -> ScriptError:
+    message = to_string(error.value, dialect) if dialect.numbers_are_messages else error.value
+    if type(message) is not str:
         return error
-    positioned = LibraryError(error.value)
+    positioned = LibraryError(message)
     positioned.origins, positioned.__cause__ = error.origins, error.__cause__
     return positioned
 
@@ -81,7 +84,7 @@ def wrapped(native: Native, depth: Depth, *arguments: Value) -> Results:
     try:
         return coroutines.resume(depth, native.payload, arguments[0] if len(arguments) == 1 else arguments)
     except ScriptError as error:
-        failure = _with_position(error)
+        failure = _with_position(error, depth.state.dialect)
     raise failure
 
 
@@ -109,5 +112,8 @@ def running(state: State) -> Results:
 
 @library.function
 def isyieldable(state: State) -> bool:
-    frames = thread_frames(state, state.thread)
-    return state.thread.resumer is not None and all(f.allows_yield for f in frames if isinstance(f, Continuation))
+    return state.thread.resumer is not None and allows_yield(state, state.thread)
+
+
+def allows_yield(state: State, thread: Thread) -> bool:
+    return all(frame.allows_yield for frame in thread_frames(state, thread) if isinstance(frame, Continuation))

@@ -23,12 +23,15 @@ else:
 ABSENT: Value = object()
 
 
-def wrong_type(value: Value, position: int, expected: str, dialect: Dialect) -> ArgumentError:
+def _type_of_argument(value: Value, dialect: Dialect) -> str:
     if value is ABSENT:
-        return ArgumentError(position, f"{expected} expected, got no value")
+        return "no value"
     is_light = type(value) is LightUserdata and dialect.has_type_names
-    got = "light userdata" if is_light else described_type(value, dialect)
-    return ArgumentError(position, f"{expected} expected, got {got}")
+    return "light userdata" if is_light else described_type(value, dialect)
+
+
+def wrong_type(value: Value, position: int, expected: str, dialect: Dialect) -> ArgumentError:
+    return ArgumentError(position, f"{expected} expected, got {_type_of_argument(value, dialect)}")
 
 
 def check_string(value: Value, position: int, dialect: Dialect) -> str:
@@ -75,7 +78,7 @@ def check_present(value: Value, position: int, dialect: Dialect) -> Value:
 
 def check_thread(value: Value, position: int, dialect: Dialect) -> Thread:
     if type(value) is not Thread:
-        raise ArgumentError(position, "thread expected")
+        raise ArgumentError(position, dialect.not_a_coroutine.format(type=_type_of_argument(value, dialect)))
     return value
 
 

@@ -76,20 +76,16 @@ class Activation:
 
 
 def is_visible(frame: Frame) -> bool:
-    return type(frame) is LuaFrame or (type(frame) is NativeFrame and bool(frame.function.routine.name))
+    return bool(frame.function.routine.name) if type(frame) is NativeFrame else type(frame) in (LuaFrame, TailCalls)
 
 
 def frame_at(frames: Iterable[Frame], level: int) -> Frame | None:
-    """The frame of one level. Unlike `activations`, this reads no further."""
+    """The frame of one level, which is not negative. Unlike `activations`, this reads no further."""
     for frame in frames:
-        if is_visible(frame):
-            if not level:
+        if type(frame) is LuaFrame or is_visible(frame):
+            level -= frame.count if type(frame) is TailCalls else 1
+            if level < 0:
                 return frame
-            level -= 1
-        elif type(frame) is TailCalls:
-            if 0 <= level < frame.count:
-                return frame
-            level -= frame.count
     return None
 
 

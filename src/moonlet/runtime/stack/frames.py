@@ -145,8 +145,8 @@ class CoroutineBase(Frame):
 
     __slots__ = ("body", "closes_on_error")
 
-    def __init__(self, body: Value, closes_on_error: bool = False) -> None:
-        self.closes_on_error = closes_on_error  # Otherwise an error leaves the variables for `coroutine.close`.
+    def __init__(self, body: Value) -> None:
+        self.closes_on_error = False  # Otherwise an error leaves the variables for `coroutine.close`.
         self.caller = None
         self.height = 0
         self.body = body

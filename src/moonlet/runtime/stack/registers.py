@@ -6,7 +6,7 @@ from itertools import islice
 
 from moonlet.bytecode import opcodes as op
 from moonlet.bytecode.effects import CALLS
-from moonlet.runtime.stack.frames import LuaFrame, NativeFrame
+from moonlet.runtime.stack.frames import LuaFrame, NativeFrame, TailCalls
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def registers_in_use(frame: LuaFrame, above: Frame | None) -> int:
     """How many of a frame's registers hold variables or pending values. `above` is the next frame in."""
     prototype = frame.function.routine.prototype
     opcode, a, _, c = op.decode(prototype.code[frame.pc])
-    if isinstance(above, (LuaFrame, NativeFrame)) and opcode in CALLS:
+    if isinstance(above, (LuaFrame, NativeFrame, TailCalls)) and opcode in CALLS:
         return a + 3 if opcode == op.TFORCALL else a
     if opcode in (op.NEWTABLE, op.CLOSURE):
         return max(a, len(prototype.locals_at(frame.pc)))
