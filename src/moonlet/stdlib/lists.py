@@ -84,7 +84,7 @@ def insert_in_array(state: State, t: Table, position: int, value: Value) -> bool
     return True
 
 
-def remove_function(otherwise: Body) -> Body:
+def remove_function(otherwise: Body, results_if_empty: Results = None) -> Body:
     def remove(state: State, t: Value = ABSENT, position: Value = None) -> Results | Resumable:
         if type(t) is Table and (t.meta is None or is_raw(t, LENGTH)):
             array = t.array
@@ -101,6 +101,10 @@ def remove_function(otherwise: Body) -> Body:
                     array.append(value)
                     raw_clear(t, size)
                     return value
+            elif t.meta is None and (
+                t.hash.get(0) is None if position is None else type(position) is int and position == 1
+            ):
+                return results_if_empty
         return otherwise(state, t, position)
 
     return remove

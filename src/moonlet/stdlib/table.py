@@ -15,7 +15,7 @@ from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, SLOT_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError
 from moonlet.runtime.stack.frames import MAX_HEIGHT
-from moonlet.runtime.tables.access import raw_get, raw_length, raw_set, raw_set_list
+from moonlet.runtime.tables.access import raw_length, raw_set, raw_set_list
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Intrinsic, Results, Value, first, is_true
 from moonlet.stdlib import lists
@@ -70,18 +70,8 @@ def insert_by_indexing(is_within: Bounds, state: State, t: Value, arguments: lis
     return ()
 
 
-def remove_by_indexing(is_within: Bounds, blamed: int, state: State, t: Value, position: Value) -> Results | Resumable:
+def remove_by_indexing(is_within: Bounds, blamed: int, state: State, t: Value, position: Value) -> Resumable:
     """`blamed` is the argument that the message names, for a position that is out of bounds."""
-    is_first = position is None or (type(position) is int and position == 1)
-    if is_first and type(t) is Table and t.meta is None and not raw_length(t):
-        key = position or 0
-        value = raw_get(t, key)
-        raw_set(t, key, None)
-        return value
-    return _remove(is_within, blamed, state, t, position)
-
-
-def _remove(is_within: Bounds, blamed: int, state: State, t: Value, position: Value) -> Resumable:
     _check_table_like(state, t, 1, READ, WRITE, LENGTH)
     size = yield from integer_length(t, state.dialect)
     position = size if position is None else check_integer(position, 2, state.dialect)

@@ -78,7 +78,7 @@ def _concat(state: State, t: Value, separator: Value, i: Value, j: Value) -> Res
 
 
 library.intrinsic(Intrinsic.INSERT)(lists.insert_function(_insert))
-_remove_quickly = library.function(lists.remove_function(_remove))
+_remove_quickly = library.function(lists.remove_function(_remove, results_if_empty=()))
 library.function(lists.concat_function(_concat))
 
 
