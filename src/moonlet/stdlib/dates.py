@@ -12,6 +12,10 @@ from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interru
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeAlias
+
+    # Given a layout and the position of a "%" in it, returns the conversion's text and the position after it.
+    Convert: TypeAlias = Callable[[str, int, time.struct_time], tuple[str, int]]
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTHS = (
@@ -38,8 +42,9 @@ def split_time(seconds: int, utc: bool = False) -> time.struct_time:
 
 def join_time(year: int, month: int, day: int, hour: int, minute: int, second: int, summer_time: int) -> int:
     """Local time as seconds. A field may lie outside its range, and `summer_time` is -1 if it is not known."""
+    year, month = year + (month - 1) // 12, (month - 1) % 12 + 1
     # `mktime` returns a float, which cannot hold every second of a far year.
-    cycles = int((year + month // 12) / _FAR_YEAR) * (_FAR_YEAR - 10 * _CYCLE_YEARS) // _CYCLE_YEARS
+    cycles = int(year / _FAR_YEAR) * (_FAR_YEAR - 10 * _CYCLE_YEARS) // _CYCLE_YEARS
     try:
         near = time.mktime((year - cycles * _CYCLE_YEARS, month, day, hour, minute, second, 0, 1, summer_time))
     except (OverflowError, ValueError) as error:
@@ -71,7 +76,7 @@ def _utc_offset(date: time.struct_time) -> str:
     return f"{'-' if date.tm_gmtoff < 0 else '+'}{hours:02}{minutes:02}"
 
 
-_CONVERSIONS: dict[str, Callable[[time.struct_time], str]] = {
+CONVERSIONS: dict[str, Callable[[time.struct_time], str]] = {
     "a": lambda date: _DAYS[date.tm_wday][:3],
     "A": lambda date: _DAYS[date.tm_wday],
     "b": lambda date: _MONTHS[date.tm_mon - 1][:3],
@@ -111,26 +116,33 @@ _CONVERSIONS: dict[str, Callable[[time.struct_time], str]] = {
     "%": lambda _: "%",
 }
 # The modifiers ask for a locale's other calendar or digits, and the C locale has neither.
-_CONVERSIONS.update({"E" + letter: _CONVERSIONS[letter] for letter in "cCxXyY"})
-_CONVERSIONS.update({"O" + letter: _CONVERSIONS[letter] for letter in "deHImMSuUVwWy"})
+CONVERSIONS.update({"E" + letter: CONVERSIONS[letter] for letter in "cCxXyY"})
+CONVERSIONS.update({"O" + letter: CONVERSIONS[letter] for letter in "deHImMSuUVwWy"})
 
 
 def format_date(layout: str, date: time.struct_time) -> str:
     return format_part(layout, 0, date, len(layout))[0]
 
 
-def format_part(layout: str, position: int, date: time.struct_time, conversions: int) -> tuple[str, int]:
+def convert_as_in_c99(layout: str, percent: int, date: time.struct_time) -> tuple[str, int]:
+    end = percent + (3 if layout.startswith(("E", "O"), percent + 1) else 2)
+    conversion = CONVERSIONS.get(layout[percent + 1 : end])
+    if conversion is None:
+        rest = layout[percent:].partition("\0")[0]
+        raise ArgumentError(1, f"invalid conversion specifier '{rest}'")
+    return conversion(date), end
+
+
+def format_part(
+    layout: str, position: int, date: time.struct_time, conversions: int, convert: Convert = convert_as_in_c99
+) -> tuple[str, int]:
     """The text for at most so many conversions from `position` on, and the position after them."""
     pieces: list[str] = []
     while (percent := layout.find("%", position)) >= 0:
         if not conversions:
             return "".join(pieces), position
         conversions -= 1
-        end = percent + (3 if layout.startswith(("E", "O"), percent + 1) else 2)
-        conversion = _CONVERSIONS.get(layout[percent + 1 : end])
-        if conversion is None:
-            rest = layout[percent:].partition("\0")[0]
-            raise ArgumentError(1, f"invalid conversion specifier '{rest}'")
-        pieces += layout[position:percent], conversion(date)
+        text, end = convert(layout, percent, date)
+        pieces += layout[position:percent], text
         position = end
     return "".join(pieces) + layout[position:], len(layout)

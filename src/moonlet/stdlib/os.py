@@ -14,7 +14,7 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, Exit, LibraryError, Turn, pass_on_interruption
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Results, Value, boolean, is_true
-from moonlet.stdlib.dates import format_date, format_part, join_time, split_time
+from moonlet.stdlib.dates import convert_as_in_c99, format_part, join_time, split_time
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.processes import run_command
 from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, named_failure, to_system
@@ -22,10 +22,18 @@ from moonlet.stdlib.requests import get_field, set_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
     from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
+    from moonlet.stdlib.dates import Convert
 
 library = Library("os")
+
+# With their defaults.
+DATE_FIELDS = {"year": None, "month": None, "day": None, "hour": 12, "min": 0, "sec": 0}
+# What C takes from a field before it stores it in an `int`.
+FIELD_OFFSETS = {"year": 1900, "month": 1}
 
 _SANDBOXED = ("clock", "date", "difftime", "time")
 _LOCALE_CATEGORIES = ("all", "collate", "ctype", "monetary", "numeric", "time")
@@ -40,7 +48,7 @@ def clock() -> float:
     return round(process_time(), 6)
 
 
-def _date_fields(parts: struct_time) -> dict[str, Value]:
+def date_fields(parts: struct_time) -> dict[str, Value]:
     """In the order in which lua5.3 sets them, on which `pairs` depends."""
     return {
         "sec": parts.tm_sec,
@@ -57,21 +65,32 @@ def _date_fields(parts: struct_time) -> dict[str, Value]:
 
 @library.function
 def date(state: State, layout: str = "%c", seconds: int | None = None) -> Results | Resumable:
-    parts = split_time(int(time()) if seconds is None else seconds, utc=layout.startswith("!"))
+    return describe_moment(state, layout, moment_for(layout, seconds))
+
+
+def moment_for(layout: str, seconds: int | None) -> struct_time:
+    return split_time(int(time()) if seconds is None else seconds, utc=layout.startswith("!"))
+
+
+def describe_moment(
+    state: State, layout: str, parts: struct_time, convert: Convert = convert_as_in_c99
+) -> Results | Resumable:
     layout = layout.removeprefix("!")
     if c_string(layout) == "*t":
-        return state.new_record(_date_fields(parts))
+        return state.new_record(date_fields(parts))
     conversions = layout.count("%")
     state.charge(
         conversions + len(layout) // BYTES_PER_STEP, STRING_SIZE + len(layout) + conversions * _CONVERSION_SIZE
     )
-    return format_date(layout, parts) if conversions <= _CONVERSIONS_AT_ONCE else _long_date(state, layout, parts)
+    if conversions <= _CONVERSIONS_AT_ONCE:
+        return format_part(layout, 0, parts, conversions, convert)[0]
+    return _long_date(state, layout, parts, convert)
 
 
-def _long_date(state: State, layout: str, parts: struct_time) -> Resumable:
+def _long_date(state: State, layout: str, parts: struct_time, convert: Convert) -> Resumable:
     pieces, position = [], 0
     while position < len(layout):
-        piece, position = format_part(layout, position, parts, _CONVERSIONS_AT_ONCE)
+        piece, position = format_part(layout, position, parts, _CONVERSIONS_AT_ONCE, convert)
         pieces.append(piece)
         state.meter.check_clock()
         if state.meter.wants_turn:
@@ -85,31 +104,38 @@ def time_(state: State, fields: Table | None = None) -> Results | Resumable:
 
 
 def _time_of(state: State, fields: Table) -> Resumable:
-    second = yield from _integer_field(state.dialect, fields, "sec", 0)
-    minute = yield from _integer_field(state.dialect, fields, "min", 0)
-    hour = yield from _integer_field(state.dialect, fields, "hour", 12)
-    day = yield from _integer_field(state.dialect, fields, "day")
-    month = yield from _integer_field(state.dialect, fields, "month")
-    year = yield from _integer_field(state.dialect, fields, "year")
-    summer_time = yield from get_field(fields, "isdst")
-    seconds = join_time(year, month, day, hour, minute, second, -1 if summer_time is None else is_true(summer_time))
-    for name, value in _date_fields(split_time(seconds)).items():
+    seconds = join_time(*(yield from read_date(state, fields, reversed(DATE_FIELDS), _bounded_field)))
+    for name, value in date_fields(split_time(seconds)).items():
         yield from set_field(state, fields, name, value)
     return seconds
 
 
-def _integer_field(dialect: Dialect, fields: Table, name: str, default: int | None = None) -> Resumable:
-    value = yield from get_field(fields, name)
-    if value is None:
-        if default is None:
+def read_date(
+    state: State, fields: Table, order: Iterable[str], check: Callable[[str, Value, Dialect], int | None]
+) -> Resumable:
+    """The arguments for `join_time`. `check` makes an integer of a field, or None if it counts as missing."""
+    integers = {}
+    for name in order:
+        value = yield from get_field(fields, name)
+        integer = None if value is None else check(name, value, state.dialect)
+        if integer is None and (integer := DATE_FIELDS[name]) is None:
             raise LibraryError(f"field '{name}' missing in date table")
-        return default
+        integers[name] = integer
+    summer_time = yield from get_field(fields, "isdst")
+    return *(integers[name] for name in DATE_FIELDS), -1 if summer_time is None else is_true(summer_time)
+
+
+def integer_field(name: str, value: Value, dialect: Dialect, least: int, greatest: int) -> int:
     integer = to_integer(value, dialect)
     if integer is None:
         raise LibraryError(f"field '{name}' is not an integer")
-    if abs(integer) > _MAX_DATE_FIELD:
+    if not least <= integer <= greatest:
         raise LibraryError(f"field '{name}' is out-of-bound")
     return integer
+
+
+def _bounded_field(name: str, value: Value, dialect: Dialect) -> int:
+    return integer_field(name, value, dialect, -_MAX_DATE_FIELD, _MAX_DATE_FIELD)
 
 
 @library.function
@@ -183,6 +209,6 @@ def open_library(state: State) -> Table:
     return state.new_record(library.functions)
 
 
-def open_sandboxed(state: State) -> Table:
+def open_sandboxed(state: State, library: Library = library) -> Table:
     """Clocks and the calendar only."""
     return state.new_record({name: library.functions[name] for name in _SANDBOXED})

@@ -15,12 +15,18 @@ from moonlet.runtime.values import TRUE, Closure, Native, Results, Value, first,
 from moonlet.stdlib import base
 from moonlet.stdlib.io.system import c_string, environment_variable, to_system
 from moonlet.stdlib.loading import loadfile
-from moonlet.stdlib.requests import get_field, set_field
+from moonlet.stdlib.requests import get_field, set_field, set_new_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import TypeAlias
+
     from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
+
+    # A dialect's `searchpath`, given a name and a path.
+    PathSearch: TypeAlias = Callable[[State, str, str], Results]
 
 library = Library("package")
 _globals = Library(base.library.name)
@@ -36,7 +42,7 @@ DEFAULT_CPATH = (
     "/usr/local/lib/lua/5.3/?.so;/usr/lib/x86_64-linux-gnu/lua/5.3/?.so;/usr/lib/lua/5.3/?.so;"
     "/usr/local/lib/lua/5.3/loadall.so;./?.so"
 )
-_CONFIG = f"{os.sep}\n;\n?\n!\n-\n"
+CONFIG = f"{os.sep}\n;\n?\n!\n-\n"
 _NO_C_MODULES = "C modules are not supported by Moonlet"
 
 
@@ -58,7 +64,11 @@ def _require(state: State, name: str) -> Resumable:
     module = yield from get_field(state.loaded, name)
     if is_true(module):
         return module
-    loader, origin = yield from _find_loader(state, name)
+    loader, origin = yield from find_loader(state, name)
+    return (yield from run_loader(state, name, loader, origin))
+
+
+def run_loader(state: State, name: str, loader: Value, origin: Value) -> Resumable:
     module = first((yield loader, name, origin))
     if module is None:
         module = yield from get_field(state.loaded, name)
@@ -68,39 +78,48 @@ def _require(state: State, name: str) -> Resumable:
     return module
 
 
-def _find_loader(state: State, name: str) -> Resumable:
-    searchers = yield from get_field(state.library_data["package"], "searchers")
+def find_loader(state: State, name: str, field: str = "searchers", separator: str = "") -> Resumable:
+    """The loader and its argument. `separator` goes before each searcher's complaint."""
+    searchers = yield from get_field(state.library_data["package"], field)
     if not isinstance(searchers, Table):
-        raise LibraryError("'package.searchers' must be a table")
-    complaints = []
+        raise LibraryError(f"'package.{field}' must be a table")
+    complaints: list[str] = []
     position = 1
     while (searcher := raw_get(searchers, position)) is not None:
         found, origin = (*spread((yield searcher, name)), None, None)[:2]
         if is_function(found):
             return found, origin
         if (complaint := to_string(found, state.dialect)) is not None:
-            complaints.append(complaint)
+            complaints += separator, complaint
         position += 1
-    _charge_text(state, len(name) + sum(map(len, complaints)))
+    charge_text(state, len(name) + sum(map(len, complaints)))
     raise LibraryError(f"module '{name}' not found:{''.join(complaints)}")
 
 
-def _charge_text(state: State, size: int) -> None:
+def charge_text(state: State, size: int) -> None:
     state.charge(1 + size // BYTES_PER_STEP, STRING_SIZE + size)
+
+
+def replace(state: State, text: str, old: str, new: str) -> str:
+    """An empty `old` is found nowhere."""
+    if not old:
+        return text
+    charge_text(state, len(text) + text.count(old) * len(new))
+    return text.replace(old, new)
+
+
+def is_readable(filename: str) -> bool:
+    return os.access(to_system(filename), os.R_OK)
 
 
 @library.function
 def searchpath(state: State, name: str, path: str, separator: str = ".", replacement: str = os.sep) -> Results:
-    name = c_string(name)
-    if separator:
-        _charge_text(state, len(name) + name.count(separator) * len(replacement))
-        name = name.replace(separator, replacement)
-    _charge_text(state, len(path))
+    name = replace(state, c_string(name), separator, replacement)
+    charge_text(state, len(path))
     complaints = []
     for template in filter(None, c_string(path).split(";")):
-        _charge_text(state, len(template) + template.count("?") * len(name))
-        filename = template.replace("?", name)
-        if os.access(to_system(filename), os.R_OK):
+        filename = replace(state, template, "?", name)
+        if is_readable(filename):
             return filename
         complaints.append(f"\n\tno file '{filename}'")
     return None, "".join(complaints)
@@ -111,11 +130,11 @@ def loadlib(path: str, function_name: str) -> Results:
     return None, _NO_C_MODULES, "absent"
 
 
-def _search(state: State, name: str, path_field: str) -> Resumable:
+def _search(state: State, name: str, path_field: str, search: PathSearch) -> Resumable:
     path = to_string((yield from get_field(state.library_data["package"], path_field)), state.dialect)
     if path is None:
         raise LibraryError(f"'package.{path_field}' must be a string")
-    return searchpath(state, name, path)
+    return search(state, name, path)
 
 
 def _unloadable(name: str, filename: str, problem: Value, dialect: Dialect) -> LibraryError:
@@ -123,16 +142,16 @@ def _unloadable(name: str, filename: str, problem: Value, dialect: Dialect) -> L
     return LibraryError(f"error loading module '{name}' from file '{filename}':\n\t{cause}")
 
 
-def _search_preload(state: State, name: str) -> Resumable:
-    loader = yield from get_field(preloaded(state), name)
+def find_preloaded(state: State, preload: Table, name: str) -> Resumable:
+    loader = yield from get_field(preload, name)
     if loader is not None:
         return loader
-    _charge_text(state, len(name))
+    charge_text(state, len(name))
     return f"\n\tno field package.preload['{name}']"
 
 
-def _search_lua_file(state: State, name: str) -> Resumable:
-    found = yield from _search(state, name, "path")
+def find_lua_file(state: State, name: str, search: PathSearch = searchpath) -> Resumable:
+    found = yield from _search(state, name, "path", search)
     if type(found) is not str:
         return found[1]
     loaded = yield from loadfile(state, found)
@@ -141,60 +160,75 @@ def _search_lua_file(state: State, name: str) -> Resumable:
     return loaded, found
 
 
-def _refuse_c_library(state: State, name: str, library_name: str) -> Resumable:
-    found = yield from _search(state, library_name, "cpath")
+def refuse_c_library(state: State, name: str, library_name: str, search: PathSearch = searchpath) -> Resumable:
+    found = yield from _search(state, library_name, "cpath", search)
     if type(found) is str:
         raise _unloadable(name, found, _NO_C_MODULES, state.dialect)
     return found[1]
 
 
-def _search_c_library(state: State, name: str) -> Resumable:
-    return _refuse_c_library(state, name, name)
-
-
-def _search_c_root_library(state: State, name: str) -> Results | Resumable:
+def refuse_c_root_library(state: State, name: str, search: PathSearch = searchpath) -> Results | Resumable:
     root, dot, _ = name.partition(".")
-    return _refuse_c_library(state, name, root) if dot else ()
+    return refuse_c_library(state, name, root, search) if dot else ()
 
 
-_SEARCHERS = [
-    Native(library.builtin(searcher))
-    for searcher in (_search_preload, _search_lua_file, _search_c_library, _search_c_root_library)
-]
+def _search_preload(state: State, name: str) -> Resumable:
+    return find_preloaded(state, preloaded(state), name)
 
 
-def _path_from_environment(variable: str, default: str) -> str:
-    path = environment_variable(variable + "_5_3")
-    if path is None:
-        path = environment_variable(variable)
-    return default if path is None else path.replace(";;", f";{default};")
+def _search_lua_file(state: State, name: str) -> Resumable:
+    return find_lua_file(state, name)
 
 
-def _open(state: State, searchers: list[Native], fields: dict[str, Value]) -> Table:
+def _search_c_library(state: State, name: str) -> Resumable:
+    return refuse_c_library(state, name, name)
+
+
+def search_c_root_library(state: State, name: str) -> Results | Resumable:
+    return refuse_c_root_library(state, name)
+
+
+def as_searchers(*bodies: Callable[..., Results]) -> list[Native]:
+    return [Native(library.builtin(body)) for body in bodies]
+
+
+_SEARCHERS = as_searchers(_search_preload, _search_lua_file, _search_c_library, search_c_root_library)
+
+
+def with_default(path: str, default: str) -> str:
+    return path.replace(";;", f";{default};")
+
+
+def search_paths(
+    defaults: Mapping[str, str], suffixes: Iterable[str], expand: Callable[[str, str], str] = with_default
+) -> dict[str, str]:
+    """The fields `path` and `cpath`, each from the first variable that is set, such as LUA_PATH and a suffix."""
+    paths = dict(defaults)
+    for field, default in defaults.items():
+        for suffix in suffixes:
+            if (path := environment_variable(f"LUA_{field.upper()}{suffix}")) is not None:
+                paths[field] = expand(path, default)
+                break
+    return paths
+
+
+def new_package(state: State, fields: Mapping[str, Value], globals_: Library = _globals) -> Table:
     preload = state.new_table()
     package = state.library_data["package"] = state.new_record(
-        {
-            "config": _CONFIG,
-            "loaded": state.loaded,
-            "preload": preload,
-            "searchers": state.new_list(searchers),
-            **fields,
-        }
+        {"config": CONFIG, "loaded": state.loaded, "preload": preload, **fields}
     )
     raw_set(state.registry, "_PRELOAD", preload)
     # `require` goes on using this table after a script has dropped it, so the collector must see it.
     raw_set(state.registry, "_PACKAGE", package)
-    raw_set(state.globals, "require", _globals.functions["require"])
+    set_new_fields(state.globals, globals_.functions)
     return package
 
 
 def open_library(state: State, use_environment: bool = True) -> Table:
-    path, cpath = DEFAULT_PATH, DEFAULT_CPATH
-    if use_environment:
-        path, cpath = _path_from_environment("LUA_PATH", path), _path_from_environment("LUA_CPATH", cpath)
-    return _open(state, _SEARCHERS, {**library.functions, "path": path, "cpath": cpath})
+    paths = search_paths({"path": DEFAULT_PATH, "cpath": DEFAULT_CPATH}, ("_5_3", "") if use_environment else ())
+    return new_package(state, {"searchers": state.new_list(_SEARCHERS), **library.functions, **paths})
 
 
 def open_sandboxed(state: State) -> Table:
     """Modules come from `package.preload` only."""
-    return _open(state, _SEARCHERS[:1], {})
+    return new_package(state, {"searchers": state.new_list(_SEARCHERS[:1])})

@@ -204,7 +204,7 @@ class Marker:
             self._shade((item.metatable, item.user_value))
         elif type(item) is Thread:
             self.size += sizes.THREAD_SIZE
-            self._shade((item.hook and item.hook.function, item.globals))
+            self._shade((item.hook and item.hook.function, item.globals, item.error))
             self._shade_frames(chain_frames(item.top_frame))
             if isinstance(item.top_frame, Suspendable):
                 self.size += item.top_frame.size()

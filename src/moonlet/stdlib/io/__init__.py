@@ -11,6 +11,7 @@ from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Userdata, Value
 from moonlet.stdlib.io import methods
 from moonlet.stdlib.io.files import (
+    Complaints,
     check_open_file,
     close_file,
     default_file,
@@ -26,6 +27,8 @@ from moonlet.stdlib.io.system import c_string, failure, named_failure, reason
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from moonlet.runtime.state import State
     from moonlet.runtime.tables.table import Table
 
@@ -37,6 +40,10 @@ def open_(state: State, filename: str, mode: str = "r") -> Results | Resumable:
     mode = c_string(mode).rstrip("b")
     if mode not in ("r", "w", "a", "r+", "w+", "a+"):
         raise ArgumentError(2, "invalid mode")
+    return open_file(state, filename, mode)
+
+
+def open_file(state: State, filename: str, mode: str) -> Results | Resumable:
     try:
         return new_file(state, open_stream(filename, mode))
     except OSError as error:
@@ -83,12 +90,14 @@ def _open_or_raise(state: State, filename: str, mode: str) -> Resumable:
         raise LibraryError(f"cannot open file '{c_string(filename)}' ({reason(error)})") from None
 
 
-def _change_default(state: State, direction: str, mode: str, target: Value) -> Resumable:
+def change_default(
+    state: State, direction: str, target: Value, open_: Callable[[State, str, str], Resumable] = _open_or_raise
+) -> Resumable:
     filename = to_string(target, state.dialect)
     file = (
         check_open_file(target, 1, state.dialect)
         if filename is None
-        else (yield from _open_or_raise(state, filename, mode))
+        else (yield from open_(state, filename, "r" if direction == "input" else "w"))
     )
     set_default_file(state, direction, file)
     return file
@@ -96,12 +105,12 @@ def _change_default(state: State, direction: str, mode: str, target: Value) -> R
 
 @library.function
 def input_(state: State, target: Value = None) -> Results | Resumable:
-    return files_of(state).defaults["input"] if target is None else _change_default(state, "input", "r", target)
+    return files_of(state).defaults["input"] if target is None else change_default(state, "input", target)
 
 
 @library.function
 def output(state: State, target: Value = None) -> Results | Resumable:
-    return files_of(state).defaults["output"] if target is None else _change_default(state, "output", "w", target)
+    return files_of(state).defaults["output"] if target is None else change_default(state, "output", target)
 
 
 @library.function
@@ -129,9 +138,14 @@ def flush(state: State) -> Results:
 
 
 def open_library(state: State) -> Table:
-    files = files_of(state)
-    metatable = files.metatable = state.new_record(methods.FIELDS)
+    metatable = state.new_record({**methods.library.functions, **methods.METAMETHODS, "__name": "FILE*"})
     raw_set(metatable, "__index", metatable)
+    return new_io(state, library, metatable)
+
+
+def new_io(state: State, library: Library, metatable: Table, complaints: type[Complaints] = Complaints) -> Table:
+    files = files_of(state)
+    files.metatable, files.complaints = metatable, complaints
     raw_set(state.registry, "FILE*", metatable)
     # These are never closed, so the collector is not told of them and may stay idle.
     stdin, stdout, stderr = (Userdata(stream, metatable) for stream in (files.stdin, files.stdout, files.stderr))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from moonlet.runtime.calls.arguments import wrong_type
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import USERDATA_SIZE
-from moonlet.runtime.signals import DeoptimiseAll, LibraryError, pass_on_interruption
+from moonlet.runtime.signals import DeoptimiseAll, LibraryError, ScriptError, pass_on_interruption
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Results, Userdata, Value
 from moonlet.stdlib.io.streams import BUFFER_SIZE, DescriptorStream, FileStream, Stream, flush_quietly
@@ -23,10 +23,23 @@ if TYPE_CHECKING:
 OpenFile: TypeAlias = Userdata
 
 
+class Complaints:
+    """The errors that a dialect words in its own way."""
+
+    @staticmethod
+    def closed_default(direction: str) -> ScriptError:
+        return LibraryError(f"standard {direction} file is closed")
+
+    @staticmethod
+    def huge_count() -> ScriptError:
+        return LibraryError("not enough memory for buffer allocation")
+
+
 class Files:
     """A state's streams, kept in `library_data["io"]`. A sandbox has only the standard ones, and no handles."""
 
-    __slots__ = ("defaults", "metatable", "opened", "stderr", "stdin", "stdout")
+    __slots__ = ("complaints", "defaults", "metatable", "opened", "stderr", "stdin", "stdout")
+    complaints: type[Complaints]
     metatable: Table
 
     def __init__(self, stdout: Stream, stderr: Stream) -> None:
@@ -104,7 +117,7 @@ def close_file(state: State, file: Userdata) -> Results:
 def default_file(state: State, direction: str) -> Userdata:
     file: Userdata = state.library_data["io"].defaults[direction]
     if file.payload.is_closed:
-        raise LibraryError(f"standard {direction} file is closed")
+        raise files_of(state).complaints.closed_default(direction)
     return file
 
 

@@ -141,9 +141,7 @@ def _describe(file: Userdata) -> str:
     return "file (closed)" if file.payload.is_closed else f"file ({id(file):#x})"
 
 
-FIELDS: dict[str, Value] = {
-    **library.functions,
-    "__name": "FILE*",
+METAMETHODS = {
     "__gc": Native(library.builtin(_finalize)),
     "__tostring": Native(library.builtin(_describe)),
 }

@@ -7,13 +7,14 @@ import re
 
 from moonlet.numeric.numerals import HEXADECIMAL_DIGITS, WHITESPACE, parse_number
 from moonlet.runtime.calls.arguments import check_integer, check_string
-from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
-from moonlet.runtime.signals import ArgumentError, LibraryError
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.signals import ArgumentError
+from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.system import failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from moonlet.runtime.state import State
     from moonlet.runtime.values import Results, Value
@@ -64,9 +65,9 @@ def read_all(state: State, stream: Stream) -> str:
     return text.whole()
 
 
-def _read_count(state: State, stream: Stream, count: int) -> str | None:
+def read_count(state: State, stream: Stream, count: int) -> str | None:
     if count < 0:
-        raise LibraryError("not enough memory for buffer allocation")
+        raise files_of(state).complaints.huge_count()
     if count == 0:
         return "" if stream.peek() else None
     text = _Text(state)
@@ -81,58 +82,76 @@ def _plain_numeral() -> re.Pattern[str]:
     return re.compile(rf"[{WHITESPACE}]*+-?[0-9]{{1,18}}+(\.[0-9]{{1,40}}+)?(?=[^0-9.eExX])")
 
 
-def _read_number(state: State, stream: Stream) -> int | float | None:
+def read_plain_numeral(state: State, stream: Stream) -> re.Match[str] | None:
+    """A short cut, for a usual numeral that has been read ahead."""
     found = stream.read_match(_plain_numeral())
-    if found is None:
-        return _read_any_number(state, stream)
-    text = found[0]
-    if state.meter.is_counting:
-        state.meter.charge(len(text))  # The same either way, since what has been read ahead is a matter of chance.
-    return float(text) if found.lastindex else int(text)
+    if found is not None and state.meter.is_counting:
+        state.meter.charge(len(found[0]))  # The same either way, since what has been read ahead is a matter of chance.
+    return found
 
 
-def _read_any_number(state: State, stream: Stream) -> int | float | None:
-    """Takes the longest text that could begin a numeral, and does not put it back if it is none."""
-    numeral = ""
-    is_too_long = False
+class Numeral:
+    """Text taken from a stream, after any spaces, for as long as it could begin a numeral. None is put back."""
 
-    def take(allowed: str) -> bool:
-        nonlocal numeral, is_too_long
-        character = stream.peek()
+    __slots__ = ("_characters", "_limit", "_state", "_stream", "is_too_long")
+
+    def __init__(self, state: State, stream: Stream, limit: int | None = None) -> None:
+        self._state = state
+        self._stream = stream
+        self._limit = limit
+        self._characters: list[str] = []
+        self.is_too_long = False
+        while (character := stream.peek()) and character in WHITESPACE:
+            state.charge(1)
+            stream.read_some(1)
+
+    def text(self) -> str:
+        return "".join(self._characters)
+
+    def take(self, allowed: str) -> bool:
+        character = self._stream.peek()
         if not character or character not in allowed:
             return False
-        if len(numeral) == _MAX_NUMERAL_LENGTH:
-            is_too_long = True
+        if len(self._characters) == self._limit:
+            self.is_too_long = True
             return False
-        numeral += stream.read_some(1)
+        self._state.charge(1, ARRAY_SLOT_SIZE)
+        self._characters.append(self._stream.read_some(1))
         return True
 
-    def take_digits(digits: str) -> bool:
-        start = len(numeral)
-        while take(digits):
-            pass
-        return len(numeral) > start
+    def take_magnitude(self) -> None:
+        """All that follows the sign."""
+        starts_with_zero = self.take("0")
+        is_hexadecimal = starts_with_zero and self.take("xX")
+        digits = HEXADECIMAL_DIGITS if is_hexadecimal else _DIGITS
+        has_digits = self._take_digits(digits) or (starts_with_zero and not is_hexadecimal)
+        if self.take(".") and self._take_digits(digits):
+            has_digits = True
+        if has_digits and self.take("pP" if is_hexadecimal else "eE"):
+            self.take("+-")
+            self._take_digits(_DIGITS)
 
-    while (character := stream.peek()) and character in WHITESPACE:
-        state.charge(1)
-        stream.read_some(1)
-    take("+-")
-    starts_with_zero = take("0")
-    is_hexadecimal = starts_with_zero and take("xX")
-    digits = HEXADECIMAL_DIGITS if is_hexadecimal else _DIGITS
-    has_digits = take_digits(digits) or (starts_with_zero and not is_hexadecimal)
-    if take(".") and take_digits(digits):
-        has_digits = True
-    if has_digits and take("pP" if is_hexadecimal else "eE"):
-        take("+-")
-        take_digits(_DIGITS)
-    state.charge(len(numeral))
-    return None if is_too_long else parse_number(numeral)
+    def _take_digits(self, digits: str) -> bool:
+        start = len(self._characters)
+        while self.take(digits):
+            pass
+        return len(self._characters) > start
+
+
+def _read_number(state: State, stream: Stream) -> int | float | None:
+    if (found := read_plain_numeral(state, stream)) is not None:
+        return float(found[0]) if found.lastindex else int(found[0])
+    numeral = Numeral(state, stream, _MAX_NUMERAL_LENGTH)
+    numeral.take("+-")
+    numeral.take_magnitude()
+    return None if numeral.is_too_long else parse_number(numeral.text())
 
 
 def _read_one(state: State, stream: Stream, form: Value, position: int) -> Value:
+    if form in ("n", "*n"):
+        return _read_number(state, stream)
     if type(form) is int or type(form) is float:
-        return _read_count(state, stream, check_integer(form, position, state.dialect))
+        return read_count(state, stream, check_integer(form, position, state.dialect))
     letter = check_string(form, position, state.dialect).removeprefix("*")[:1]
     if letter == "l":
         line = read_line(state, stream)
@@ -146,15 +165,18 @@ def _read_one(state: State, stream: Stream, form: Value, position: int) -> Value
     raise ArgumentError(position, "invalid format")
 
 
-def read_formats(state: State, stream: Stream, formats: Sequence[Value], first_position: int) -> Results:
+def read_formats(
+    state: State,
+    stream: Stream,
+    formats: Sequence[Value],
+    first_position: int,
+    read_one: Callable[[State, Stream, Value, int], Value] = _read_one,
+) -> Results:
     """The results of `read`, always as a tuple. They stop at the first format that finds nothing."""
     values: list[Value] = []
     try:
-        for form in formats or ("l",):
-            if form in ("n", "*n"):
-                value: Value = _read_number(state, stream)
-            else:
-                value = _read_one(state, stream, form, first_position + len(values))
+        for form in formats or ("*l",):
+            value = read_one(state, stream, form, first_position + len(values))
             values.append(value)
             if value is None:
                 break

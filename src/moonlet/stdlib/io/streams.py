@@ -267,7 +267,8 @@ def _inheritable(descriptor: int, mode: str) -> FileStream:
 def open_stream(filename: str, mode: str) -> FileStream:
     """`mode` is a valid one for C's `fopen`."""
     access = os.O_RDWR if "+" in mode else os.O_RDONLY if mode[0] == "r" else os.O_WRONLY
-    stream = _inheritable(os.open(to_system(filename), access | _CREATION_FLAGS[mode[0]] | _BINARY, 0o666), mode)
+    creation = _CREATION_FLAGS[mode[0]] | (os.O_EXCL if "x" in mode and mode[0] != "r" else 0)
+    stream = _inheritable(os.open(to_system(filename), access | creation | _BINARY, 0o666), mode)
     if mode[0] == "a" and "+" not in mode:
         try:
             stream.seek(0, os.SEEK_END)

@@ -7,7 +7,7 @@ from moonlet.runtime.calls.coercions import to_number
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.signals import ArgumentError, LibraryError
 from moonlet.runtime.stack.activations import frame_at
-from moonlet.runtime.stack.frames import LuaFrame, NativeFrame
+from moonlet.runtime.stack.frames import LuaFrame, NativeFrame, TailCalls
 from moonlet.runtime.stack.walking import thread_frames
 from moonlet.runtime.values import Closure, Results, Value, is_function
 from moonlet.stdlib import base
@@ -36,8 +36,9 @@ def _function_at(state: State, level: int) -> Value:
     frame = frame_at_level(state, level)
     if frame is None:
         raise ArgumentError(1, "invalid level")
-    if not isinstance(frame, (LuaFrame, NativeFrame)):
+    if isinstance(frame, TailCalls):
         raise LibraryError(f"no function environment for tail call at level {level}")
+    assert isinstance(frame, (LuaFrame, NativeFrame))
     return frame.function
 
 

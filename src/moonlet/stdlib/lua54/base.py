@@ -92,8 +92,8 @@ def collectgarbage(depth: Depth, option: str = "collect", *arguments: Value) -> 
                 yield from common.control_collector(depth, "collect", 0)
             return previous
         case "step" if collector.mode == "generational":
-            # Each step is a whole collection, though it is not reported as the end of a cycle.
-            yield from common.control_collector(depth, "collect", 0)
+            # A basic step is a whole collection, and no step is reported as the end of a cycle.
+            yield from common.control_collector(depth, "step" if numbers[0] else "collect", numbers[0])
             return FALSE
         case "setpause" | "setstepmul":
             numbers[0] = _as_stored(numbers[0])

@@ -1,0 +1,156 @@
+"""Lua 5.1's `require`, `module` and `package`."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.stack.frames import LuaFrame
+from moonlet.runtime.tables.access import raw_get
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import TRUE, LightUserdata, Native, Results, Value, first, is_true
+from moonlet.stdlib import base
+from moonlet.stdlib import package as common
+from moonlet.stdlib.io.system import c_string
+from moonlet.stdlib.lua51 import OPTIONAL_MODULES
+from moonlet.stdlib.lua51.environments import frame_at_level, running_globals
+from moonlet.stdlib.requests import get_field, set_field
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+
+library = common.library.variant(without="searchpath")
+_globals = Library(base.library.name)
+
+# Those of Debian's lua5.1, so that modules installed for it are found.
+_DEFAULT_PATHS = {
+    "path": "./?.lua;/usr/local/share/lua/5.1/?.lua;/usr/local/share/lua/5.1/?/init.lua;"
+    "/usr/local/lib/lua/5.1/?.lua;/usr/local/lib/lua/5.1/?/init.lua;"
+    "/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua",
+    "cpath": "./?.so;/usr/local/lib/lua/5.1/?.so;/usr/lib/x86_64-linux-gnu/lua/5.1/?.so;/usr/lib/lua/5.1/?.so;"
+    "/usr/local/lib/lua/5.1/loadall.so",
+}
+_CONFIG = common.CONFIG.removesuffix("\n")
+# Stands in `package.loaded` while a module loads, and stays there if that fails.
+_LOADING = LightUserdata(id(library))
+
+
+@_globals.function
+def require(state: State, name: str) -> Results | Resumable:
+    module = state.loaded.hash.get(name)
+    return module if is_true(module) and module is not _LOADING else _require(state, c_string(name))
+
+
+def _require(state: State, name: str) -> Resumable:
+    module = yield from get_field(state.loaded, name)
+    if module is _LOADING:
+        raise LibraryError(f"loop or previous error loading module '{name}'")
+    if is_true(module):
+        return module
+    loader, _ = yield from common.find_loader(state, name, "loaders")
+    yield from set_field(state, state.loaded, name, _LOADING)
+    if (module := first((yield loader, name))) is not None:
+        yield from set_field(state, state.loaded, name, module)
+    module = yield from get_field(state.loaded, name)
+    if module is not _LOADING:
+        return module
+    yield from set_field(state, state.loaded, name, TRUE)
+    return TRUE
+
+
+@_globals.function
+def module(state: State, name: str, *options: Value) -> Resumable:
+    common.charge_text(state, len(name))
+    name = c_string(name)
+    table = yield from get_field(state.loaded, name)
+    if not isinstance(table, Table):
+        table = yield from _global_table(state, name)
+        yield from set_field(state, state.loaded, name, table)
+    if (yield from get_field(table, "_NAME")) is None:
+        for field, value in {"_M": table, "_NAME": name, "_PACKAGE": name[: name.rfind(".") + 1]}.items():
+            yield from set_field(state, table, field, value)
+    caller = frame_at_level(state, 1)
+    if type(caller) is not LuaFrame:
+        raise LibraryError("'module' not called from a Lua function")
+    caller.function.upvalues[0].value = table
+    for option in options:
+        yield option, table
+    return ()
+
+
+def _global_table(state: State, name: str) -> Resumable:
+    """The table at a dotted name. Those that are missing on the way are made."""
+    table, start = running_globals(state), 0
+    while start <= len(name):
+        end = name.find(".", start)
+        key = name[start:] if end < 0 else name[start:end]
+        common.charge_text(state, len(key))
+        inner = raw_get(table, key)
+        if inner is None:
+            inner = state.new_table(0, 1)
+            yield from set_field(state, table, key, inner)
+        elif not isinstance(inner, Table):
+            raise LibraryError(f"name conflict for module '{name}'")
+        table, start = inner, start + len(key) + 1
+    return table
+
+
+@library.function
+def seeall(state: State, table: Table) -> Resumable:
+    if table.meta is None:
+        table.meta = state.new_table(0, 1)
+    yield from set_field(state, table.meta, "__index", running_globals(state))
+    return ()
+
+
+def _seeall_unless_protected(state: State, table: Table) -> Resumable:
+    """The real one ignores `__metatable`, by which a host keeps a sandbox from changing a table."""
+    if state.metafield(table, "__metatable") is not None:
+        raise LibraryError("cannot change a protected metatable")
+    return seeall(state, table)
+
+
+_SANDBOXED_SEEALL = Native(library.builtin(_seeall_unless_protected))
+
+
+def _search_preload(state: State, name: str) -> Resumable:
+    preload = yield from get_field(state.library_data["package"], "preload")
+    if not isinstance(preload, Table):
+        raise LibraryError("'package.preload' must be a table")
+    return (yield from common.find_preloaded(state, preload, name))
+
+
+def _search_lua_file(state: State, name: str) -> Resumable:
+    return first((yield from common.find_lua_file(state, name)))
+
+
+def _search_c_library(state: State, name: str) -> Results | Resumable:
+    """The optional modules are found where an installed C library would be: after any Lua file of that name."""
+    if name in OPTIONAL_MODULES:
+        return Native(_OPEN_OPTIONAL_MODULE, payload=name)
+    return common.refuse_c_library(state, name, name)
+
+
+def _open_optional_module(state: State, loader: Native) -> Resumable:
+    table = import_module(f"{__package__}.{loader.payload}").open_library(state)
+    yield from set_field(state, running_globals(state), loader.payload, table)
+    return table
+
+
+_OPEN_OPTIONAL_MODULE = library.builtin(_open_optional_module)
+_LOADERS = common.as_searchers(_search_preload, _search_lua_file, _search_c_library, common.search_c_root_library)
+
+
+def open_library(state: State, use_environment: bool = True) -> Table:
+    paths = common.search_paths(_DEFAULT_PATHS, ("",) if use_environment else ())
+    fields = {"config": _CONFIG, "loaders": state.new_list(_LOADERS), **library.functions, **paths}
+    return common.new_package(state, fields, _globals)
+
+
+def open_sandboxed(state: State) -> Table:
+    """Modules come from `package.preload` only."""
+    fields = {"config": _CONFIG, "loaders": state.new_list(_LOADERS[:1]), "seeall": _SANDBOXED_SEEALL}
+    return common.new_package(state, fields, _globals)

@@ -1,0 +1,93 @@
+"""Lua 5.4's `require`, which also says where it found a module, and `package`."""
+
+from __future__ import annotations
+
+import os
+
+from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import STRING_SIZE
+from moonlet.runtime.values import Results, is_true
+from moonlet.stdlib import base
+from moonlet.stdlib import package as common
+from moonlet.stdlib.buffer import paid
+from moonlet.stdlib.io.system import c_string
+from moonlet.stdlib.requests import get_field
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from moonlet.runtime.state import State
+    from moonlet.runtime.tables.table import Table
+
+library = common.library.variant()
+_globals = Library(base.library.name)
+
+# Those of Debian's lua5.4, so that modules installed for it are found.
+_DEFAULT_PATHS = {
+    "path": common.DEFAULT_PATH.replace("5.3", "5.4"),
+    "cpath": common.DEFAULT_CPATH.replace("5.3", "5.4"),
+}
+
+
+@_globals.function
+def require(state: State, name: str) -> Results | Resumable:
+    module = state.loaded.hash.get(name)
+    return module if is_true(module) else _require(state, c_string(name))
+
+
+def _require(state: State, name: str) -> Resumable:
+    module = yield from get_field(state.loaded, name)
+    if is_true(module):
+        return module
+    loader, origin = yield from common.find_loader(state, name, separator="\n\t")
+    return (yield from common.run_loader(state, name, loader, origin)), origin
+
+
+@library.function
+def searchpath(state: State, name: str, path: str, separator: str = ".", replacement: str = os.sep) -> Results:
+    """The name goes into the path before that is split, and an empty template counts."""
+    name = common.replace(state, c_string(name), separator, replacement)
+    path = common.replace(state, c_string(path), "?", name)
+    count = path.count(";") + 1
+    state.charge(count, count * STRING_SIZE + len(path))
+    for filename in path.split(";"):
+        state.meter.check_clock()
+        if common.is_readable(filename):
+            return filename
+    return None, "no file '" + common.replace(state, path, ";", "'\n\tno file '") + "'"
+
+
+def _search_preload(state: State, name: str) -> Resumable:
+    loader = yield from get_field(common.preloaded(state), name)
+    return paid(state, f"no field package.preload['{name}']") if loader is None else (loader, ":preload:")
+
+
+def _search_lua_file(state: State, name: str) -> Resumable:
+    return common.find_lua_file(state, name, searchpath)
+
+
+def _search_c_library(state: State, name: str) -> Resumable:
+    return common.refuse_c_library(state, name, name, searchpath)
+
+
+def _search_c_root_library(state: State, name: str) -> Results | Resumable:
+    return common.refuse_c_root_library(state, name, searchpath)
+
+
+_SEARCHERS = common.as_searchers(_search_preload, _search_lua_file, _search_c_library, _search_c_root_library)
+
+
+def _with_default(path: str, default: str) -> str:
+    """Only the first ";;" stands for it."""
+    before, mark, after = path.partition(";;")
+    return ";".join(filter(None, (before, default, after))) if mark else path
+
+
+def open_library(state: State, use_environment: bool = True) -> Table:
+    paths = common.search_paths(_DEFAULT_PATHS, ("_5_4", "") if use_environment else (), _with_default)
+    return common.new_package(state, {"searchers": state.new_list(_SEARCHERS), **library.functions, **paths}, _globals)
+
+
+def open_sandboxed(state: State) -> Table:
+    """Modules come from `package.preload` only."""
+    return common.new_package(state, {"searchers": state.new_list(_SEARCHERS[:1])}, _globals)
