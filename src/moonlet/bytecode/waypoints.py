@@ -20,16 +20,13 @@ NOTED = 4
 SECOND_HALF = 8  # lua5.3 runs it as part of the instruction before it, so it has no events of its own.
 CALLS = 16
 RETURNS = 32
-# The end of a numeric loop, in a dialect whose first round does not pass it. Then it has no events.
-ENTERS_LOOP = 64
+# In a dialect whose numeric loops start in their body: a FORPREP, and its FORLOOP, which at first has no events.
+PREPARES_LOOP = 64
+ENTERS_LOOP = 128
 
 
 def starts_line(prototype: Prototype, previous: int, pc: int) -> bool:
     return pc <= previous or prototype.line_at(pc) != prototype.line_at(previous)
-
-
-def enters_loop(prototype: Prototype, previous: int, pc: int) -> bool:
-    return previous == effects.jump_target(prototype.code, pc) - 1
 
 
 def find_waypoints(prototype: Prototype) -> bytes:
@@ -55,18 +52,23 @@ def find_waypoints(prototype: Prototype) -> bytes:
     flags[0] |= NOTED
     if code[0] & 63 == op.PACKARGS:  # It is part of the call.
         flags[0], flags[1] = NOTED, flags[1] & ~MAY_START_LINE | STARTS_LINE
-    for pc in range(len(code)) if prototype.dialect.loops_start_in_body else ():
+    if prototype.dialect.loops_start_in_body:
+        _skip_first_loop_ends(code, flags, sources)
+    return bytes(flags)
+
+
+def _skip_first_loop_ends(code: list[int], flags: list[int], sources: list[list[int]]) -> None:
+    """What follows the end of such a loop may then seem to follow its start."""
+    for pc in range(len(code)):
         if code[pc] & 63 == op.FORPREP:
-            flags[pc] |= NOTED
-            flags[effects.jump_target(code, pc)] |= ENTERS_LOOP | NOTED
-            # Any instruction before the end of the loop must be noted, to tell it from the start.
-            for source in sources[effects.jump_target(code, pc)]:
-                flags[source] |= NOTED
-            for successor in effects.successors(code, effects.jump_target(code, pc)):
+            end = effects.jump_target(code, pc)
+            flags[pc] |= PREPARES_LOOP | NOTED
+            flags[end] |= ENTERS_LOOP | NOTED
+            for successor in effects.successors(code, end):
                 flags[successor] = flags[successor] & ~STARTS_LINE | MAY_START_LINE
                 for source in sources[successor]:
                     flags[source] |= NOTED
-    return bytes(flags)
+                    flags[whole_instruction(flags[source], source)] |= NOTED
 
 
 def whole_instruction(flags: int, pc: int) -> int:

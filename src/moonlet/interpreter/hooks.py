@@ -13,10 +13,10 @@ from moonlet.bytecode.waypoints import (
     ENTERS_LOOP,
     MAY_START_LINE,
     NOTED,
+    PREPARES_LOOP,
     RETURNS,
     SECOND_HALF,
     STARTS_LINE,
-    enters_loop,
     find_waypoints,
     starts_line,
 )
@@ -53,12 +53,13 @@ class _Tracer(Hook):
     During a call or return event, `transfer` has its frame, the register of the first value passed, and the values.
     """
 
-    __slots__ = ("interrupted", "traced", "transfer", "wants")
+    __slots__ = ("interrupted", "is_entering_loop", "traced", "transfer", "wants")
 
     def __init__(self, function: Value, mask: str, count: int) -> None:
         super().__init__(function, mask, count)
         self.interrupted: LuaFrame | None = None
         self.transfer: Transfer | None = None
+        self.is_entering_loop = False
         self.wants = NOTED
         for letter in mask:
             self.wants |= _WAYPOINTS_BY_LETTER[letter]
@@ -196,8 +197,10 @@ def before_instruction(depth: Depth, frame: LuaFrame) -> Decoded:
         hook.last_frame, hook.last_pc = frame, pc - 1
         return decoded
     is_new_frame = hook.last_frame is not frame
-    if flags & ENTERS_LOOP and not is_new_frame and enters_loop(prototype, hook.last_pc, pc):
+    if flags & ENTERS_LOOP and hook.is_entering_loop:
+        hook.is_entering_loop = False
         return decoded
+    hook.is_entering_loop = bool(flags & PREPARES_LOOP)
     previous = pc - 1 if is_new_frame else hook.last_pc
     hook.last_frame, hook.last_pc = frame, pc
     # Any event may change the hook.

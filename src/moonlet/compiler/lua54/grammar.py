@@ -6,7 +6,7 @@ from moonlet.bytecode.errors import ChunkError
 from moonlet.bytecode.names import is_field_name
 from moonlet.compiler.lexer import NAME
 from moonlet.compiler.lua54.scopes import Scope
-from moonlet.compiler.operands import CONSTANT, LITERAL, UPVALUE, Operand, push_adjusted, to_register
+from moonlet.compiler.operands import COMPARISON, CONSTANT, LITERAL, UPVALUE, Operand, push_adjusted, to_register
 from moonlet.compiler.scopes import BREAK
 from moonlet.compiler.statements import SCOPE_ENDS, StatementParser
 from moonlet.dialects.lua54 import CLOSING_VALUE, LOOP_STATE
@@ -44,6 +44,8 @@ class Grammar(StatementParser):
         if table.kind == UPVALUE and not (
             key.kind == CONSTANT and is_field_name(function.prototype.constants[key.index])
         ):
+            if key.kind == COMPARISON:
+                to_register(function, key)
             to_register(function, table)
         super()._index(table, key)
 

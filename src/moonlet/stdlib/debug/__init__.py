@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-
-from moonlet.interpreter.hooks import frame_under_hook, set_hook, transfer_of
+from moonlet.interpreter.hooks import set_hook
 from moonlet.runtime.calls.arguments import (
     ABSENT,
     Function,
@@ -18,27 +16,17 @@ from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.protected import PCALL
 from moonlet.runtime.calls.resumable import Resumable
-from moonlet.runtime.limits.sizes import SLOT_SIZE, TABLE_SIZE
-from moonlet.runtime.operators import raw_store
 from moonlet.runtime.signals import ArgumentError, DeoptimiseAll
 from moonlet.runtime.stack import tracebacks
-from moonlet.runtime.stack.activations import Activation, activations, frame_at, is_visible
-from moonlet.runtime.stack.frames import LuaFrame, NativeFrame, TailCalls
-from moonlet.runtime.stack.registers import registers_in_use
-from moonlet.runtime.stack.walking import outline_from, thread_frames
-from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import (
-    FALSE,
     TRUE,
     Closure,
     LightUserdata,
     Native,
     Results,
-    Thread,
     Userdata,
     Value,
-    is_function,
     spread,
 )
 from moonlet.stdlib.buffer import paid
@@ -53,7 +41,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
-    from moonlet.runtime.values import Frame
 
 library = Library("debug", read_arguments=True)
 
