@@ -68,6 +68,18 @@ def test_every_way_in_gives_a_double(lua, integer):
     assert [*shown.to_python(), lua.load("return ... .. ''")(integer)] == [expected] * 11
 
 
+def test_a_hot_loop_converts_the_same(lua):
+    seen = []
+
+    def scale(number):
+        seen.append(number)
+        return number * 10**12
+
+    source = "local f, box = ... for i = 1, 1000 do box.plain = i / 1 last = f(i / 1) .. '' end return last"
+    assert lua.execute(source, scale, box := Box(None)) == "1e+15"
+    assert {*map(type, [*seen, box.plain])} == {int}
+
+
 def test_an_int_is_limited_only_by_the_range_of_a_double(lua):
     assert lua.eval("...", 10**30) == 1e30
     assert lua.eval("(...)[2^53]", {2**53 + 1: "rounded"}) == "rounded"

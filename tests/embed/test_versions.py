@@ -42,3 +42,26 @@ def test_a_chunks_version_is_part_of_it():
 def test_a_chunk_of_another_version_is_refused(use):
     with pytest.raises(ValueError, match=r'a Chunk of Lua 5\.3 cannot run in a state of Lua 5\.4: .* version="5\.4"'):
         use(Lua(version="5.4"), moonlet.compile("return 1"))
+
+
+def test_states_of_different_versions_share_the_cache_without_mixing(jit):
+    source = "local n = 0 for i = 1, 300 do n = n + 6 / 2 end return n .. ' ' .. ('10' + 1)"
+    expected = {"5.1": "900 11", "5.3": "900.0 11.0", "5.4": "900.0 11"}
+    for version in VERSIONS * 3:
+        for code in (source, moonlet.compile(source, version=version)):
+            assert Lua(version=version, jit=jit).execute(code) == expected[version]
+
+
+def test_a_sandbox_has_bit_only_if_asked():
+    assert Lua(version="5.1").eval("bit, (pcall(require, 'bit'))") == (None, False)
+    assert Lua(version="5.1", modules=["bit"]).eval("bit.bor(1, 2), require('bit') == bit") == (3, True)
+    assert Lua(version="5.1", trusted=True).eval("require('bit').bor(1, 2)") == 3
+
+
+@pytest.mark.parametrize(
+    ("version", "modules", "kind"),
+    [("5.1", ["io"], ValueError), ("5.3", ["bit"], ValueError), ("5.1", "bit", TypeError), ("5.1", [1], TypeError)],
+)
+def test_other_modules_are_refused(version, modules, kind):
+    with pytest.raises(kind, match="module"):
+        Lua(version=version, modules=modules)

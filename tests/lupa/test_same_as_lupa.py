@@ -4,6 +4,7 @@ import collections
 import copy
 import enum
 import re
+from importlib import import_module
 
 import lupa.lua53
 import pytest
@@ -46,7 +47,7 @@ SCENARIOS = r"""
 lupa.LUA_VERSION, lupa.LUA_MAXINTEGER, lupa.LUA_MININTEGER, lua.lua_version, lua.lua_implementation
 lua.eval("1, 2.5, 'é', true, nil"), lua.execute(""), lua.eval("...", 1, None), lua.compile("return ...")(3)
 lua.execute(raw.eval("string.dump(load 'return 7')"))
-lua.eval("1", mode="b")
+lua.eval("1", mode="b") if lupa.LUA_VERSION > (5, 1) else None
 lua.execute("x =")
 lua.compile("x =", name="@file.lua")
 lua.compile(1)
@@ -59,6 +60,9 @@ lupa.LuaRuntime("utf-8", "latin-1").eval("#'é'"), lupa.LuaRuntime("utf-16-le", 
 lua.eval(r"'\xff'")
 lua.eval("...", "\udcff")
 lua.eval("...", lupa.LuaRuntime().table())
+lua.eval("2^53, 2^63, -0.0, 6 / 2, tostring(...)", 10**15), lua.table(2.0, 2**53 + 1)[2], lua.eval("(...)(2^3)", repr)
+lua.eval("(...)() .. ''", lambda: 10**15), lua.eval("function(n) return n .. '', n / 1 end")(10**15)
+lua.execute("for i in python.enumerate(..., 1e15) do return i .. '' end", [1])
 lua.eval("...", 1 << 63)
 lupa.LuaRuntime(overflow_handler=float).eval("...", 1 << 70)
 lupa.LuaRuntime(overflow_handler=lambda same: same).eval("...", 1 << 70)
@@ -75,6 +79,7 @@ lua.eval("setmetatable({}, {__call = function(_, a) return a end})")(3)
 str(lua.eval("setmetatable({}, {__tostring = function() return 'é' end})")), str(lua.table()), lua.table().keys()
 str(lua.eval("setmetatable({}, {__tostring = function() end})"))
 lua.globals() == lua.globals(), isinstance(lua.table(), collections.abc.Mapping)
+lua.execute("if setfenv then setfenv(0, {a = 1}) end"); lua.globals().a, lua.eval("a")
 lua.table().__missing__
 copy.copy(lua.table())
 list(lua.table_from([1], {"a": 2}, iter([3])).values()), list(lua.table_from(lua.table(5, 6), [7]).items())
@@ -159,9 +164,10 @@ def outcome(module, scenario):
         return type(error).__name__, str(error) if has_same_text else None
 
 
+@pytest.mark.parametrize("name", ["lua51", "lua53", "lua54"])
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_scenario(scenario):
-    assert outcome(moonlet.lupa, scenario) == outcome(lupa.lua53, scenario)
+def test_scenario(scenario, name):
+    assert outcome(import_module(f"moonlet.lupa.{name}"), scenario) == outcome(import_module(f"lupa.{name}"), scenario)
 
 
 def test_every_public_name_is_there():

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 INSTALL = "import moonlet.lupa; moonlet.lupa.install()\n"
 
 REDIS_CLIENT = """
@@ -17,6 +19,7 @@ def is_in_moonlets_interpreter():
     return any(frame.f_globals.get("__name__") == "moonlet.interpreter.loop" for frame, _ in traceback.walk_stack(None))
 
 client = fakeredis.FakeRedis()
+print(client.eval("return _VERSION", 0))
 print(client.eval("redis.call('SET', KEYS[1], ARGV[1]) return redis.call('INCRBY', KEYS[1], 2)", 1, "n", 40))
 print(client.eval("return {1, 'two', {3}, cjson.decode(ARGV[1]).a[2], cjson.encode({5})}", 0, '{"a": [0, "x"]}'))
 print(client.register_script("return redis.pcall('LPUSH', KEYS[1], 1).err ~= nil")(["n"]))
@@ -36,14 +39,16 @@ print({module.__spec__.origin for name, module in sys.modules.items() if name.sp
 """
 
 
-def run(source):
-    environment = {**os.environ, "FAKEREDIS_LUA_VERSION": "5.3"}
+def run(source, **variables):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("FAKEREDIS")} | variables
     return subprocess.run([sys.executable, "-c", source], env=environment, capture_output=True, text=True, timeout=120)
 
 
-def test_fakeredis_runs_scripts_and_locks_on_moonlet():
-    finished = run(INSTALL + REDIS_CLIENT)
+@pytest.mark.parametrize(("settings", "version"), [({}, "5.1"), ({"FAKEREDIS_LUA_VERSION": "5.3"}, "5.3")])
+def test_fakeredis_runs_scripts_and_locks_on_moonlet(settings, version):
+    finished = run(INSTALL + REDIS_CLIENT, **settings)
     assert finished.stdout.splitlines() == [
+        f"b'Lua {version}'",
         "42",
         "[1, b'two', [3], b'x', b'[5]']",
         "1",

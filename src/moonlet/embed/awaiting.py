@@ -161,6 +161,7 @@ class AsyncCall:
         try:
             if driver is None:
                 state.thread = Thread(None, RUNNING)
+                state.thread.globals = state.main_thread.globals
                 driver = self._driver = Driver(depth, state.thread, Barrier(HOST), can_await=True)
             else:
                 driver.depth = depth

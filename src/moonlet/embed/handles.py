@@ -12,6 +12,7 @@ from moonlet.embed.plain import plain_size
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
 from moonlet.interpreter import coroutines
 from moonlet.runtime.calls.natives import hidden_native
+from moonlet.runtime.stack.frames import CoroutineBase
 from moonlet.runtime.tables.access import raw_clear, raw_get, raw_length, raw_next, raw_set
 from moonlet.runtime.tables.metatables import MODE
 from moonlet.runtime.values import DEAD, Results, Thread, Value, first
@@ -196,6 +197,8 @@ class Coroutine(Handle, Iterator[Any]):
         with self._host.lock:
             if self.status is DEAD:
                 raise StopIteration
+            if type(base := self._value.top_frame) is CoroutineBase and self._host.state.dialect.has_closable_variables:
+                base.closes_on_error = True  # As under `coroutine.wrap`, which also passes the error on.
             outcome = resuming(self._host.call, RESUME, (self, *values))
             if self.status is DEAD:
                 raise StopIteration(outcome)

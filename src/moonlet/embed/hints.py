@@ -107,7 +107,9 @@ def syntax_hint(source: str, dialect: Dialect, charge: Charge | None = None) -> 
     furthest = max(lines.values())
     if furthest <= own_line:
         return None
-    return Hint("this syntax", tuple(version for version in others if lines[version] == furthest))
+    versions = tuple(version for version in others if lines[version] == furthest)
+    # If an older one takes it too, that is for want of a check: 5.1 reads any escape, such as 5.4's `\u{7FFFFFFF}`.
+    return Hint("this syntax", tuple(version for version in versions if version > dialect.version) or versions)
 
 
 def _first_mistake(source: str, dialect: Dialect, charge: Charge | None) -> tuple[float, float]:

@@ -117,6 +117,11 @@ class Host:
         # The allowance of the latest call, as opposed to, say, a look into a table.
         self.latest = self.allowance
 
+    @property
+    def globals(self) -> Table:
+        """Those that a new chunk gets, which in Lua 5.1 a script can replace with `setfenv(0, t)`."""
+        return self.state.main_thread.globals or self.state.globals
+
     def set_limits(self, limits: Limits) -> None:
         if not isinstance(limits, Limits):
             raise TypeError(f"limits must be a Limits, not {type(limits).__name__}")

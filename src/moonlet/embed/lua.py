@@ -49,7 +49,7 @@ class Lua:
         self,
         *,
         version: str = "5.3",
-        modules: Iterable[str] = (),
+        modules: Iterable[str] | None = None,
         limits: Limits | None = None,
         trusted: bool = False,
         stdout: IO[Any] | None = None,
@@ -80,7 +80,7 @@ class Lua:
         open_libraries(
             state,
             trusted,
-            modules=checked_names(modules, "modules"),
+            modules=checked_names(modules or (), "modules"),
             stdout=stdout,
             encoding=self._conversion.encoding,
             keys=self._keys,
@@ -96,7 +96,7 @@ class Lua:
     @property
     def globals(self) -> Table:
         with self._host.lock:
-            return Table(self._host, self._host.state.globals)
+            return Table(self._host, self._host.globals)
 
     @property
     def limits(self) -> Limits:
@@ -210,6 +210,7 @@ class Lua:
         finally:
             files = files_of(state)
             state.globals = state.registry = state.loaded = state.make_table(0, 0)
+            state.main_thread.globals = None
             state.type_metatables.clear()
             state.library_data.clear()
             files.close_all()

@@ -59,7 +59,7 @@ class LupaReporter(Reporter):
 
     def _shows_stacks(self) -> bool:
         """A host turns them off by removing `debug.traceback`."""
-        debug = raw_get(self._host.state.globals, "debug")
+        debug = raw_get(self._host.globals, "debug")
         return isinstance(debug, Table) and raw_get(debug, "traceback") is not None
 
 

@@ -121,7 +121,7 @@ class LuaRuntime:
 
     def globals(self) -> LuaTable:
         with self._host.lock:
-            return LuaTable(self._bridge, self._host.state.globals)
+            return LuaTable(self._bridge, self._host.globals)
 
     def table(self, /, *items: Any, **kwargs: Any) -> LuaTable:
         """A new table with `items` from index 1, and `kwargs` as its fields."""
@@ -196,7 +196,7 @@ class LuaRuntime:
             raise self._host.reporter.syntax_error(problem.args[0], content, preamble) from None
 
     def _require(self, name: str) -> Any:
-        require = raw_get(self._host.state.globals, "require")
+        require = raw_get(self._host.globals, "require")
         if require is None:
             raise LuaError("require is not defined")
         return self._bridge.to_python(first(self._host.enter(require, name)))
