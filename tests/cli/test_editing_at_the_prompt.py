@@ -64,6 +64,14 @@ def test_completion_reads_tables_and_runs_nothing(session, typed, offered):
     assert session.get_global("called") is None
 
 
+@pytest.mark.parametrize(("version", "offered"), [("5.1", ["goto"]), ("5.4", [])])
+def test_completion_leaves_out_the_keywords_of_the_version(version, offered):
+    session = Session(Options(["moonlet", "--lua-version", version]))
+    session.call(session.load_text("t = { ['goto'] = 1, ['end'] = 2 }", "=test"))
+    completions = NameCompleter(session.state).get_completions(Document("t."), CompleteEvent())
+    assert [completion.text for completion in completions] == offered
+
+
 @pytest.mark.parametrize(
     ("keys", "entry"),
     [

@@ -119,3 +119,32 @@ def test_closed_pipe_is_quiet():
         process.stdout.close()
         _, errors = process.communicate(SOURCE.encode())
     assert (process.returncode, errors) == (1, b"")
+
+
+@pytest.mark.parametrize("version", ["5.1", "5.4"])
+def test_other_version_combines_protects_and_lists(moonletc, version):
+    Path("b.lua").write_text("print(trace .. 'b', (function() return _VERSION end)())")
+    assert moonletc(f"--lua-version {version} -s --opcode-key k a.lua b.lua") == (0, b"", b"")
+    assert b'"trace"' in moonletc(f"--lua-version={version} --opcode-key k -l")[1]
+    assert f"it was compiled for Lua {version}".encode() in moonletc("--opcode-key k -l")[2]
+    command = [sys.executable, "-m", "moonlet", "--lua-version", version, "--sandbox", "--opcode-key=k", "luac.out"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == f"ab\tLua {version}\n"
+
+
+def test_version_is_shown_and_checked(moonletc):
+    status, output, _ = moonletc("--lua-version 5.4 -v")
+    assert (status, output[-10:]) == (0, b"(Lua 5.4)\n")
+    assert moonletc("--lua-version 5.2 a.lua")[2].startswith(b"moonletc: '--lua-version' needs 5.1, 5.3 or 5.4, not")
+
+
+def test_syntax_of_another_version_gets_a_hint(moonletc):
+    Path("new.lua").write_text("local x <const> = 1")
+    assert moonletc("new.lua")[2] == (
+        b"moonletc: new.lua:1: unexpected symbol near '<'\n"
+        b"moonletc: hint: this is Lua 5.3, but Lua 5.4 has this syntax; use --lua-version 5.4\n"
+    )
+
+
+def test_51_has_no_byte_order_mark(moonletc):
+    Path("marked.lua").write_bytes(b"\xef\xbb\xbfx = 1")
+    assert moonletc("--lua-version 5.1 marked.lua")[2].startswith(b"moonletc: marked.lua:1: unexpected symbol near")

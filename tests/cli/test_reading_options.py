@@ -1,6 +1,6 @@
 import pytest
 
-from moonlet.cli.options import Options, UsageError
+from moonlet.cli.options import Options, UsageError, usage_of
 
 
 def parse(line):
@@ -52,3 +52,24 @@ def test_dash_is_standard_input_unless_options_have_ended():
     assert parse("- a").script_path() is None
     assert parse("-- -").script_path() == "-"
     assert not parse("-v --").has_script()
+
+
+@pytest.mark.parametrize(("version", "option"), [("5.1", "-E"), ("5.1", "-W"), ("5.3", "-W")])
+def test_options_of_other_versions_are_unknown(version, option):
+    with pytest.raises(UsageError, match=f"unrecognized option '{option}'"):
+        parse(f"{option} --lua-version {version}")
+
+
+def test_version_applies_to_the_options_before_it():
+    assert parse("-W -l a --jit off --lua-version=5.4").actions == [("-W", ""), ("-l", "a")]
+    assert parse("-e --x --lua-version 5.1").actions == [("-e", "--x")]
+
+
+@pytest.mark.parametrize("line", ["script.lua --lua-version 5.1", "-- --lua-version=5.1", "- --lua-version=5.1"])
+def test_arguments_of_the_script_name_no_version(line):
+    assert parse(line).dialect.version == "5.3"
+
+
+def test_usage_is_that_of_the_version():
+    assert "-l g=mod" in usage_of(["moonlet", "-h", "--lua-version", "5.4"])
+    assert "-E " not in usage_of(["moonlet", "--lua-version", "5.1"])

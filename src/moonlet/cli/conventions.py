@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from moonlet.cli.session import Session
     from moonlet.dialects import Dialect
     from moonlet.runtime.calls.resumable import Resumable
+    from moonlet.runtime.signals import Exit
     from moonlet.runtime.state import State
     from moonlet.runtime.values import Value
 
@@ -46,6 +47,7 @@ Available options are:
     init_variables: tuple[str, ...] = ("LUA_INIT_5_3", "LUA_INIT")
     # `arg` is then there before any code runs, and the script gets whatever that code left in it.
     creates_arg_first = True
+    skips_byte_order_mark = True
 
     def prepare(self, session: Session) -> None:
         """Set up a state that has run nothing yet."""
@@ -53,6 +55,9 @@ Available options are:
     def library_names(self, argument: str) -> tuple[str, str | None]:
         """The module that -l requires, and the global that gets it."""
         return argument, argument
+
+    def close_variables(self, session: Session, exit: Exit) -> None:
+        """Before the state is closed, deal with the scopes that `os.exit` has cut short."""
 
     # Errors
 

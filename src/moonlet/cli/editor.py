@@ -18,7 +18,10 @@ from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 from pygments.lexers.scripting import LuaLexer
 
+from moonlet.bytecode.errors import ChunkError
+from moonlet.compiler import compile_source
 from moonlet.compiler.lexer import KEYWORDS
+from moonlet.dialects import Dialect
 from moonlet.runtime.state import State
 from moonlet.runtime.tables.access import raw_items
 from moonlet.runtime.tables.table import Table
@@ -58,8 +61,14 @@ def _fields(state: State, value: Value) -> dict[str, Value]:
     return fields
 
 
-def _is_name(key: str) -> bool:
-    return re.fullmatch(_NAME, key) is not None and key not in KEYWORDS
+def _is_name(key: str, dialect: Dialect) -> bool:
+    if key not in KEYWORDS:
+        return re.fullmatch(_NAME, key) is not None
+    try:  # Not every version reserves every keyword.
+        compile_source(f"local {key}", "=", dialect=dialect)
+    except ChunkError:
+        return False
+    return True
 
 
 class NameCompleter(Completer):
@@ -72,11 +81,12 @@ class NameCompleter(Completer):
         path = _PATH.search(document.current_line_before_cursor)
         if path is None:
             return
-        fields = _fields(self._state, self._state.globals)
+        fields = _fields(self._state, self._state.thread.globals or self._state.globals)
         for name in path["owner"].split(".") if path["owner"] else ():
             fields = _fields(self._state, fields.get(name))
         for name, value in sorted(fields.items()):
-            if name.startswith(path["start"]) and _is_name(name) and (path["joint"] != ":" or is_function(value)):
+            fits = name.startswith(path["start"]) and (path["joint"] != ":" or is_function(value))
+            if fits and _is_name(name, self._state.dialect):
                 yield Completion(name, -len(path["start"]), display_meta=type_name(value))
 
 

@@ -9,4 +9,4 @@ from moonlet.embed.hints import function_hint, syntax_hint
 def hint_for(message: str, source: str | None, dialect: Dialect) -> str | None:
     """`source` is the chunk that `message` is about, if it is about one that did not compile."""
     hint = function_hint(message, dialect) if source is None else syntax_hint(source, dialect)
-    return hint and f"hint: {hint}; use --lua-version {' or '.join(hint.versions)}"
+    return hint and hint.worded(dialect, f"--lua-version {hint.versions[0]}")

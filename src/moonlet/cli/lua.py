@@ -100,7 +100,7 @@ def _run_and_close(session: Session) -> int:
     program = session.options.words[0]
     status = 0
     reported_limit = None
-    stages = [_run, _close]
+    stages = [_run_to_exit, _close]
     while stages:
         try:
             stages.pop(0)(session)
@@ -115,6 +115,15 @@ def _run_and_close(session: Session) -> int:
             status = exit.status & 0xFF
             stages = [_close] if exit.close else []  # If a finalizer asked, the others are still to run.
     return status
+
+
+def _run_to_exit(session: Session) -> None:
+    try:
+        _run(session)
+    except Exit as exit:
+        if exit.close:
+            session.conventions.close_variables(session, exit)
+        raise
 
 
 def _close(session: Session) -> None:

@@ -30,6 +30,7 @@ Available options are:
     shows_version_on_stderr = True
     init_variables = ("LUA_INIT",)
     creates_arg_first = False
+    skips_byte_order_mark = False
 
     prints_expressions = False
     end_of_input = "'<eof>'"

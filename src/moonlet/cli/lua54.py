@@ -4,8 +4,24 @@ from __future__ import annotations
 
 from moonlet.cli.conventions import Conventions
 from moonlet.cli.session import Session
-from moonlet.runtime.values import Value
+from moonlet.runtime.calls.closing import Closing, values_to_close
+from moonlet.runtime.signals import Exit
+from moonlet.runtime.stack.frames import CoroutineBase
+from moonlet.runtime.stack.walking import frames_ended_by
+from moonlet.runtime.values import FALSE, Value
 from moonlet.stdlib import base
+
+_PCALL, _TOSTRING = base.library.functions["pcall"], base.library.functions["tostring"]
+
+
+def _left_open_by(exit: Exit) -> list[Value]:
+    """The main thread's to-be-closed values, of which the last is to be closed first. A coroutine's never are."""
+    values = []
+    for frame in reversed(frames_ended_by(exit)):
+        if type(frame) is CoroutineBase:
+            break
+        values += frame.values if isinstance(frame, Closing) else values_to_close([frame])
+    return values
 
 
 class Lua54Conventions(Conventions):
@@ -33,12 +49,26 @@ Available options are:
         variable, equals, module = argument.partition("=")
         return (module, variable) if equals else (argument, argument.partition("-")[0])
 
+    def close_variables(self, session: Session, exit: Exit) -> None:
+        """An error in a handler goes to the next one, and no further. A handler may exit too."""
+        state, values, error = session.state, _left_open_by(exit), None
+        state.collector.host_roots.append(lambda: values)
+        while values:
+            value = values.pop()
+            try:
+                outcome = session.call(_PCALL, state.metafield(value, "__close"), value, error, with_traceback=False)
+            except Exit as again:
+                if not again.close:
+                    raise
+                exit.status = again.status
+                values += _left_open_by(again)
+            else:
+                error = outcome[1] if outcome[0] is FALSE else error
+
     def prompt_text(self, session: Session, prompt: Value) -> str | None:
         if prompt is None:
             return None
-        return super().prompt_text(
-            session, *session.call(base.library.functions["tostring"], prompt, with_traceback=False)
-        )
+        return super().prompt_text(session, *session.call(_TOSTRING, prompt, with_traceback=False))
 
 
 CONVENTIONS = Lua54Conventions()

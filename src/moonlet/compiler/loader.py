@@ -66,9 +66,10 @@ def load_in_stages(
         raise
 
 
-def strip_file_prefix(data: bytes) -> bytes:
+def strip_file_prefix(data: bytes, skips_byte_order_mark: bool = True) -> bytes:
     """A file's content without its byte order mark and its `#!` line. Source keeps its line numbers."""
-    data = data.removeprefix(_BYTE_ORDER_MARK)
+    if skips_byte_order_mark:
+        data = data.removeprefix(_BYTE_ORDER_MARK)
     if not data.startswith(b"#"):
         return data
     rest = data.partition(b"\n")[2]
