@@ -1,10 +1,13 @@
 """Moonlet's own format, for 5.1 and 5.4, and what each version says about the chunks of the others."""
 
+import io
 import itertools
+from pathlib import Path
 
 import pytest
-from oracle import assert_same_as_lua, real_lua
+from oracle import assert_same_as_lua, make_state, real_lua, run_lua
 
+from moonlet import Lua, LuaSyntaxError
 from moonlet.bytecode.dump import dump
 from moonlet.bytecode.errors import ChunkError
 from moonlet.bytecode.formats import FORMATS
@@ -13,6 +16,7 @@ from moonlet.compiler import compile_source
 from moonlet.compiler.loader import load_chunk
 from moonlet.dialects import VERSIONS, dialect_of
 
+GOLDEN = Path(__file__).parent / "golden"
 OWN = ("5.1", "5.4")
 KEYS = {
     "plain": ChunkKeys(),
@@ -38,6 +42,18 @@ def refusal(data, version):
 
 def real_chunk(version):
     return real_lua(version, encoding=None).eval("string.dump(function() end)")
+
+
+@pytest.mark.parametrize("mode", ["off", "always"])
+@pytest.mark.parametrize("suffix", ["v1", "both-v1"])
+@pytest.mark.parametrize("version", OWN)
+def test_stored_chunks_still_run(version, suffix, mode):
+    """Never regenerate these files: they stand for the chunks that users have shipped."""
+    name, output = dialect_of(version).folder, io.BytesIO()
+    state = make_state(mode, output, version)
+    main = load((GOLDEN / f"{name}-{suffix}.luac").read_bytes(), version)
+    state.engine.enter(state, state.engine.instantiate(state, main), ())
+    assert output.getvalue() == run_lua((GOLDEN / f"{name}.lua").read_bytes(), version)
 
 
 @pytest.mark.parametrize("kind", KEYS)
@@ -66,6 +82,14 @@ def test_every_byte_of_the_header_counts(version):
         damaged = bytearray(dump(compiled(version)))
         damaged[position] ^= 0x20
         assert refusal(bytes(damaged), version).startswith(("bad header", "bad binary format"))
+
+
+@pytest.mark.parametrize("version", OWN)
+def test_sandbox_takes_only_protected_chunks(version):
+    lua, main = Lua(version=version, opcode_key="golden"), compiled(version, "return 42")
+    assert lua.execute(write_chunk(main, KEYS["renumbered"])) == 42
+    with pytest.raises(LuaSyntaxError, match="attempt to load a binary chunk"):
+        lua.execute(dump(main))
 
 
 @pytest.mark.parametrize("version", OWN)

@@ -8,6 +8,7 @@ from moonlet.bytecode.errors import ChunkError
 from moonlet.bytecode.prototype import LocalVariable, UpvalueOrigin
 from moonlet.bytecode.undump import undump
 from moonlet.compiler import compile_source
+from moonlet.dialects import VERSIONS, dialect_of
 
 JUMPS = ("JMP", "FORPREP", "FORLOOP", "TFORLOOP")
 
@@ -22,9 +23,9 @@ def encode(text):
     return getattr(opcodes, name) | a << 6 | c << 14 | b << 23
 
 
-def function_with(code=""):
+def function_with(code="", version="5.3"):
     """It has 8 registers, and one constant, upvalue and child. A RETURN ends its code."""
-    function = compile_source("return 'constant', function() end", "=test")
+    function = compile_source("return 'constant', function() end", "=test", dialect=dialect_of(version))
     function.code = [encode(text) for text in f"{code}; RETURN 0 1".split(";") if text.strip()]
     function.register_count = 8
     function.lines = []
@@ -33,7 +34,7 @@ def function_with(code=""):
 
 def refusal(function):
     with pytest.raises(ChunkError) as error:
-        undump(dump(function), "=test")
+        undump(dump(function), "=test", dialect=function.dialect)
     return str(error.value)
 
 
@@ -99,7 +100,7 @@ def test_instructions(sound, unsound, cause):
     [
         ("code", [], "does not end with RETURN"),
         ("code", [encode("MOVE")], "does not end with RETURN"),
-        ("code", [47, encode("RETURN 0 1")], "unknown opcode"),
+        ("code", [63, encode("RETURN 0 1")], "unknown opcode"),
         ("parameter_count", 9, "more parameters than registers"),
         ("is_vararg", False, "the function has no varargs"),
         ("constants", [math.nan], "a constant is NaN"),
@@ -126,6 +127,63 @@ def test_upvalues_of_children(upvalues, cause):
     function = function_with()
     function.children[0].upvalues = upvalues
     assert cause in refusal(function)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize(
+    ("code", "versions"),
+    [
+        ("PACKARGS 0", "5.1"),
+        ("TBC 0 0", "5.4"),
+        ("CLOSE 0 0", "5.4"),
+        *((name, "5.3 5.4") for name in ("IDIV", "BAND", "BOR", "BXOR", "SHL", "SHR", "BNOT")),
+    ],
+)
+def test_each_dialect_has_its_own_instructions(code, versions, version):
+    function = function_with(code, version)
+    if version in versions:
+        assert undump(dump(function), "=test", dialect=function.dialect).code == function.code
+    else:
+        assert "unknown opcode" in refusal(function)
+
+
+@pytest.mark.parametrize(
+    ("version", "sound", "unsound", "cause"),
+    [
+        ("5.1", "PACKARGS 7", "PACKARGS 8", "register out of range"),
+        ("5.1", "PACKARGS; MOVE", "MOVE; PACKARGS", "not the start of a function"),
+        ("5.1", "PACKARGS; JMP 0 -1", "PACKARGS; JMP 0 -2", "jump to the making of 'arg'"),
+        ("5.1", "GETUPVAL 0 0", "SETUPVAL 0 0", "the environment is assigned"),
+        ("5.4", "TBC 7 7", "TBC 7 8", "register out of range"),
+        ("5.4", "VARARG 1 0; CLOSE 1 0 1; RETURN 1 0", "VARARG 1 0; CLOSE 1 1 1; RETURN 1 0", "do not pass through"),
+        ("5.4", "VARARG 2 0; CLOSE 2 0 1; RETURN 1 0", "VARARG 2 0; CLOSE 1 0 1; RETURN 1 0", "do not pass through"),
+        ("5.4", "VARARG 1 0; CLOSE 1 0 1; RETURN 1 0", "VARARG 1 2; CLOSE 1 0 1; RETURN 1 0", "no open results"),
+        ("5.4", "VARARG 1 0; CLOSE 1 0 1; RETURN 1 0", "VARARG 1 0; CLOSE 1 0 1; CALL 0 0 1", "are not returned"),
+    ],
+)
+def test_instructions_of_other_dialects(version, sound, unsound, cause):
+    function = function_with(sound, version)
+    assert undump(dump(function), "=test", dialect=function.dialect).code == function.code
+    assert cause in refusal(function_with(unsound, version))
+
+
+@pytest.mark.parametrize(
+    ("origins", "cause"),
+    [([], "has no environment"), ([(True, 0)], "not the first upvalue"), ([(False, 0)] * 2, "not the first upvalue")],
+)
+def test_environment_is_the_first_upvalue_in_51(origins, cause):
+    function = function_with(version="5.1")
+    function.children[0].upvalues = [UpvalueOrigin("a", *origin) for origin in origins]
+    assert cause in refusal(function)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_integer_constants_of_51_are_those_that_pass_for_doubles(sign):
+    function = function_with(version="5.1")
+    function.constants = [sign * (10**14 - 1), sign * 1e14]
+    assert undump(dump(function), "=test", dialect=function.dialect).constants == function.constants
+    function.constants = [sign * 10**14]
+    assert "an integer constant is out of range" in refusal(function)
 
 
 def test_message_locates_the_fault():

@@ -23,16 +23,21 @@ if TYPE_CHECKING:
     from moonlet.dialects import Dialect
 
 _STEPS_PER_INSTRUCTION = 8
+_INTEGER_OPERATORS = frozenset((op.IDIV, op.BAND, op.BOR, op.BXOR, op.SHL, op.SHR, op.BNOT))
 
 
 def verify(main: Prototype, charge: Charge | None = None) -> None:
     """Raise Inconsistency for the first fault in `main` or any function inside it."""
+    known_opcodes = _opcodes_of(main.dialect)
     waiting = [main]
     while waiting:
         function = waiting.pop()
         _check_function(function)
+        if function.dialect.has_function_environments:
+            _check_environment(function)
         for pc in metered(range(len(function.code)), charge, _STEPS_PER_INSTRUCTION):
             try:
+                _require(function.code[pc] & 63 in known_opcodes, "unknown opcode")
                 _check_instruction(function, pc)
             except Inconsistency as fault:
                 signature = SIGNATURES.get(function.code[pc] & 63)
@@ -47,6 +52,26 @@ def _require(condition: object, fault: str) -> None:
         raise Inconsistency(fault)
 
 
+def _opcodes_of(dialect: Dialect) -> set[int]:
+    known = set(SIGNATURES)
+    if not dialect.has_integers:
+        known -= _INTEGER_OPERATORS
+    if not dialect.has_arg_table:
+        known -= {op.PACKARGS}
+    if not dialect.has_closable_variables:
+        known -= {op.TBC, op.CLOSE}
+    return known
+
+
+def _check_environment(function: Prototype) -> None:
+    """The first upvalue is the environment. Each closure has its own, which starts as that of its maker."""
+    _require(function.upvalues, "a function has no environment")
+    for child in function.children:
+        for index, upvalue in enumerate(child.upvalues):
+            is_environment = not upvalue.in_register and upvalue.index == 0
+            _require(is_environment == (index == 0), "the environment is not the first upvalue alone")
+
+
 def _check_function(function: Prototype) -> None:
     code = function.code
     _require(code and code[-1] & 63 == op.RETURN, "a function does not end with RETURN")
@@ -54,6 +79,9 @@ def _check_function(function: Prototype) -> None:
     _require(len(function.upvalues) <= MAX_UPVALUES, "too many upvalues")
     _require(len(function.lines) in (0, len(code)), "line numbers do not match the code")
     _require(all(constant == constant for constant in function.constants), "a constant is NaN")
+    fit = function.dialect.numbers.fit
+    integers = (constant for constant in function.constants if type(constant) is int)
+    _require(all(type(fit(integer)) is int for integer in integers), "an integer constant is out of range")
     for child in function.children:
         for upvalue in child.upvalues:
             available = function.register_count if upvalue.in_register else len(function.upvalues)
@@ -69,18 +97,11 @@ def _check_function(function: Prototype) -> None:
 def _check_instruction(function: Prototype, pc: int) -> None:
     instruction = function.code[pc]
     opcode, a, b, c = decode(instruction)
-    _require(_is_known(opcode, function.dialect), "unknown opcode")
     for role, value in SIGNATURES[opcode].arguments(instruction):
         _check_argument(function, pc, role, value)
     _require(_last_implied_register(opcode, a, b, c) < function.register_count, "register out of range")
     _check_special_cases(function, pc)
     _check_open_results(function.code, pc)
-
-
-def _is_known(opcode: int, dialect: Dialect) -> bool:
-    if opcode == op.PACKARGS:
-        return dialect.has_arg_table
-    return dialect.has_closable_variables if opcode in (op.TBC, op.CLOSE) else opcode in SIGNATURES
 
 
 def _check_argument(function: Prototype, pc: int, role: Role, value: int) -> None:
@@ -102,6 +123,7 @@ def _check_argument(function: Prototype, pc: int, role: Role, value: int) -> Non
 
 def _check_target(code: list[int], target: int) -> None:
     _require(0 <= target < len(code), "jump out of the code")
+    _require(code[target] & 63 != op.PACKARGS, "jump to the making of 'arg'")
     is_second_half = code[target] & 63 in (op.EXTRAARG, op.TFORLOOP) or _takes_open_results(code[target])
     _require(not is_second_half, "jump into a pair")
 
@@ -151,6 +173,9 @@ def _check_special_cases(function: Prototype, pc: int) -> None:
             _require(function.is_vararg and not pc, "not the start of a function with varargs")
         case op.CLOSE if c:
             _require(b < a and decode(code[pc - 1])[1] == a, "open results do not pass through")
+            _require(code[pc + 1] & 63 in (op.CLOSE, op.RETURN), "open results are not returned")
+        case op.SETUPVAL:
+            _require(b or not function.dialect.has_function_environments, "the environment is assigned")
         case op.TAILCALL:
             _require(decode(code[pc + 1])[:3] == (op.RETURN, a, 0), "no matching RETURN follows")
         # These two take no step, so they must not be able to make a loop by themselves.
