@@ -71,9 +71,13 @@ class Finalizers:
                     cause = error.value if type(error.value) is str else "no message"
                     heap.memory.pay_for_string(len(cause))
                     raise FinalError(f"error in __gc metamethod ({cause})") from None
-                if self.warn is not None:
-                    cause = error.value if type(error.value) is str else "error object is not a string"
-                    self.warn("error in __gc (", cause, ")")
+                self._warn_of(error.value, finalizer)
+
+    def _warn_of(self, problem: Value, finalizer: Value) -> None:
+        if self.warn is not None:
+            cause = problem if type(problem) is str else "error object is not a string"
+            was_called = is_function(finalizer) or self._heap.metafield(finalizer, "__call") is not None
+            self.warn("error in __gc (", cause, ")" if was_called else " (metamethod '__gc'))")
 
 
 class UserdataFinalizers(Finalizers):

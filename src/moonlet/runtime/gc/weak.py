@@ -21,7 +21,7 @@ class WeakEntries:
         self._has_ephemerons = has_ephemerons
         self._with_weak_values: list[Table] = []
         self.with_doubtful_keys: list[Table] = []
-        # By the id of an unmarked key, the values that weak-keyed tables hold under it.
+        # By the id of an unmarked part of an entry in a weak-keyed table, the other part.
         self.waiting: dict[int, list[Value]] = {}
 
     def strong_parts(self, table: Table, weak_keys: bool, weak_values: bool) -> tuple[list[Value], int]:
@@ -35,7 +35,9 @@ class WeakEntries:
         for key, value in raw_items(table):
             entry_count += 1
             is_value_weak = weak_values and (type(value) is Table or is_collectable(value))
-            if not (weak_keys and id(key) not in marked and (type(key) is Table or is_collectable(key))):
+            if is_value_weak and weak_keys and type(key) is str and id(value) not in marked:
+                waiting.setdefault(id(value), []).append(key)  # The string goes with the entry.
+            elif not (weak_keys and id(key) not in marked and (type(key) is Table or is_collectable(key))):
                 strong += (key,) if is_value_weak else (key, value)
             elif not is_value_weak:
                 (waiting.setdefault(id(key), []) if self._has_ephemerons else strong).append(value)
