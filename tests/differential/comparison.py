@@ -4,7 +4,7 @@ import io
 import re
 from itertools import product, zip_longest
 
-from oracle import MODES, make_state, run_in, run_lua
+from oracle import make_state, modes_of, run_in, run_lua
 
 from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.runtime.limits.meter import Budget
@@ -16,9 +16,9 @@ _ARBITRARY = re.compile(rb"(?<=: )(0x|builtin: )?[0-9a-fA-F]{8,}|-(?=nan)")
 _SOMETIMES_COUNTED = ("always", "eager", "failing")
 
 
-def _run(source, mode, counts_steps):
+def _run(source, mode, counts_steps, version):
     output = io.BytesIO()
-    state = make_state(mode, output)
+    state = make_state(mode, output, version)
     state.meter.is_counting |= counts_steps
     try:
         run_in(state, source)
@@ -28,22 +28,22 @@ def _run(source, mode, counts_steps):
     return _ARBITRARY.sub(b"", output.getvalue()), state.meter.switch_to(Budget()).steps
 
 
-def runs_for(number):
+def runs_for(number, version="5.3"):
     """The modes for a numbered program, the interpreter first, each with whether it counts steps."""
     counted = ("off", "metered", *_SOMETIMES_COUNTED[number % 2 :: 2])
-    return [(mode, mode in counted) for mode in MODES]
+    return [(mode, mode in counted) for mode in modes_of(version)]
 
 
-def disagreement(source, runs):
+def disagreement(source, runs, version="5.3"):
     """None; or the first of `runs` that is wrong, and how. Each is made twice, by states that share code."""
-    expected = _ARBITRARY.sub(b"", run_lua(source))
+    expected = _ARBITRARY.sub(b"", run_lua(source, version))
     interpreted_steps = None
     for run, turn in product(runs, range(2)):
         mode, counts_steps = run
         if not turn:
             CODE_CACHE.resize(CODE_CACHE.capacity)
         try:
-            output, steps = _run(source, mode, counts_steps)
+            output, steps = _run(source, mode, counts_steps, version)
         except Exception as crash:
             return run, f"crash: {crash!r}"
         if output != expected:
@@ -71,14 +71,14 @@ def _smaller(lines, start):
     yield lines[:start] + [line[2:] for line in lines[start + 1 : end]] + lines[end + 1 :]
 
 
-def reduce(source, run, problem):
+def reduce(source, run, problem, version="5.3"):
     """A shorter program with the same kind of problem."""
 
     def still_fails(lines):
         text = "\n".join(lines) + "\n"
-        if run_lua(f"print(load({text!r}) ~= nil)") != b"true\n":
+        if run_lua(f"print((loadstring or load)({text!r}) ~= nil)", version) != b"true\n":
             return False
-        found = disagreement(text, [("off", True), run])
+        found = disagreement(text, [("off", True), run], version)
         return found is not None and found[1].partition(":")[0] == problem.partition(":")[0]
 
     lines = source.splitlines()

@@ -7,9 +7,12 @@ metatables once it is warm. Each statement is a line, and a block is indented, w
 import re
 from contextlib import contextmanager
 
-from differential.vocabulary import CLASSES, DEFINITIONS, EVENTS, KINDS, LITERALS, TEMPLATES
+from differential.vocabulary import CLASSES, KINDS, LUA_53
+from differential.vocabulary51 import LUA_51
+from differential.vocabulary54 import LUA_54
 
 DEFAULT_SIZE = 5
+VOCABULARIES = {"5.1": LUA_51, "5.3": LUA_53, "5.4": LUA_54}
 
 _PART = re.compile(r"\$(\w+)")
 _ROUNDS = 8
@@ -18,26 +21,20 @@ _EXPRESSION_DEPTH, _BLOCK_DEPTH = 2, 3
 _PARAMETERS = (("a", "int"), ("b", "int"), ("c", "float"))
 _LEAVES = {"any": "$INT", "bool": "($INT < $small)", "values": "$INT", "values_call": "$OBJECT:both()", "key": "$INT"}
 
-_PLAIN_ROUND = "print(pcall({0}))"
-_COROUTINE_ROUND = (
-    "do local co = coroutine.wrap(function() print(pcall({0})) return Base end) "
-    "local n = 0 repeat n = n + 1 until co(n) == Base print(n) end"
-)
-_INSPECTED_ROUND = (
-    "do local co = coroutine.create(function() return select(2, pcall({0})) end) "
-    "repeat print(coroutine.resume(co, round)) if round == 7 then print(debug.traceback(co)) end "
-    "until coroutine.status(co) == 'dead' end"
-)
 
-
-def generate(random, size=DEFAULT_SIZE):
+def generate(random, size=DEFAULT_SIZE, version="5.3"):
     """`random` is a `random.Random`, or Hypothesis's stand-in for one. `size` is a rough count of statements."""
-    return _Generator(random, size).program()
+    return _Generator(random, size, VOCABULARIES[version]).program()
+
+
+def _filled(texts, **names):
+    return [text.format(**names) for text in texts]
 
 
 class _Generator:
-    def __init__(self, random, size):
+    def __init__(self, random, size, vocabulary):
         self.random = random
+        self.vocabulary = vocabulary
         self.size = size
         self.statements_left = 0
         self.events = ()
@@ -51,12 +48,12 @@ class _Generator:
         self.is_vararg = False
 
     def program(self):
-        random = self.random
-        self.events = EVENTS if random.random() < 0.3 else random.sample(EVENTS, 2)
+        random, vocabulary = self.random, self.vocabulary
+        self.events = vocabulary.events if random.random() < 0.3 else random.sample(vocabulary.events, 2)
         for event in self.events:
             self.line(f"function Class.__{event}(p, q) $handler end")
         for kind in (*KINDS, "int"):
-            self.declare(kind, random.choice(LITERALS[kind]))
+            self.declare(kind, random.choice(vocabulary.literals[kind]))
         for _ in range(random.randint(0, 1 + self.size // 10)):
             self.statements_left = self.size // 3
             self.function(random.randint(0, 2), _BLOCK_DEPTH - 1)
@@ -67,14 +64,16 @@ class _Generator:
         self.indent += 1
         for _ in range(random.randint(0, 3)):
             self.line(f"if round == {random.randint(4, 7)} then pcall(function() $change end) end")
-        call = f"{main}, {a}, {b}, {c}" + random.choice(("", ", 5", ", table.unpack({ 1, 2 }, round // 3)"))
-        self.line(random.choice((_PLAIN_ROUND, _PLAIN_ROUND, _COROUTINE_ROUND, _INSPECTED_ROUND)).format(call))
+        call = f"{main}, {a}, {b}, {c}" + random.choice(vocabulary.extra_arguments)
+        self.line(random.choice(vocabulary.rounds).format(call))
         self.indent -= 1
         self.line("end")
         self.line(f"print({', '.join(name for name, _, _ in self.variables)})")
         body = "\n".join(self.lines)
-        mentioned = body + " floor" * ("insert" in body) + " pause" * ("proxy" in body)
-        used = [text for name, text in DEFINITIONS.items() if name in mentioned]
+        used = []
+        for key, text in reversed(vocabulary.definitions.items()):
+            if any(re.search(key, user) for user in (body, *used)):
+                used.insert(0, text)
         return "\n".join(["local round = 0 G = 1", *used, CLASSES, body]) + "\n"
 
     def argument(self, name, kind):
@@ -89,7 +88,7 @@ class _Generator:
         return _PART.sub(lambda match: self.part(match[1], depth), template)
 
     def part(self, name, depth):
-        random = self.random
+        random, vocabulary = self.random, self.vocabulary
         if name.isupper():
             kind, is_assigned = name.lower().removeprefix("set_"), name.startswith("SET_")
             names = [each for each, its, is_free in self.variables if its == kind and (is_free or not is_assigned)]
@@ -98,16 +97,18 @@ class _Generator:
         if name == "varargs":
             return "..." if self.is_vararg else "nil"
         if name == "overloaded":
-            return self.part("OBJECT" if self.events is EVENTS else "INT", depth)
+            return self.part("OBJECT" if self.events is vocabulary.events else "INT", depth)
         if name == "call":
             return self.expand("$FUNCTION($arguments)", depth)
         if name == "arguments":
             return self.expand(random.choice(("$int, $int, $float", "$int, $int, $float, $values")), depth - 1)
         if name in KINDS and (depth <= 0 or random.random() < 0.25):
-            return self.expand(random.choice(LITERALS[name]) if random.random() < 0.3 else f"${name.upper()}")
+            return self.expand(
+                random.choice(vocabulary.literals[name]) if random.random() < 0.3 else f"${name.upper()}"
+            )
         if name in _LEAVES and depth < 0:
             return self.expand(_LEAVES[name])
-        return self.expand(random.choice(TEMPLATES[name]), depth - (name in KINDS or name in _LEAVES))
+        return self.expand(random.choice(vocabulary.templates[name]), depth - (name in KINDS or name in _LEAVES))
 
     def line(self, template):
         self.lines.append("  " * self.indent + self.expand(template))
@@ -133,15 +134,21 @@ class _Generator:
         if closing:
             self.line(closing)
 
+    @contextmanager
+    def function_scope(self, opening, closing, is_vararg, parameters=()):
+        outer = self.exits, self.is_vararg
+        self.exits, self.is_vararg = [], is_vararg
+        with self.scope(opening, closing, parameters):
+            yield
+            self.line("return $results")
+        self.exits, self.is_vararg = outer
+
     def function(self, size, depth):
         """It is in scope only afterwards, so that nothing recurses."""
-        name, outer = self.fresh("g"), (self.exits, self.is_vararg)
-        self.exits, self.is_vararg = [], self.random.random() < 0.3
+        name, is_vararg = self.fresh("g"), self.random.random() < 0.3
         parameters = [(parameter, kind, True) for parameter, kind in _PARAMETERS]
-        with self.scope(f"local function {name}(a, b, c{', ...' * self.is_vararg})", "end", parameters):
+        with self.function_scope(f"local function {name}(a, b, c{', ...' * is_vararg})", "end", is_vararg, parameters):
             self.block(size, depth)
-            self.line(self.random.choice(("return $int", "return $int, $values", "return $call", "return a, b, c")))
-        self.exits, self.is_vararg = outer
         self.variables.append((name, "function", True))
         return name
 
@@ -153,6 +160,8 @@ class _Generator:
             choices = [self.simple] * 6 + [self.local] * 2 + [self.leave] * (2 if self.exits else 0)
             if depth < _BLOCK_DEPTH and self.statements_left > 0:
                 choices += [self.branch, self.branch, self.loop, self.loop, self.loop, self.jumps, self.closure]
+                choices += [self.call] * (3 if self.vocabulary.call_frames else 0)
+            choices += [self.attributed] * (4 if self.vocabulary.attributed else 0)
             self.random.choice(choices)(depth + 1)
 
     def inner_block(self, depth):
@@ -169,6 +178,12 @@ class _Generator:
             self.line(f"print({first}, {second})")
         else:
             self.declare(kind, f"${kind}")
+
+    def attributed(self, _):
+        kind, attribute, value = self.random.choice(self.vocabulary.attributed)
+        name = self.fresh(kind[0])
+        self.line(f"local {name} <{attribute}> = {value}")
+        self.variables.append((name, kind, False))
 
     def leave(self, _):
         self.line(f"if $bool then {self.random.choice([*self.exits, *self.exits, 'return $int'])} end")
@@ -194,22 +209,23 @@ class _Generator:
             )
         )
         variables = [(turns, "int", False), *[(name, "int", True) for name in names]]
-        exits = ("break", f"goto {skip}", f"goto {done}")
-        opening, closing = f"do local {turns} = 0 {opening} do", f"end ::{skip}:: {closing} ::{done}:: end"
+        exits = _filled(self.vocabulary.loop_exits, skip=skip, done=done)
+        opening, closing = _filled(
+            self.vocabulary.loop_frame, turns=turns, opening=opening, closing=closing, skip=skip, done=done
+        )
         with self.scope(opening, closing, variables, exits):
             self.inner_block(depth)
 
     def jumps(self, depth):
         turns, top, out = (self.fresh(prefix) for prefix in ("n", "top", "out"))
-        again = f"{turns} = {turns} + 1 if {turns} < {_MAX_TURNS} then goto {top} end"
-        opening, closing = self.random.choice(
-            (
-                *[("do do", f"end ::{out}:: end")] * 3,
-                *[(f"do local {turns} = 0 ::{top}:: do", f"end {again} ::{out}:: end")] * 3,
-                (f"do local {turns} = 0 if $bool then goto {out} end ::{top}:: do", f"end ::{out}:: {again} end"),
-            )
-        )
-        with self.scope(opening, closing, exits=[f"goto {out}"]):
+        frame = self.random.choice(self.vocabulary.jump_frames)
+        opening, closing = _filled(frame, turns=turns, top=top, out=out, most=_MAX_TURNS)
+        with self.scope(opening, closing, exits=[self.vocabulary.jump_exit.format(out=out)]):
+            self.inner_block(depth)
+
+    def call(self, depth):
+        opening, closing = self.random.choice(self.vocabulary.call_frames)
+        with self.function_scope(opening, self.expand(closing), is_vararg=True):
             self.inner_block(depth)
 
     def closure(self, depth):

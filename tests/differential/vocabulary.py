@@ -6,14 +6,19 @@ A kind is only what a value is likely to be, since `CHANGES` and `$wild` put oth
 Three rules keep the output the same in every correct Lua. A *list* never has a hole, and nothing else that a
 program stores into has its length taken. A *map* is traversed only in ways that no order can affect. A number
 becomes text only through `plain`, which hides NaN and so its sign.
+
+The tables here are those of Lua 5.3. Each other version is a `variant` of them, in a module of its own.
 """
+
+import re
+from dataclasses import dataclass, replace
 
 KINDS = ("int", "float", "str", "list", "map", "object")
 
-# Only the definitions whose names a program mentions go into it. Later ones may use earlier ones.
+# A definition goes into a program only if its key is found there. Later ones may use earlier ones.
 DEFINITIONS = {
     "plain": "local function plain(v) return math.type(v) and v == v and v or 0 end",
-    "floor": "local floor, max, insert = math.floor, math.max, table.insert",
+    "floor|insert": "local floor, max, insert = math.floor, math.max, table.insert",
     "pick": "local function pick(n, ...) return (select(n % select('#', ...) + 1, ...)) end",
     "pause": "local function pause(...) if coroutine.isyieldable() then return coroutine.yield(...) end return ... end",
     "count": "local function count(n, sum) if n <= 0 then return sum end return count(n - 1, sum + n) end",
@@ -151,6 +156,7 @@ TEMPLATES = {
         "do local m, n = $MAP, 0 for k, v in next, m do n = n + 1 if v ~= 1 then m[k] = nil end end print(n) end",
         "for k, v in pairs($MAP) do if k == 'x' then print(v) break end end",
     ),
+    "results": ("$int", "$int, $values", "$call", "a, b, c"),
     "handler": ("return 3", "return rawequal(p, q)", "return pause(type(p), type(q))", "print(where(1)) return 1, 2"),
     "change": (
         *["$SET_INT = $wild"] * 6,
@@ -182,3 +188,60 @@ TEMPLATES = {
     "iteration": ("ipairs($LIST)", "ipairs($LIST)", "ipairs($MAP)", "upto, $int, 0", "upto, 3, 0", "$producer"),
     "producer": ("coroutine.wrap(function(...) for i = 1, 3 do coroutine.yield(i, $int) end end)",),
 }
+
+# Each calls the main function once. `{0}` is that function and its arguments.
+PLAIN_ROUND = "print(pcall({0}))"
+COROUTINE_ROUND = (
+    "do local co = coroutine.wrap(function() print(pcall({0})) return Base end) "
+    "local n = 0 repeat n = n + 1 until co(n) == Base print(n) end"
+)
+INSPECTED_ROUND = (
+    "do local co = coroutine.create(function() return select(2, pcall({0})) end) "
+    "repeat print(coroutine.resume(co, round)) if round == 7 then print(debug.traceback(co)) end "
+    "until coroutine.status(co) == 'dead' end"
+)
+
+_AGAIN = "{turns} = {turns} + 1 if {turns} < {most} then goto {top} end"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A *frame* is the line that opens a block and the line that closes it. The generator fills in each `{name}`."""
+
+    definitions: dict
+    events: tuple
+    literals: dict
+    templates: dict
+    rounds: tuple = (PLAIN_ROUND, PLAIN_ROUND, COROUTINE_ROUND, INSPECTED_ROUND)
+    extra_arguments: tuple = ("", ", 5", ", table.unpack({ 1, 2 }, round // 3)")
+    loop_frame: tuple = ("do local {turns} = 0 {opening} do", "end ::{skip}:: {closing} ::{done}:: end")
+    loop_exits: tuple = ("break", "goto {skip}", "goto {done}")
+    jump_frames: tuple = (
+        *[("do do", "end ::{out}:: end")] * 3,
+        *[("do local {turns} = 0 ::{top}:: do", "end " + _AGAIN + " ::{out}:: end")] * 3,
+        ("do local {turns} = 0 if $bool then goto {out} end ::{top}:: do", "end ::{out}:: " + _AGAIN + " end"),
+    )
+    jump_exit: str = "goto {out}"
+    # Frames that make a block the body of a function with `...`, and run it.
+    call_frames: tuple = ()
+    # Variables that cannot be assigned: (kind, attribute, value).
+    attributed: tuple = ()
+
+    def variant(self, *, more, definitions, instead=(), respelled=(), without="(?!)", **fields):
+        """Templates are `respelled`, and dropped if they then match `without`. `instead` replaces whole tables."""
+
+        def respell(text):
+            for old, new in dict(respelled).items():
+                text = text.replace(old, new)
+            return text
+
+        templates = {
+            name: tuple(text for text in map(respell, choices) if not re.search(without, text))
+            for name, choices in self.templates.items()
+        } | dict(instead)
+        templates |= {name: (*templates.get(name, ()), *choices) for name, choices in more.items()}
+        definitions = {key: respell(text) for key, text in self.definitions.items()} | definitions
+        return replace(self, definitions=definitions, templates=templates, **fields)
+
+
+LUA_53 = Vocabulary(DEFINITIONS, EVENTS, LITERALS, TEMPLATES)
