@@ -1,5 +1,8 @@
 -- What the cases in cases/ may use, and how they are run. Real Lua and Moonlet both load this.
 
+local pack = table.pack or function(...) return { n = select("#", ...), ... } end
+local unpack = table.unpack or unpack
+
 function echo(...) return ... end
 function relay(...) return ... end -- A second callee, for a call that must not be inlined.
 function pause(...) return coroutine.yield(...) end
@@ -15,7 +18,8 @@ for event in events:gmatch("%a+") do
 end
 
 local function describe(value, levels)
-  local kind = math.type(value) or type(value)
+  local kind = math.type and math.type(value) or type(value)
+  if kind == "number" then return value ~= value and "nan" or ("%.17g %s"):format(value, value) end
   if kind == "float" then return value ~= value and "nan" or ("%.17g"):format(value) .. "f" end
   if kind == "string" then return "'" .. value .. "'" end
   if kind == "integer" or kind == "boolean" then return tostring(value) end
@@ -27,7 +31,7 @@ local function describe(value, levels)
 end
 
 local function show(...)
-  local values = table.pack(...)
+  local values = pack(...)
   for i = 1, values.n do values[i] = describe(values[i], 2) end
   print(table.concat(values, " "))
 end
@@ -46,9 +50,9 @@ local function impostor(value)
     hash = value, array = value, meta = value, upvalues = value }
 end
 
-local scalars = table.pack(nil, true, false, "", "x", "2", "0x10", 0, -1, 64, 1 << 30, -(1 << 30), (1 << 53) + 1,
-  math.maxinteger, math.mininteger, 0.0, -0.0, 2.0, -2.5, 2^63, 1e308, 1/0, -1/0, 0/0,
-  function() end, math.abs, coroutine.create(echo), debug.upvalueid(show, 1))
+local scalars = pack(nil, true, false, "", "x", "2", "0x10", 0, -1, 64, 0x40000000, -0x40000000, 0x20000000000001,
+  math.maxinteger or 99999999999999, math.mininteger or -99999999999999, 0.0, -1/math.huge, 2.0, -2.5, 2^63, 1e308, 1/0, -1/0, 0/0,
+  function() end, math.abs, coroutine.create(echo), debug.upvalueid and debug.upvalueid(show, 1))
 local makers = {
   list,
   userdata,
@@ -72,13 +76,13 @@ function sweep(run, f, arguments)
   local count = select("#", arguments())
   for position = count > 1 and 0 or 1, count do
     for i = 1, scalars.n + #makers do
-      local values = table.pack(arguments())
+      local values = pack(arguments())
       for each = 1, count do
         if each == position or position == 0 then
           if i <= scalars.n then values[each] = scalars[i] else values[each] = makers[i - scalars.n]() end
         end
       end
-      run(f, function() return table.unpack(values, 1, count) end)
+      run(f, function() return unpack(values, 1, count) end)
     end
   end
 end

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from oracle import run_lua
 
+from moonlet.dialects import dialect_of
 from moonlet.compiler.loader import load_chunk
 from moonlet.embed.assembly import new_state
 from moonlet.jit.portable import compile_portable
@@ -19,9 +20,9 @@ AMPLE = 1 << 40
 
 _PRELUDE = (Path(__file__).parent / "prelude.lua").read_text()
 # Real Lua makes no bare userdata, so a file loses its metatable.
-_USERDATA = "local u = debug.setmetatable(io.stdin, nil) function userdata() return u end"
+_USERDATA = "local u = io.stdin debug.setmetatable(u, nil) function userdata() return u end"
 _ARBITRARY = re.compile(r"0x[0-9a-f]{6,}|-(?=nan)")
-_load = cache(lambda source, name: load_chunk(source.encode(), name))
+_load = cache(lambda source, name, dialect: load_chunk(source.encode(), name, dialect=dialect))
 
 
 def _lines(output):
@@ -39,23 +40,25 @@ def _runner(tier):
 
 
 @cache
-def lua_prints(body, setup, tier, argument_lists, swept=None):
+def lua_prints(body, setup, tier, argument_lists, swept=None, version="5.3"):
     """What real Lua prints for a call with each list of arguments, and then for a sweep around the list `swept`."""
     runner = _runner(tier)
-    source = f"""{_USERDATA} load([==[{_PRELUDE}]==], "=prelude")()
+    source = f"""{_USERDATA} local load = loadstring or load load([==[{_PRELUDE}]==], "=prelude")()
     local made = {{ load([==[{_chunk(body, setup, argument_lists)}]==], "=case")() }}
     for i = 2, #made do {runner}(made[1], made[i]) end"""
     if swept is not None:
         source += f" sweep({runner}, made[1], made[{argument_lists.index(swept) + 2}])"
-    return _lines(run_lua(source))
+    return _lines(run_lua(source, version))
 
 
 class Subject:
     """`function f(a, b, c) <body> end`. Each of `argument_lists` is Lua text, which is evaluated for every call."""
 
-    def __init__(self, body, setup="", tier=FUNCTION, argument_lists=(), is_metered=False, forced_failures=None):
+    def __init__(
+        self, body, setup="", tier=FUNCTION, argument_lists=(), is_metered=False, forced_failures=None, version="5.3"
+    ):
         self.tier = tier
-        self.state = state = new_state()
+        self.state = state = new_state(dialect=dialect_of(version))
         state.jit = Jit(state, AMPLE, forced_failures, checks_graphs=True)
         state.jit.failures_allowed = lambda _: AMPLE
         state.meter.is_counting = state.memory.is_counting = is_metered
@@ -69,7 +72,9 @@ class Subject:
         state.memory.credit = AMPLE
 
     def run(self, source, *arguments, name="=case"):
-        return self.enter(self.state.engine.instantiate(self.state, _load(source, name)), *arguments)
+        return self.enter(
+            self.state.engine.instantiate(self.state, _load(source, name, self.state.dialect)), *arguments
+        )
 
     def enter(self, function, *arguments):
         return self.state.engine.enter(self.state, function, arguments)

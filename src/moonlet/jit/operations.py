@@ -304,8 +304,8 @@ CONCATENATE = _general(ANY)
 MAKE_TABLE = _general(OBJECT | TABLE, Shape)  # In the state's layout.
 SET_LIST = Operation(detail=int, writes=CONTENTS, raises=True)  # Tuple b into a, from key `detail`.
 LOOP_BOUNDS = Operation(TUPLE, raises=True, writes=COUNTERS)
-# Index a plus the number b, exactly; or the first value, if a is a tuple of that.
-NEXT_INDEX = Operation(NUMBER, fails_by=_WRONG_TYPE)
+# The number a plus the number b, exactly; or the first value, if a is a tuple of that.
+NEXT_INDEX = Operation(NUMBER)
 PACK_ARGUMENTS = _general(OBJECT | TABLE)  # 5.1's `arg`, of tuple a.
 CHECK_CLOSABLE = _general(detail=int)  # a, for the TBC at `detail` in prototype b.
 CLOSE = _general()

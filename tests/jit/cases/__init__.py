@@ -1,7 +1,9 @@
 """The cases of every operation, in the sections of operations.py."""
 
-from jit.cases import arithmetic, calls, conditions, general, guards, loops, strings, tables
+from jit.cases import arithmetic, calls, conditions, dialects, general, guards, loops, strings, tables
 
 CASES = [
-    case for module in (guards, arithmetic, conditions, strings, tables, calls, general, loops) for case in module.CASES
+    case
+    for module in (guards, arithmetic, conditions, strings, tables, calls, general, loops, dialects)
+    for case in module.CASES
 ]

@@ -30,9 +30,10 @@ class Case:
     setup: str = ""
     tier: str = FUNCTION
     is_metered: bool = False
+    version: str = "5.3"
 
     def __str__(self):
-        return f"{self.operation.name}: {self.body} after {self.warm or self.inline or self.helped}"
+        return f"{self.operation.name} in {self.version}: {self.body} after {self.warm or self.inline or self.helped}"
 
     def completing(self):
         return each_of(self.inline) + each_of(self.helped)
@@ -47,10 +48,17 @@ class Case:
         return (each_of(self.warm) or self.completing()) * 2
 
     def warmed_up(self, calls, is_metered=False):
-        subject = Subject(self.body, self.setup, self.tier, self._warm_up() + calls, is_metered or self.is_metered)
+        subject = Subject(
+            self.body,
+            self.setup,
+            self.tier,
+            self._warm_up() + calls,
+            is_metered or self.is_metered,
+            version=self.version,
+        )
         for arguments in self._warm_up():
             subject.call(arguments)
         return subject
 
     def lua_prints(self, calls, swept=None):
-        return lua_prints(self.body, self.setup, self.tier, self._warm_up() + calls, swept)
+        return lua_prints(self.body, self.setup, self.tier, self._warm_up() + calls, swept, self.version)

@@ -16,7 +16,7 @@ CASES = [
     Case(ops.RANGE, COUNTED.format("a, b, c"), "1, 5, 2; 1, 4, 2; 1, 9, 1"),
     Case(ops.RANGE, COUNTED.format("a, b, -1"), "3, 1; 1, 2; 9, 1"),
     Case(ops.RANGE, COUNTED.format("a, 1, -2"), "5; 4; 99"),
-    Case(ops.STEP_BACK, "for i = a, b, 3 do return i end", helped="2, 9; 2, 1; math.mininteger, 0", warm="2, 9; 2, 1"),
+    Case(ops.STEP_BACK, "for i = a, b, 3 do return i end", "2, 9; 2, 1; math.mininteger, 0", warm="2, 9; 2, 1"),
     Case(ops.ITERATE_RANGE, SUM, "1"),
     Case(
         ops.ENTRIES,

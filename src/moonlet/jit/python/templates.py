@@ -95,7 +95,7 @@ def _wrap(node: Node) -> str:
 
 def _unsigned_zero(node: Node) -> str:
     signs = [
-        f"#{index} >= 0" if source.is_a(types.INTEGER) else f"(#{index} > 0 or copysign(1.0, #{index}) > 0)"
+        f"#{index} >= 0" if source.is_a(types.INTEGER) else f"copysign(1.0, #{index}) == 1.0"
         for index, source in enumerate(node.operands[1:], 1)
     ]
     return f"assert #0 or {' and '.join(signs)}"
@@ -327,7 +327,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.NUMBER_MODULO: "(#0 % #1 if 0.0 < #0 < 1e308 and #1 > 0.0 else apply_rule($o, #0, #1))",
     # Adding zero takes the sign off the remainder of -0.
     ops.DOUBLE_MODULO: "(#0 - floor(#0 / #1) * #1 + 0)",
-    ops.SIGNED_ZERO: "(#0 or $o(#1, #2))",
+    ops.SIGNED_ZERO: "(#0 or apply_rule($o, #1, #2))",
     ops.TO_FLOAT: "($0 * 1.0)",
     ops.WRAP: _wrap,
     ops.WRAP_OR_FAIL: _wrap,

@@ -224,10 +224,11 @@ def _raise_at(state: State, position: str, value: Value) -> None:
 def _error(site: Site) -> Node | None:
     """The position is known here, so whoever catches the error need not read the stack for it."""
     b, prototype = site.b, site.b.routine.prototype
-    if not site.takes(ANY & ~NUMBER):  # Dialects differ on whether a number gets a position.
+    allowed = ANY & ~NUMBER if b.dialect.numbers_are_messages else ANY
+    if not site.takes(allowed):
         return None
     position = b.constant(position_of(prototype, b.pc))
-    operands = b.emit(ops.STATE), position, b.guard(site.arguments[0], ANY & ~NUMBER)
+    operands = b.emit(ops.STATE), position, b.guard(site.arguments[0], allowed)
     return b.emit(ops.CALL_BODY, *operands, detail=BodyCall(_raise_at, ANY), native=site.callee)
 
 

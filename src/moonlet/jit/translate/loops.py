@@ -13,7 +13,7 @@ from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.calls import call
 from moonlet.jit.translate.expressions import checked, exactly, fitted
 from moonlet.jit.translate.results import results_of
-from moonlet.jit.types import INTEGER, NUMBER
+from moonlet.jit.types import INTEGER, NUMBER, TUPLE
 from moonlet.runtime.values import Builtin, Intrinsic, Native
 
 TYPE_CHECKING = False
@@ -106,7 +106,7 @@ def _next_index(b: Builder, a: int) -> tuple[Node, Node]:
     before = b.read(a)
     limit, step = (b.guard(b.read(register), NUMBER) for register in (a + 1, a + 2))
     if b.dialect.loops_start_in_body:
-        index = b.emit(ops.NEXT_INDEX, before, step)
+        index = b.emit(ops.NEXT_INDEX, b.emit(ops.HAS_TYPE, before, detail=NUMBER | TUPLE), step)
         return index, b.emit(ops.LOOP_STARTS_OR_CONTINUES, index, limit, step, before)
     index = fitted(b, exactly(b, ops.ADD, b.guard(before, NUMBER), step))
     return index, b.emit(ops.LOOP_CONTINUES, index, limit, step)
