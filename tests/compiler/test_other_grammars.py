@@ -68,7 +68,8 @@ def test_chunk_names(name, version):
     st.sampled_from(["return ", "return '", "return 1", "return [", "for "]), st.lists(st.sampled_from(LEXICAL_PIECES))
 )
 def test_random_tokens(version, start, pieces):
-    error_in_both(start + "".join(pieces), version)
+    # lua5.1 takes a zero byte after a numeral or a dot for part of it.
+    error_in_both(re.sub(r"(?<=[\w.])\0", " \0", start + "".join(pieces)), version)
 
 
 @given(st.integers(0, 2**32), st.randoms(use_true_random=True))

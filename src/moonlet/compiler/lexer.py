@@ -118,7 +118,6 @@ class Lexer:
     # A dialect's grammar may replace these, as it may the methods that read rare tokens.
     fixed_tokens: ClassVar[dict[str, Token]] = FIXED_TOKENS
     token_pattern = token_pattern(r"[=~]=?|<[<=]?|>[>=]?|::?|//?", most_digits=18)
-    numeral_end = ""  # What else is taken into a numeral, to make it malformed.
     max_code_point = 0x10FFFF
     end_of_source = EOF  # As messages show it.
 
@@ -202,7 +201,7 @@ class Lexer:
         while (part := sure_match(pattern, self._source, part.end()))[2]:
             if self.charge:
                 self.charge(1, 0)
-        return sure_match(self.numeral_end, self._source, part.end()).end()
+        return part.end()
 
     def _read_long_brackets(self, opening: str, what: str) -> str:
         first_line = self.line

@@ -24,4 +24,4 @@ for index, way in ipairs(ways) do
   end
 end
 print(pcall(coroutine.yield))
-print(coroutine.running(), pcall(coroutine.create, print))
+print(coroutine.running(), pcall(coroutine.status, print))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.bytecode.names import is_field_name
-from moonlet.compiler.lexer import NAME
+from moonlet.compiler.lexer import NAME, sure_match
 from moonlet.compiler.lua54.scopes import Scope
 from moonlet.compiler.operands import COMPARISON, CONSTANT, LITERAL, UPVALUE, Operand, push_adjusted, to_register
 from moonlet.compiler.scopes import BREAK
@@ -18,19 +18,24 @@ if TYPE_CHECKING:
     from moonlet.compiler.descent import Rule
     from moonlet.compiler.scopes import Variable
 
+# A letter that follows is taken too, which makes it malformed.
+_NUMERAL = r"(?ai)(?:\.?0x(?:p[-+]?+|[\da-f.]++)*+|(?:e[-+]?+|[\da-df.]++)*+)[a-z_]?+"
+
 
 class Grammar(StatementParser):
     __slots__ = ()
     function: Scope
 
     scope_class = Scope
-    numeral_end = "[A-Za-z_]?"
     max_code_point = 2**31 - 1
     numeric_loop_state = (LOOP_STATE,) * 3
     generic_loop_state = (CLOSING_VALUE, *numeric_loop_state)
 
     def fail_nesting(self) -> NoReturn:
         raise ChunkError("C stack overflow")
+
+    def _end_of_numeral(self, start: int) -> int:
+        return sure_match(_NUMERAL, self._source, start).end()
 
     # Expressions
 
