@@ -10,9 +10,9 @@ from moonlet.runtime.signals import LimitReached
 SMALL = 10
 
 
-def run(source, n, steps=float("inf"), memory=None):
+def run(source, n, steps=float("inf"), memory=None, version="5.3"):
     """Returns the number of steps taken."""
-    function = MoonletFunction("local n = ... " + source, metered=True)
+    function = MoonletFunction("local n = ... " + source, metered=True, version=version)
     function.state.collector.set_limit(memory)
     function.state.meter.switch_to(Budget(steps))
     function(n)
@@ -84,6 +84,29 @@ def test_the_memory_limit_holds(source, large):
     run(source, SMALL, memory=2 << 20)
     with pytest.raises(LimitReached, match="memory"):
         run(source, large, memory=2 << 20)
+
+
+@pytest.mark.parametrize(
+    ("version", "limit", "source", "large"),
+    [
+        ("5.1", "steps", "string.find(('a'):rep(n), '.-.-.-.-b')", 200),
+        ("5.1", "steps", "string.gsub(('a '):rep(n), '%a*', '')", 500_000),
+        ("5.1", "steps", "string.format('%q', ('\\0'):rep(n))", 500_000),
+        ("5.1", "steps", "string.rep('x', n)", 10**9),
+        ("5.1", "memory", "string.rep('x', n)", 10**9),
+        ("5.1", "memory", "string.format('%q', ('\\0'):rep(n))", 600_000),
+        ("5.1", "memory", "string.find('', ('a?'):rep(n))", 500_000),
+        ("5.4", "steps", "string.gmatch(('a'):rep(n), '.-.-.-.-b', 2)()", 200),
+        ("5.4", "steps", "utf8.len(utf8.char(1 << 30):rep(n), 1, -1, true)", 100_000),
+        ("5.4", "steps", "local s = ('0'):rep(n) for i = 1, 100 do local _ = s + 1 end", 500_000),
+        ("5.4", "memory", "local t = {} for i = 1, n do t[i] = ('ab'):gmatch('%a', 2) end", 20_000),
+    ],
+)
+def test_limits_hold_in_the_other_versions(version, limit, source, large):
+    limits = {limit: 100_000 if limit == "steps" else 2 << 20}
+    run(source, SMALL, version=version, **limits)
+    with pytest.raises(LimitReached, match=limit):
+        run(source, large, version=version, **limits)
 
 
 @pytest.mark.parametrize("pattern", ["%w+", "(%w+)=(%w+)", "([^\\n]*)\\n", "(.-)\\n", "%b()", "<(.-)>(.-)<", "%d*"])

@@ -3,17 +3,21 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from stdlib.twins import MoonletFunction, Twins
+from stdlib.twins import MoonletFunction, Twins, twins_by_version
 
 from moonlet.runtime.limits.meter import Budget
 from moonlet.stdlib.string import packing
 
-round_trip = Twins("""
+VERSIONS = ("5.3", "5.4")
+in_each_version = pytest.mark.parametrize("version", VERSIONS)
+
+ROUND_TRIP = """
 local layout = ...
 local ok, data = pcall(string.pack, ...)
 return try(string.packsize, layout) .. describe(ok, data) .. try(string.unpack, layout, data)
-""")
-unpacking = Twins("return try(string.unpack, ...)")
+"""
+round_trip = twins_by_version(ROUND_TRIP, VERSIONS)
+unpacking = twins_by_version("return try(string.unpack, ...)", VERSIONS)
 
 sizes = st.sampled_from(["", "1", "2", "3", "4", "7", "8", "9", "16"])
 integer_options = st.sampled_from("bBhHlLjJT") | st.builds(str.__add__, st.sampled_from("iI"), sizes)
@@ -28,28 +32,34 @@ fields = (
     | st.tuples(settings)
 )
 well_formed = st.lists(fields, max_size=5)
-arbitrary = st.text("iIscxXz!<bd 0137y\0", max_size=5)
+arbitrary = st.text("iIscxXz!<bd 0137y\0\xe9", max_size=5)
 
 
+@in_each_version
 @given(well_formed)
-def test_packed_values_agree_with_lua(chosen):
-    round_trip.assert_agree("".join(field[0] for field in chosen), *[field[1] for field in chosen if len(field) > 1])
+def test_packed_values_agree_with_lua(version, chosen):
+    round_trip[version].assert_agree(
+        "".join(field[0] for field in chosen), *[field[1] for field in chosen if len(field) > 1]
+    )
 
 
+@in_each_version
 @given(arbitrary, st.lists(integers | strings, max_size=3))
-def test_arbitrary_formats_agree_with_lua(layout, values):
-    round_trip.assert_agree(layout, *values)
+def test_arbitrary_formats_agree_with_lua(version, layout, values):
+    round_trip[version].assert_agree(layout, *values)
 
 
+@in_each_version
 @given(
     well_formed.map(lambda chosen: "".join(field[0] for field in chosen)) | arbitrary,
     st.text("\0\0\0\1\2\x80\xff", max_size=40),
     st.integers(-5, 5),
 )
-def test_arbitrary_data_unpacks_as_in_lua(layout, data, init):
-    unpacking.assert_agree(layout, data, init)
+def test_arbitrary_data_unpacks_as_in_lua(version, layout, data, init):
+    unpacking[version].assert_agree(layout, data, init)
 
 
+@in_each_version
 @pytest.mark.parametrize("layout", ["<I4xs1d", ">js8f", "<Bs2n"])
 @pytest.mark.parametrize(
     "values",
@@ -64,8 +74,14 @@ def test_arbitrary_data_unpacks_as_in_lua(layout, data, init):
         (1,),
     ],
 )
-def test_values_that_struct_refuses_agree_with_lua(layout, values):
-    round_trip.assert_agree(layout, *values)
+def test_values_that_struct_refuses_agree_with_lua(version, layout, values):
+    round_trip[version].assert_agree(layout, *values)
+
+
+@in_each_version
+@pytest.mark.parametrize("layout", ["c2147483639s9", "c2147483639c9", "!bXi16", "!bi16"])
+def test_sizes_at_the_limits_agree_with_lua(version, layout):
+    Twins("return try(string.packsize, ...)", version).assert_agree(layout)
 
 
 def test_booleans_are_not_packed_as_numbers():
@@ -77,7 +93,7 @@ def test_charges_do_not_depend_on_whether_the_format_is_cached():
     meter, memory = function.state.meter, function.state.memory
     function.state.collector.set_limit(1 << 24)
     function()
-    packing._layouts.clear()
+    packing.LAYOUTS.clear()
     charges = set()
     for _ in range(2):
         meter.switch_to(Budget())

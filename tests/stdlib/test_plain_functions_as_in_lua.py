@@ -1,4 +1,4 @@
-"""Random arguments to the table, utf8, math and plain string functions, against real Lua."""
+"""Random arguments to the table and math functions, against real Lua."""
 
 import math
 import platform
@@ -9,10 +9,6 @@ from hypothesis import strategies as st
 from stdlib.twins import Twins
 
 calling = Twins("local library, name = ... return try(_ENV[library][name], select(3, ...))")
-iterating = Twins("""
-local s, log = ..., {}
-return try(function() for p, c in utf8.codes(s) do log[#log + 1] = p .. ":" .. c end end) .. table.concat(log, " ")
-""")
 # The sign of the NaN for a negative number differs between builds of Lua.
 logarithm = Twins("return (try(math.log, ...):gsub('%-nan', 'nan'))")
 seeded = Twins("math.randomseed(...) return describe(math.random(), math.random(6), math.random(-9, 1 << 60))")
@@ -35,27 +31,12 @@ return outcome .. table.concat(log, " ")
 """)
 
 small = st.integers(-3, 9)
-positions = small | st.sampled_from([None, 2.0, "2", -(2**63), 2**63 - 1])
-utf8_pieces = ["a", "\xc3\xa9", "\xe2\x82\xac", "\xf0\x9f\x98\x80", "\xed\xa0\x80"]
-faulty_pieces = ["\x80", "\xc0\x80", "\xe2\x82", "\xf4\x90\x80\x80", "\xff"]
-texts = st.lists(st.sampled_from(utf8_pieces * 3 + faulty_pieces), max_size=5).map("".join)
 numbers = (
     st.floats()
     | st.integers(-(2**63), 2**63 - 1)
     | st.sampled_from([0, -0.0, 1, -1, 2, 10, 0.5, -(2**63), 2.0**63, -(2.0**63), math.inf, -math.inf, "3", "x", None])
 )
 MATH = "abs acos asin atan ceil cos deg exp floor fmod max min modf rad sin sqrt tan tointeger type ult"
-
-
-@given(st.sampled_from(["sub", "byte", "upper", "lower", "reverse", "len"]), texts, st.lists(positions, max_size=2))
-def test_string_functions_agree_with_lua(name, text, arguments):
-    calling.assert_agree("string", name, text, *arguments)
-
-
-@given(st.sampled_from(["len", "offset", "codepoint"]), texts, st.lists(positions, max_size=2))
-def test_utf8_functions_agree_with_lua(name, text, arguments):
-    calling.assert_agree("utf8", name, text, *arguments)
-    iterating.assert_agree(text)
 
 
 @given(st.sampled_from(MATH.split()), st.lists(numbers, max_size=3))

@@ -9,34 +9,42 @@ from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interru
 from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Closure, Intrinsic, Results, Value
 from moonlet.stdlib.buffer import charge_string
-from moonlet.stdlib.string.formatting import format_
-from moonlet.stdlib.string.iteration import gmatch
-from moonlet.stdlib.string.packing import pack, packsize, unpack
-from moonlet.stdlib.string.searching import find, match
-from moonlet.stdlib.string.substitution import gsub
+from moonlet.stdlib.string.formatting import FORMATS, make_format
+from moonlet.stdlib.string.iteration import make_gmatch
+from moonlet.stdlib.string.packing import LAYOUTS, make_pack, make_packsize, make_unpack
+from moonlet.stdlib.string.searching import PATTERNS, make_find, make_match
+from moonlet.stdlib.string.substitution import TEMPLATES, make_gsub
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
     from moonlet.runtime.tables.table import Table
 
 library = Library("string")
-library.function(find)
-library.function(format_)
-library.function(gmatch)
-library.function(gsub)
-library.function(match)
-library.function(pack)
-library.function(packsize)
-library.function(unpack)
+library.function(make_find(PATTERNS))
+library.function(make_format(FORMATS))
+gmatch = library.function(make_gmatch(PATTERNS))
+library.function(make_gsub(PATTERNS, TEMPLATES))
+library.function(make_match(PATTERNS))
+library.function(make_pack(LAYOUTS))
+library.function(make_packsize(LAYOUTS))
+library.function(make_unpack(LAYOUTS))
 
 _LONGEST_REPETITION = 2**31 - 1
 _VALUES_PER_STEP = BYTES_PER_STEP // ARRAY_SLOT_SIZE
 
 
 def open_library(state: State) -> Table:
-    functions = state.new_record(library.functions)
-    state.set_metatable("", state.new_record({"__index": functions}))
+    return install(state, library, {})
+
+
+def install(state: State, methods: Library, metamethods: Mapping[str, Value]) -> Table:
+    """Make the library's table, and the metatable through which strings find it."""
+    functions = state.new_record(methods.functions)
+    state.set_metatable("", state.new_record({**metamethods, "__index": functions}))
     return functions
 
 
@@ -71,25 +79,31 @@ def byte(state: State, s: str, i: int = 1, j: int | None = None) -> Results:
     return tuple(piece.encode("latin-1"))
 
 
-@library.function
-def char(state: State, *codes: Value) -> str:
-    if len(codes) == 1 and type(code := codes[0]) is int and 0 <= code <= 255:
-        return chr(code)
-    if state.memory.is_counting or len(codes) >= _VALUES_PER_STEP:
-        state.charge(len(codes) // _VALUES_PER_STEP, STRING_SIZE + len(codes))
-    try:
-        return bytes(codes).decode("latin-1")
-    except (TypeError, ValueError) as error:
-        pass_on_interruption(error)
-        return "".join([_checked_character(state, code, position) for position, code in enumerate(codes, 1)])
+def make_char(check_code: Callable[[Value, int, Dialect], int], problem: str) -> Callable[..., str]:
+    """`problem` is the complaint about a code that is no byte."""
+
+    def char(state: State, *codes: Value) -> str:
+        if len(codes) == 1 and type(code := codes[0]) is int and 0 <= code <= 255:
+            return chr(code)
+        if state.memory.is_counting or len(codes) >= _VALUES_PER_STEP:
+            state.charge(len(codes) // _VALUES_PER_STEP, STRING_SIZE + len(codes))
+        try:
+            return bytes(codes).decode("latin-1")
+        except (TypeError, ValueError) as error:
+            pass_on_interruption(error)
+        characters = []
+        for position, value in enumerate(codes, 1):
+            state.charge(1)
+            code = check_code(value, position, state.dialect)
+            if not 0 <= code <= 255:
+                raise ArgumentError(position, problem)
+            characters.append(chr(code))
+        return "".join(characters)
+
+    return char
 
 
-def _checked_character(state: State, value: Value, position: int) -> str:
-    state.charge(1)
-    code = check_integer(value, position, state.dialect)
-    if not 0 <= code <= 255:
-        raise ArgumentError(position, "value out of range")
-    return chr(code)
+library.function(make_char(check_integer, "value out of range"))
 
 
 @library.function

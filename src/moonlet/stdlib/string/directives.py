@@ -15,10 +15,11 @@ from moonlet.stdlib.string.cache import LONGEST_CACHED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from moonlet.runtime.state import State
     from moonlet.stdlib.string.cache import PayForItem
 
-_DIRECTIVE = re.compile(r"%([-+ #0]*)([0-9]{0,2})(?:\.([0-9]{0,2}))?(.?)", re.DOTALL)
 _MAX_FLAGS = 5
 _USUAL_NUMBER_LENGTH = 8
 _INTEGER_BASES = {"d": "d", "i": "d", "u": "d", "o": "o", "x": "x", "X": "X"}
@@ -37,7 +38,20 @@ def show_character(character: str) -> str:
 class Directive:
     """One `%...`, with the text before it. A malformed one is an error only once it is reached."""
 
-    __slots__ = ("flags", "is_float", "is_modified", "is_unsigned", "letter", "preceding", "precision", "width")
+    __slots__ = (
+        "fault",
+        "flags",
+        "is_float",
+        "is_modified",
+        "is_unsigned",
+        "letter",
+        "minds_zeros",
+        "preceding",
+        "precision",
+        "width",
+    )
+
+    letters = "diuoxXaAeEfgGcqs"
 
     def __init__(self, preceding: str, flags: str, width: str, precision: str | None, letter: str) -> None:
         self.preceding = preceding
@@ -48,10 +62,13 @@ class Directive:
         self.is_modified = bool(flags or width) or precision is not None
         self.is_unsigned = self.letter in "uoxX"
         self.is_float = letter in _FLOAT_LETTERS
+        # Whether a zero byte in a string is anything but one more character to `%s`.
+        self.minds_zeros = self.is_modified
+        self.fault = self._find_fault()
 
     def suits_python(self) -> bool:
         """Whether Python reads it as C does, given a finite float, or an integer that needs no wrapping."""
-        if len(self.flags) > _MAX_FLAGS:
+        if self.fault:
             return False
         if self.is_float:
             return self.letter not in "aA"
@@ -59,9 +76,13 @@ class Directive:
             return self.precision is None and not self.flags.strip("-0")
         return self.precision is None and self.letter in "dis"
 
+    def truncates(self, number: float) -> bool:
+        """Whether an integer directive would just drop the fraction of this float."""
+        return False
+
     def needs_text(self, value: Value) -> bool:
         """Whether the value goes through `tostring` and `fit_text`, rather than `convert`."""
-        if len(self.flags) > _MAX_FLAGS:
+        if self.fault:
             return False
         return self.letter == "s" or (self.letter == "q" and (value is None or type(value) is Boolean))
 
@@ -73,19 +94,35 @@ class Directive:
         return self._pad("", text[: self.precision])
 
     def convert(self, state: State, value: Value, position: int) -> str:
-        if len(self.flags) > _MAX_FLAGS:
-            raise LibraryError("invalid format (repeated flags)")
+        if self.fault:
+            raise LibraryError(self.fault)
         if self.letter in _INTEGER_BASES:
             return self._integer(check_integer(value, position, state.dialect))
         if self.is_float:
             return self._float(check_float(value, position, state.dialect))
         if self.letter == "c":
             return self._pad("", chr(check_integer(value, position, state.dialect) & 0xFF))
-        if self.letter == "q":
-            return _literal(state, value, position)
+        return self._literal(state, value, position)
+
+    def _find_fault(self) -> str | None:
+        if len(self.flags) > _MAX_FLAGS:
+            return "invalid format (repeated flags)"
         if "0" <= self.letter <= "9":
-            raise LibraryError("invalid format (width or precision too long)")
-        raise LibraryError(f"invalid option '%{show_character(self.letter)}' to 'format'")
+            return "invalid format (width or precision too long)"
+        return None if self.letter in self.letters else f"invalid option '%{self._shown_letter()}' to 'format'"
+
+    def _shown_letter(self) -> str:
+        return show_character(self.letter)
+
+    def _literal(self, state: State, value: Value, position: int) -> str:
+        """`%q`."""
+        if type(value) is str:
+            return _quoted(state, value)
+        if type(value) is int:
+            return f"{value & UNSIGNED_MASK:#x}" if value == MIN_INTEGER else str(value)
+        if type(value) is float:
+            return Directive("", "", "", None, "a").convert(state, value, position)
+        raise ArgumentError(position, "value has no literal form")
 
     def _pad(self, prefix: str, body: str, allows_zeros: bool = False) -> str:
         if "-" in self.flags:
@@ -137,17 +174,6 @@ def _hexadecimal(magnitude: float, precision: int | None, keeps_point: bool) -> 
     return f"{whole}{'.' if fraction or keeps_point else ''}{fraction}p{exponent}"
 
 
-def _literal(state: State, value: Value, position: int) -> str:
-    """`%q`."""
-    if type(value) is str:
-        return _quoted(state, value)
-    if type(value) is int:
-        return f"{value & UNSIGNED_MASK:#x}" if value == MIN_INTEGER else str(value)
-    if type(value) is float:
-        return Directive("", "", "", None, "a").convert(state, value, position)
-    raise ArgumentError(position, "value has no literal form")
-
-
 def _quoted(state: State, text: str) -> str:
     state.charge(len(text) // BYTES_PER_STEP)
     if len(text) < BYTES_PER_STEP and text.isprintable() and '"' not in text and "\\" not in text:
@@ -167,23 +193,27 @@ def _quoted(state: State, text: str) -> str:
 class Format:
     """`python_arity` is the number of directives if the text also serves as a Python format, and else -1."""
 
-    __slots__ = ("directives", "has_text", "python_arity", "tail", "usual_length")
+    __slots__ = ("calls_tostring", "directives", "python_arity", "tail", "usual_length")
+
+    # The groups of `syntax` are the arguments of `directive_class`, after the preceding text.
+    syntax = re.compile(r"%([-+ #0]*)([0-9]{0,2})(?:\.([0-9]{0,2}))?(.?)", re.DOTALL)
+    directive_class: Callable[..., Directive] = Directive
 
     def __init__(self, text: str, pay_for_item: PayForItem) -> None:
         self.directives: list[Directive] = []
         pieces = []
         copied = 0
-        for found in _DIRECTIVE.finditer(text):
+        for found in self.syntax.finditer(text):
             pay_for_item()
             pieces.append(text[copied : found.start()])
             copied = found.end()
             if found[0] == "%%":
                 pieces.append("%")
             else:
-                self.directives.append(Directive("".join(pieces), *found.groups()))
+                self.directives.append(self.directive_class("".join(pieces), *found.groups()))
                 pieces.clear()
         self.tail = "".join(pieces) + text[copied:]
-        self.has_text = any(directive.letter == "s" for directive in self.directives)
+        self.calls_tostring = any(directive.needs_text("") for directive in self.directives)
         self.usual_length = len(text) + sum(directive.width + _USUAL_NUMBER_LENGTH for directive in self.directives)
-        suits_python = len(text) <= LONGEST_CACHED and all(map(Directive.suits_python, self.directives))
+        suits_python = len(text) <= LONGEST_CACHED and all(directive.suits_python() for directive in self.directives)
         self.python_arity = len(self.directives) if suits_python else -1

@@ -7,49 +7,64 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, Turn
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.buffer import Buffer
-from moonlet.stdlib.string.cache import parse_and_cache
+from moonlet.stdlib.string.cache import Cache
 from moonlet.stdlib.text import has_custom_text, plain_text, stringify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from moonlet.runtime.state import State
     from moonlet.stdlib.string.directives import Format
 
-_formats: dict[str, Format] = {}
 
-
-def _load_format(state: State, text: str) -> Format:
+def _format_class() -> type[Format]:
     from moonlet.stdlib.string.directives import Format
 
-    return parse_and_cache(state, _formats, Format, text)
+    return Format
 
 
-def format_(state: State, text: str, *values: Value) -> Results | Resumable:
-    parsed = _formats.get(text) or _load_format(state, text)
-    if len(values) != parsed.python_arity or (parsed.has_text and has_custom_text(state)):
+FORMATS = Cache(_format_class)
+
+
+def make_format(formats: Cache, text_of: Callable[[State, Value], str | None] = plain_text) -> Callable[..., Results]:
+    """`text_of` is what `%s` makes of a value, or None if that takes a call or is an error."""
+    cached = formats.get
+
+    def format_(state: State, text: str, *values: Value) -> Results | Resumable:
+        parsed: Format = cached(text) or formats.load(state, text)
+        if len(values) != parsed.python_arity or (parsed.calls_tostring and has_custom_text(state)):
+            return _format_each(state, parsed, values)
+        length = index = 0
+        for value in values:
+            if type(value) is int:
+                if value < 0 and parsed.directives[index].is_unsigned:
+                    break
+            elif type(value) is str:
+                directive = parsed.directives[index]
+                if directive.letter != "s" or (directive.minds_zeros and "\0" in value):
+                    break
+                length += len(value)
+            elif type(value) is not float or not parsed.directives[index].is_float or value - value != 0.0:
+                directive = parsed.directives[index]
+                if directive.letter == "s":
+                    if (piece := text_of(state, value)) is None or "\0" in piece:
+                        break
+                    length += len(piece)
+                    values = (*values[:index], piece, *values[index + 1 :])
+                elif type(value) is float and directive.truncates(value):
+                    values = (*values[:index], int(value), *values[index + 1 :])
+                else:
+                    break
+            index += 1  # noqa: SIM113
+        else:
+            if state.meter.is_counting or state.memory.is_counting:
+                length += parsed.usual_length
+                state.charge(len(values) + length // BYTES_PER_STEP, STRING_SIZE + length)
+            return text % values
         return _format_each(state, parsed, values)
-    length = index = 0
-    for value in values:
-        if type(value) is int:
-            if value < 0 and parsed.directives[index].is_unsigned:
-                break
-        elif type(value) is str:
-            directive = parsed.directives[index]
-            if directive.letter != "s" or (directive.is_modified and "\0" in value):
-                break
-            length += len(value)
-        elif type(value) is not float or not parsed.directives[index].is_float or value - value != 0.0:
-            if parsed.directives[index].letter != "s" or (piece := plain_text(state, value)) is None or "\0" in piece:
-                break
-            length += len(piece)
-            values = (*values[:index], piece, *values[index + 1 :])
-        index += 1  # noqa: SIM113
-    else:
-        if state.meter.is_counting or state.memory.is_counting:
-            length += parsed.usual_length
-            state.charge(len(values) + length // BYTES_PER_STEP, STRING_SIZE + length)
-        return text % values
-    return _format_each(state, parsed, values)
+
+    return format_
 
 
 def _format_each(state: State, parsed: Format, values: tuple[Value, ...]) -> Resumable:

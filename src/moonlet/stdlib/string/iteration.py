@@ -10,11 +10,13 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, FUNCTION_SIZE
 from moonlet.runtime.stack.readers import native_entry
 from moonlet.runtime.values import Native, Results, Value
 from moonlet.stdlib.pausing import Paused
-from moonlet.stdlib.string.searching import load_pattern, patterns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from moonlet.runtime.state import Depth, State
+    from moonlet.stdlib.string.cache import Cache
     from moonlet.stdlib.string.patterns import Pattern
     from moonlet.stdlib.string.patterns.matcher import Found
 
@@ -22,30 +24,49 @@ if TYPE_CHECKING:
 _SHORT_SUBJECT = 256
 # The first batch of a search under limits. They double, so a loop that ends early wastes at most half.
 _FIRST_BATCH = 8
-# The payload of `_next_by_search`: the results found ahead (last first), the subject, the pattern, and these.
-_LAST_END, _BATCH_SIZE = 3, 4
+# The payload of `_next_by_search`: the results found ahead (last first), the subject, the pattern, these two,
+# and the cache that has the pattern.
+_CURSOR, _BATCH_SIZE = 3, 4
 
 
-def gmatch(state: State, s: str, text: str) -> Value:
+def make_gmatch(patterns: Cache) -> Callable[[State, str, str], Value]:
+    cached = patterns.get
+
+    def gmatch(state: State, s: str, text: str) -> Value:
+        if text.startswith("^"):
+            text = _unanchored(text)
+        pattern: Pattern = cached(text) or patterns.load(state, text)
+        is_short = len(s) <= _SHORT_SUBJECT
+        if state.meter.is_counting:
+            state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
+            if is_short and pattern.prepay(state, len(s)):
+                ahead = pattern.all_results(s)
+                pattern.pay_for_short_results(state, len(ahead), len(s))
+                ahead.reverse()
+                return Native(_NEXT_BY_SEARCH, [s, text], [ahead, s, text, -1, 0, patterns])
+        else:
+            if state.memory.is_counting:
+                state.allocate(2 * FUNCTION_SIZE + min(len(s), _SHORT_SUBJECT))
+            if is_short and pattern.scanner:
+                return Native(_NEXT_FROM_REGEX, [s, text], iter(pattern.all_results(s)))
+            if matches := pattern.regex_matches(s):
+                return Native(_NEXT_FROM_REGEX, [s, text], map(pattern.results, matches))
+        return Native(_NEXT_BY_SEARCH, [s, text], [[], s, text, -1, _FIRST_BATCH, patterns])
+
+    return gmatch
+
+
+def matches_from(state: State, patterns: Cache, s: str, text: str, start: int) -> Value:
+    """What `gmatch` gives, but for the matches from the offset `start` on."""
+    state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
     if text.startswith("^"):
-        text = "%" + text  # Here it stands for itself.
-    pattern = patterns.get(text) or load_pattern(state, text)
-    is_short = len(s) <= _SHORT_SUBJECT
-    if state.meter.is_counting:
-        state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
-        if is_short and pattern.prepay(state, len(s)):
-            ahead = pattern.all_results(s)
-            pattern.pay_for_short_results(state, len(ahead), len(s))
-            ahead.reverse()
-            return Native(_NEXT_BY_SEARCH, [s, text], [ahead, s, text, -1, 0])
-    else:
-        if state.memory.is_counting:
-            state.allocate(2 * FUNCTION_SIZE + min(len(s), _SHORT_SUBJECT))
-        if is_short and pattern.scanner:
-            return Native(_NEXT_FROM_REGEX, [s, text], iter(pattern.all_results(s)))
-        if matches := pattern.regex_matches(s):
-            return Native(_NEXT_FROM_REGEX, [s, text], map(pattern.results, matches))
-    return Native(_NEXT_BY_SEARCH, [s, text], [[], s, text, -1, _FIRST_BATCH])
+        text = _unanchored(text)
+    return Native(_NEXT_BY_SEARCH, [s, text], [[], s, text, ~start, _FIRST_BATCH if start <= len(s) else 0, patterns])
+
+
+def _unanchored(text: str) -> str:
+    """For `gmatch`, a leading "^" stands for itself."""
+    return "%" + text
 
 
 def _next_from_regex(native: Native) -> Results:
@@ -59,21 +80,21 @@ def _iterate_from_regex(native: Native, depth: Depth, subject: Value, control: V
 
 def _next_by_search(state: State, native: Native) -> Results | Resumable:
     """It holds the pattern as text, because the collector could not measure a parsed one."""
-    ahead, s, text, last_end, batch_size = payload = native.payload
+    ahead, s, text, cursor, batch_size, patterns = payload = native.payload
     if ahead:
         return ahead.pop()
     if not batch_size:
         return ()
-    pattern = patterns.get(text) or load_pattern(state, text)
+    pattern: Pattern = patterns.get(text) or patterns.load(state, text)
     if not state.meter.is_counting:
-        return _advance(native, pattern, pattern.match_after(s, last_end))
-    batch, is_done = pattern.paid_batch(state, s, last_end, batch_size)
+        return _advance(native, pattern, pattern.match_after(s, cursor))
+    batch, is_done = pattern.paid_batch(state, s, cursor, batch_size)
     payload[_BATCH_SIZE] = 0 if is_done else min(2 * batch_size, len(s) + 1)
     if batch:
-        payload[_LAST_END] = batch[-1].end()
+        payload[_CURSOR] = pattern.cursor_after(batch[-1])
         ahead += map(pattern.results, reversed(batch))
         return ahead.pop()
-    found = None if is_done else pattern.paid_match_after(state, s, last_end)
+    found = None if is_done else pattern.paid_match_after(state, s, cursor)
     if isinstance(found, Paused):
         return found.then(_advance, native, pattern).finish()
     return _advance(native, pattern, found)
@@ -90,7 +111,7 @@ def _iterate_by_search(native: Native, depth: Depth, subject: Value, control: Va
 def _advance(native: Native, pattern: Pattern, found: Found | None) -> Results:
     if found is None:
         return ()
-    native.payload[_LAST_END] = found.end()
+    native.payload[_CURSOR] = pattern.cursor_after(found)
     return pattern.results(found)
 
 

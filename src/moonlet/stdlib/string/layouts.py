@@ -118,10 +118,8 @@ class Layout:
         total = 0
         for kind, size, alignment, _ in self._paid_fields(state):
             total += -total % alignment + size
-            if total > _MAX_SIZE:
-                raise ArgumentError(1, "format result too large")
-            if kind in (COUNTED_STRING, TERMINATED_STRING):
-                raise ArgumentError(1, "variable-length format")
+            if kind in (COUNTED_STRING, TERMINATED_STRING) or total > _MAX_SIZE:
+                raise ArgumentError(1, self._why_no_size(kind, total))
         return total
 
     def pack(self, state: State, values: tuple[Value, ...]) -> str:
@@ -168,11 +166,21 @@ class Layout:
                 elif kind == TERMINATED_STRING:
                     end = data.find("\0", start)
                     if end < 0:
-                        end = len(data)  # lua5.3 takes the end of the data for a terminator.
+                        end = self._end_of_unterminated(data)
                     offset = end + 1
                 charge_string(state, end - start)
                 values.append(data[start:end])
         return *values, offset + 1
+
+    def _why_no_size(self, kind: int, total: int) -> str:
+        return "format result too large" if total > _MAX_SIZE else "variable-length format"
+
+    def _end_of_unterminated(self, data: str) -> int:
+        """lua5.3 takes the end of the data for a terminator."""
+        return len(data)
+
+    def _shown(self, letter: str) -> str:
+        return show_character(letter)
 
     def _paid_fields(self, state: State) -> Iterator[Field]:
         for field in self.fields:
@@ -215,7 +223,7 @@ class Layout:
         elif letter in _BYTE_ORDERS:
             self._order = _BYTE_ORDERS[letter]
         else:
-            raise LibraryError(f"invalid format option '{show_character(letter)}'")
+            raise LibraryError(f"invalid format option '{self._shown(letter)}'")
         return PADDING, 0
 
     def _read_number(self) -> int | None:

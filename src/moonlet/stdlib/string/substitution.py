@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import chain, islice
 
+from moonlet.runtime.calls.arguments import ABSENT, small_integer
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
@@ -13,8 +14,7 @@ from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, type_name
 from moonlet.stdlib.buffer import Buffer
 from moonlet.stdlib.requests import INDEX
-from moonlet.stdlib.string.cache import LONGEST_CACHED, parse_and_cache
-from moonlet.stdlib.string.searching import load_pattern, patterns
+from moonlet.stdlib.string.cache import LONGEST_CACHED, Cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _SMALL_RESULT = 1 << 18
 _REPLACEMENTS_PER_STEP = 8
 
 
-class _Template:
+class Template:
     """A replacement string. Its parts are texts, capture numbers, and None for a misused `%`."""
 
     __slots__ = ("constant", "expand", "expand_whole", "highest_capture", "length", "parts")
@@ -44,7 +44,7 @@ class _Template:
             pay_for_item()
             letter = text[escape + 1 : escape + 2]
             self.parts.append(text[position:escape])
-            self.parts.append(letter if letter == "%" else int(letter) if "0" <= letter <= "9" else None)
+            self.parts.append(int(letter) if "0" <= letter <= "9" else self._unescape(letter))
             position = escape + 2
         self.parts = [part for part in (*self.parts, text[position:]) if part != ""]
         self.highest_capture = max((part for part in self.parts if type(part) is int), default=-1)
@@ -57,9 +57,13 @@ class _Template:
             if self.highest_capture == 1:
                 self.expand_whole = _expander([0 if part == 1 else part for part in self.parts])
             if self.highest_capture < 0:
-                self.constant = text.replace("%%", "%")
+                self.constant = "".join([part for part in self.parts if type(part) is str])
             is_verbatim = self.constant is not None and "\\" not in self.constant
             self.expand = self.constant if is_verbatim else _expander(self.parts)
+
+    def _unescape(self, letter: str) -> str | None:
+        """What `%` stands for with anything but a digit after it. At the end of the text, `letter` is empty."""
+        return letter if letter == "%" else None
 
     def expand_for(self, pattern: Pattern) -> str | Callable[[Found], str] | None:
         """`expand`, if it can give what the parts stand for with this pattern."""
@@ -74,51 +78,72 @@ def _expander(parts: list[str | int | None]) -> Callable[[Found], str]:
     return "".join(fields).format
 
 
-_templates: dict[str, _Template] = {}
+TEMPLATES = Cache(lambda: Template)
 
 
-def gsub(state: State, s: str, text: str, replacement: Value = None, n: int | None = None) -> Results | Resumable:
-    if type(replacement) is not str and not isinstance(replacement, (Closure, Table, Native)):
-        replacement = to_string(replacement, state.dialect)
-        if replacement is None:
-            raise ArgumentError(3, "string/function/table expected")
-    pattern = patterns.get(text) or load_pattern(state, text)
-    limit = len(s) + 1 if n is None or n > len(s) else n
-    if limit <= 0:
-        return s, 0
-    if pattern.is_anchored:
-        limit = 1
-    is_metered = state.meter.is_counting
-    if pattern.prefix and pattern.prefix not in s:
-        if is_metered and len(s) >= BYTES_PER_STEP:
-            state.meter.charge(len(s) // BYTES_PER_STEP)
-        return s, 0
-    if type(replacement) is str:
-        template = _templates.get(replacement) or parse_and_cache(state, _templates, _Template, replacement)
-        if pattern.literal and template.constant is not None:
-            return _replace_literal(state, s, pattern.literal, template.constant, limit)
-        if is_metered and not ((len(s) + 1) * (template.length + 1) <= _SMALL_RESULT and pattern.prepay(state, len(s))):
-            return _replace_in_batches(state, s, pattern, template, limit)
-        result, count = outcome = _replace(s, pattern, template, limit)
-        if count and (is_metered or state.memory.is_counting):
-            steps = count * (1 + len(template.parts)) // 2 + len(result) // BYTES_PER_STEP
-            state.charge(steps, STRING_SIZE + len(result))
-        return outcome
-    if is_metered and not pattern.covers(len(s)):
-        first_found = pattern.paid_search(state, s, 0)
-        if first_found is None:
+def _wrong_replacement(value: Value, position: int, expected: str, dialect: Dialect) -> ArgumentError:
+    return ArgumentError(position, f"{expected} expected")
+
+
+def make_gsub(
+    patterns: Cache,
+    templates: Cache,
+    wrong_type: Callable[[Value, int, str, Dialect], ArgumentError] = _wrong_replacement,
+    has_small_count: bool = False,
+) -> Callable[..., Results]:
+    """`wrong_type` words the error for a bad replacement. Of a small count, only the low 32 bits are read."""
+    cached_pattern, cached_template = patterns.get, templates.get
+
+    def gsub(state: State, s: str, text: str, replacement: Value = ABSENT, n: int | None = None) -> Results | Resumable:
+        if type(replacement) is not str and not isinstance(replacement, (Closure, Table, Native)):
+            if type(replacement) is not int and type(replacement) is not float:
+                raise wrong_type(replacement, 3, "string/function/table", state.dialect)
+            replacement = state.dialect.numbers.format(replacement)
+        pattern: Pattern = cached_pattern(text) or patterns.load(state, text)
+        if n is not None and has_small_count:
+            n = small_integer(n)
+        limit = len(s) + 1 if n is None or n > len(s) else n
+        if limit <= 0:
             return s, 0
-        return _replace_by_lookup(state, s, pattern, pattern.paid_batches(state, s, limit, first_found), replacement)
-    found = (pattern.shortcut or pattern.search)(s, 0)
-    if found is None:
-        return s, 0
-    matches: Iterable[Found] = (found,)
-    if limit > 1:
-        matches = chain(matches, islice(pattern.matches(s, found.end()), limit - 1))
-    if is_metered:
-        matches = tuple(matches)
-        pattern.pay_for_short_results(state, len(matches), len(s))
-    return _replace_by_lookup(state, s, pattern, (matches,), replacement)
+        if pattern.is_anchored:
+            limit = 1
+        is_metered = state.meter.is_counting
+        if pattern.prefix and pattern.prefix not in s:
+            if is_metered and len(s) >= BYTES_PER_STEP:
+                state.meter.charge(len(s) // BYTES_PER_STEP)
+            return s, 0
+        if type(replacement) is str:
+            template: Template = cached_template(replacement) or templates.load(state, replacement)
+            if pattern.literal and template.constant is not None:
+                return _replace_literal(state, s, pattern.literal, template.constant, limit)
+            if is_metered and (
+                (len(s) + 1) * (template.length + 1) > _SMALL_RESULT or not pattern.prepay(state, len(s))
+            ):
+                return _replace_in_batches(state, s, pattern, template, limit)
+            result, count = outcome = _replace(s, pattern, template, limit)
+            if count and (is_metered or state.memory.is_counting):
+                steps = count * (1 + len(template.parts)) // 2 + len(result) // BYTES_PER_STEP
+                state.charge(steps, STRING_SIZE + len(result))
+            return outcome
+        if is_metered and not pattern.covers(len(s)):
+            first_found = pattern.paid_search(state, s, 0)
+            if first_found is None:
+                return s, 0
+            return _replace_by_lookup(
+                state, s, pattern, pattern.paid_batches(state, s, limit, first_found), replacement
+            )
+        found = (pattern.shortcut or pattern.search)(s, 0)
+        if found is None:
+            return s, 0
+        matches: Iterable[Found] = (found,)
+        if limit > 1:
+            matches = chain(matches, islice(pattern.matches(s, pattern.cursor_after(found)), limit - 1))
+        if is_metered:
+            matches = tuple(matches)
+            pattern.pay_for_short_results(state, len(matches), len(s))
+        return _replace_by_lookup(state, s, pattern, (matches,), replacement)
+
+    return gsub
 
 
 def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Results:
@@ -133,7 +158,7 @@ def _replace_literal(state: State, s: str, old: str, new: str, limit: int) -> Re
     return s.replace(old, new, count), count
 
 
-def _replace(s: str, pattern: Pattern, template: _Template, limit: int) -> tuple[str, int]:
+def _replace(s: str, pattern: Pattern, template: Template, limit: int) -> tuple[str, int]:
     regex = pattern.scanner or (limit > 1 and pattern.scanner_for(s))
     if regex and (expand := template.expand_for(pattern)) is not None:
         return regex.subn(expand, s, limit)
@@ -156,7 +181,7 @@ def _replace(s: str, pattern: Pattern, template: _Template, limit: int) -> tuple
     return "".join(pieces), count
 
 
-def _replace_in_batches(state: State, s: str, pattern: Pattern, template: _Template, limit: int) -> Resumable:
+def _replace_in_batches(state: State, s: str, pattern: Pattern, template: Template, limit: int) -> Resumable:
     buffer = Buffer(state)
     add, meter = buffer.adder(), state.meter
     expand = template.expand_for(pattern) if template.length <= LONGEST_CACHED else None

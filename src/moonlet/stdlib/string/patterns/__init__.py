@@ -4,6 +4,9 @@ The matcher (matcher.py) runs any pattern and can stop at a limit. `re` is many 
 so deep, cannot be interrupted, and takes as long to compile a pattern as the matcher takes for dozens of short
 subjects. So a pattern starts on the matcher and moves to `re` once it has had enough use. Under limits,
 metering.py decides what `re` may be given.
+
+A *cursor* says where a series of matches goes on. It is an offset if an empty match there does not count, and the
+offset's complement, `~offset`, if one does. So a series from the start of a subject begins with -1.
 """
 
 from __future__ import annotations
@@ -51,8 +54,10 @@ _ALL_GROUPS = methodcaller("groups")
 class Pattern:
     """Shared by all threads: whatever changes after construction changes only the speed."""
 
+    _syntax_class = Syntax
+
     def __init__(self, text: str, pay_for_item: PayForItem) -> None:
-        syntax = Syntax(text, pay_for_item)
+        syntax = self._syntax_class(text, pay_for_item)
         items = self.items = syntax.items
         kinds = dict(items)
         self.is_anchored = syntax.is_anchored
@@ -66,11 +71,12 @@ class Pattern:
         self._suits_finditer = not self.is_anchored and not (self.can_match_empty and FEWEST in kinds)
         self._positions = syntax.positions
         self._unfinished = syntax.unfinished
+        self._invalid_capture = syntax.invalid_capture
 
         # The text to look for, if that is all there is to it. `find` also takes a stray ")" as text.
         is_one_item = len(items) == 1
         self.literal: str | None = kinds.get(LITERAL) if is_one_item and not self.is_anchored else None
-        self.text_to_find = text if _SPECIALS.isdisjoint(text) else self.literal
+        self.text_to_find = text if _SPECIALS.isdisjoint(syntax.text) else self.literal
         # One look often settles a search. If they are not empty: an anchored pattern needs one of `starters`,
         # and any of `lone_class` is a whole match.
         self.starters = analysis.starters(items) if self.is_anchored and self._is_translatable else ""
@@ -133,35 +139,38 @@ class Pattern:
             self._shallow_scanner = translate(self.items)
         return self._shallow_scanner
 
-    def match_after(self, subject: str, last_end: int) -> Found | None:
-        """The next of a series of matches. Before the first, `last_end` is -1."""
-        search = self.shortcut or self.search
-        found = search(subject, last_end if last_end > 0 else 0)
-        if found is None or found.end() != last_end:
-            return found
-        # An empty match does not count where the last one ended.
-        return search(subject, last_end + 1) if last_end < len(subject) else None
+    def cursor_after(self, found: Found) -> int:
+        """An empty match does not count where the last one ended."""
+        return found.end()
 
-    def matches(self, subject: str, last_end: int = -1) -> Iterator[Found]:
-        return self.regex_matches(subject, last_end) or self._scan(subject, last_end)
+    def match_after(self, subject: str, cursor: int) -> Found | None:
+        """The next of a series of matches."""
+        search = self.shortcut or self.search
+        found = search(subject, cursor if cursor >= 0 else ~cursor)
+        if found is None or found.end() != cursor:
+            return found
+        return search(subject, cursor + 1) if cursor < len(subject) else None
+
+    def matches(self, subject: str, cursor: int = -1) -> Iterator[Found]:
+        return self.regex_matches(subject, cursor) or self._scan(subject, cursor)
 
     def all_results(self, subject: str) -> list[Results]:
         if self.scanner and self.text_capture_count == self.capture_count:
             return self.scanner.findall(subject)
         return list(map(self.results, self.matches(subject)))
 
-    def regex_matches(self, subject: str, last_end: int = -1) -> Iterator[Found] | None:
-        """The matches that follow `last_end`, if `re` can find them in one pass."""
-        position = last_end if last_end > 0 else 0
+    def regex_matches(self, subject: str, cursor: int = -1) -> Iterator[Found] | None:
+        """The matches that follow `cursor`, if `re` can find them in one pass."""
+        position = cursor if cursor >= 0 else ~cursor
         if scanner := self.scanner or self.scanner_for(subject):
             return scanner.finditer(subject, position)
         if self._regex is not None and self._suits_finditer:
-            return self.as_in_lua(self._regex.finditer(subject, position), last_end)
+            return self.as_in_lua(self._regex.finditer(subject, position), cursor)
         return None
 
-    def as_in_lua(self, matches: Iterator[Found], last_end: int) -> Iterator[Found]:
+    def as_in_lua(self, matches: Iterator[Found], cursor: int) -> Iterator[Found]:
         """Those of the matches from `finditer` that Lua finds too."""
-        return _without_adjacent_empties(matches, last_end) if self.can_match_empty else matches
+        return self._without_uncounted(matches, cursor) if self.can_match_empty else matches
 
     def covers(self, length: int) -> bool:
         """Whether the step of a call is enough for `matches` on a subject of this length."""
@@ -192,18 +201,18 @@ class Pattern:
             return found.then(self.pay_for_results, state)
         return self.pay_for_results(state, found)
 
-    def paid_match_after(self, state: State, subject: str, last_end: int) -> Found | Paused | None:
-        found = self.paid_search(state, subject, last_end if last_end > 0 else 0)
+    def paid_match_after(self, state: State, subject: str, cursor: int) -> Found | Paused | None:
+        found = self.paid_search(state, subject, cursor if cursor >= 0 else ~cursor)
         if isinstance(found, Paused):
-            return found.then(self._skip_adjacent_empty, state, subject, last_end)
-        return self._skip_adjacent_empty(state, subject, last_end, found)
+            return found.then(self._skip_adjacent_empty, state, subject, cursor)
+        return self._skip_adjacent_empty(state, subject, cursor, found)
 
-    def paid_batch(self, state: State, subject: str, last_end: int, limit: int) -> tuple[list[Found], bool]:
+    def paid_batch(self, state: State, subject: str, cursor: int, limit: int) -> tuple[list[Found], bool]:
         """Those of the next `limit` matches that are quick to find, and whether no more can follow them."""
         cost = self._cost or self._find_cost()
         if not (cost.window and self._suits_finditer):
             return [], False
-        batch, is_done = metering.search_window(self, cost, subject, last_end, min(limit, LARGEST_BATCH), state.meter)
+        batch, is_done = metering.search_window(self, cost, subject, cursor, min(limit, LARGEST_BATCH), state.meter)
         if batch:
             count, length = self.capture_count or 1, batch[-1].end() - batch[0].start()
             state.charge(count * length // BYTES_PER_STEP, count * (len(batch) * STRING_SIZE + length))
@@ -225,11 +234,11 @@ class Pattern:
                 limit -= len(batch)
                 if is_done or not limit:
                     return
-                last_end = batch[-1].end()
-                batch, is_done = self.paid_batch(state, subject, last_end, limit)
+                cursor = self.cursor_after(batch[-1])
+                batch, is_done = self.paid_batch(state, subject, cursor, limit)
             if is_done:
                 return
-            found = self.paid_match_after(state, subject, last_end)
+            found = self.paid_match_after(state, subject, cursor)
 
     def capture(self, found: Found, number: int) -> Value:
         """What `%number` stands for in a replacement."""
@@ -238,7 +247,7 @@ class Pattern:
         if number <= self.capture_count:
             return _capture(self._positions, self._unfinished, number, found)
         if number > 1:
-            raise LibraryError(f"invalid capture index %{number}")
+            raise LibraryError(self._invalid_capture.format(number))
         return found[0]
 
     def pay_for_results(self, state: State, found: Found | None) -> Found | None:
@@ -258,17 +267,23 @@ class Pattern:
         count = self.capture_count or 1
         state.charge(count * matches // _RESULTS_PER_STEP, count * (matches * STRING_SIZE + length))
 
-    def _skip_adjacent_empty(
-        self, state: State, subject: str, last_end: int, found: Found | None
-    ) -> Found | Paused | None:
-        if found is None or found.end() != last_end:
-            return found
-        return self.paid_search(state, subject, last_end + 1) if last_end < len(subject) else None
+    def _without_uncounted(self, matches: Iterator[Found], cursor: int) -> Iterator[Found]:
+        for found in matches:
+            if (end := found.end()) != cursor:
+                cursor = end
+                yield found
 
-    def _scan(self, subject: str, last_end: int) -> Iterator[Found]:
-        while (found := self.match_after(subject, last_end)) is not None:
+    def _skip_adjacent_empty(
+        self, state: State, subject: str, cursor: int, found: Found | None
+    ) -> Found | Paused | None:
+        if found is None or found.end() != cursor:
+            return found
+        return self.paid_search(state, subject, cursor + 1) if cursor < len(subject) else None
+
+    def _scan(self, subject: str, cursor: int) -> Iterator[Found]:
+        while (found := self.match_after(subject, cursor)) is not None:
             yield found
-            last_end = found.end()
+            cursor = self.cursor_after(found)
 
     def _note_use(self, subject: str, position: int) -> None:
         start = subject.find(self.prefix, position)
@@ -281,13 +296,6 @@ class Pattern:
         self.covered_length = cost.covered_length()
         self._cost = cost  # Last, because another thread may go by it.
         return cost
-
-
-def _without_adjacent_empties(matches: Iterator[Found], last_end: int) -> Iterator[Found]:
-    for found in matches:
-        if (end := found.end()) != last_end:
-            last_end = end
-            yield found
 
 
 def _capture(positions: list[int], unfinished: list[int], number: int, found: Found) -> Value:

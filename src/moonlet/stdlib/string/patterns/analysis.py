@@ -13,7 +13,6 @@ from moonlet.stdlib.string.patterns.syntax import (
     FEWEST,
     FRONTIER,
     LITERAL,
-    MAX_DEPTH,
     NESTING,
     ONE,
     OPTIONAL,
@@ -35,7 +34,7 @@ _ITEMS_PER_WEIGHT = 12
 def is_translatable(syntax: Syntax) -> bool:
     """Whether no subject can make the matcher raise an error, which `re` would not."""
     items = syntax.items
-    is_shallow = len(items) < MAX_DEPTH or sum(kind in NESTING for kind, _ in items) < MAX_DEPTH
+    is_shallow = len(items) < syntax.max_depth or sum(kind in NESTING for kind, _ in items) < syntax.max_depth
     return is_shallow and not syntax.unfinished and not (items and items[-1][0] == FAULT)
 
 

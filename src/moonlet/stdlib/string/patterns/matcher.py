@@ -16,7 +16,6 @@ from moonlet.stdlib.string.patterns.syntax import (
     FEWEST,
     FRONTIER,
     LITERAL,
-    MAX_DEPTH,
     ONE,
     OPEN,
     OPTIONAL,
@@ -85,10 +84,11 @@ class Match:
 
 
 class Matcher:
-    __slots__ = ("_group_count", "_items", "_non_starters", "_tries_once", "prefix")
+    __slots__ = ("_group_count", "_items", "_max_depth", "_non_starters", "_tries_once", "prefix")
 
     def __init__(self, syntax: Syntax) -> None:
         self._items = syntax.items
+        self._max_depth = syntax.max_depth
         self._group_count = syntax.capture_count + 1
         kind, operand = END, ""
         for item in syntax.items:
@@ -119,7 +119,7 @@ class Matcher:
         self, subject: str, start: int, is_anchored: bool, meter: Payer, progress: Progress | None = None
     ) -> Match | Paused | None:
         """The dispatch is one function because it runs once for every item tried."""
-        items, length = self._items, len(subject)
+        items, length, max_depth = self._items, len(subject), self._max_depth
         if progress is None:
             starts, ends = [0] * self._group_count, [0] * self._group_count
             choices: list[Choice] = []  # The ways not yet tried.
@@ -138,7 +138,7 @@ class Matcher:
             if steps >= _STEPS_PER_CHARGE:
                 meter.charge(steps)
                 steps = 0
-            if depth > MAX_DEPTH:
+            if depth > max_depth:
                 raise LibraryError("pattern too complex")
             if index == len(items):
                 meter.charge(steps)

@@ -128,18 +128,18 @@ def _search_after_attempt(
 
 
 def search_window(
-    pattern: Pattern, cost: Cost, subject: str, last_end: int, most: int, meter: Meter
+    pattern: Pattern, cost: Cost, subject: str, cursor: int, most: int, meter: Meter
 ) -> tuple[list[Found], bool]:
-    """Up to `most` of the matches that follow `last_end` within one window, and whether no more can follow them."""
-    position = last_end if last_end > 0 else 0
+    """Up to `most` of the matches that follow `cursor` within one window, and whether no more can follow them."""
+    position = cursor if cursor >= 0 else ~cursor
     edge = position + cost.window
     is_last = edge >= len(subject)
     if is_last:
         edge = len(subject)
-        matches = pattern.matches(subject, last_end)
+        matches = pattern.matches(subject, cursor)
     else:
         regex = cost.partial_regex or _translate_partially(pattern, cost)
-        matches = pattern.as_in_lua(regex.finditer(subject, position, edge), last_end)
+        matches = pattern.as_in_lua(regex.finditer(subject, position, edge), cursor)
     batch = list(islice(matches, most))
     is_exhausted = len(batch) < most
     work = (edge if is_exhausted else batch[-1].end()) - position

@@ -13,7 +13,7 @@ from moonlet.stdlib.string.cache import LONGEST_CACHED
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any, TypeAlias
+    from typing import Any, ClassVar, TypeAlias
 
     from moonlet.stdlib.string.cache import PayForItem
 
@@ -37,8 +37,7 @@ if TYPE_CHECKING:
 ) = range(14)
 
 MAX_CAPTURES = 32
-# How deep lua5.3's matcher may recurse. It does so once for each of these items that takes part in a match.
-MAX_DEPTH = 200
+# Lua's matcher recurses once for each of these items that takes part in a match.
 NESTING = frozenset((OPTIONAL, ANY_NUMBER, AT_LEAST_ONE, FEWEST, OPEN, CLOSE, POSITION))
 
 EVERYTHING = "".join(map(chr, range(256)))
@@ -75,12 +74,9 @@ def _classes() -> dict[str, str]:
     return classes | {letter.upper(): complement(members) for letter, members in classes.items()}
 
 
-_CLASSES = _classes()
 _REPEATS = {"?": OPTIONAL, "*": ANY_NUMBER, "+": AT_LEAST_ONE, "-": FEWEST}
 _ORDINARY_RUN = re.compile(r"[^$%()*+\-.?[]+(?![*+\-?])")
 _MOST_KNOWN_SETS = 256
-# By the text between their brackets. Patterns that a script builds differ in their literals, and seldom in these.
-_known_sets: dict[str, str] = {}
 
 
 class _Fault(Exception):
@@ -90,14 +86,22 @@ class _Fault(Exception):
 class Syntax:
     """`unfinished` and `positions` hold capture numbers, which count from 1."""
 
+    # These differ between versions.
+    classes: ClassVar[dict[str, str]] = _classes()
+    max_depth: float = 200
+    invalid_capture = "invalid capture index %{}"
+    incomplete_balance = "malformed pattern (missing arguments to '%b')"
+    # By the text between their brackets. Patterns that a script builds differ in their literals, and seldom in these.
+    known_sets: ClassVar[dict[str, str]] = {}
+
     __slots__ = (
         "_literal",
         "_pay_for_item",
-        "_text",
         "capture_count",
         "is_anchored",
         "items",
         "positions",
+        "text",
         "unfinished",
     )
 
@@ -107,7 +111,7 @@ class Syntax:
         self.capture_count = 0
         self.unfinished: list[int] = []
         self.positions: list[int] = []
-        self._text = text
+        self.text = text
         self._pay_for_item = pay_for_item
         self._literal: list[str] = []
         position = int(self.is_anchored)
@@ -130,7 +134,7 @@ class Syntax:
         self._literal.clear()
 
     def _read_item(self, position: int) -> int:
-        text = self._text
+        text = self.text
         character = text[position]
         if character == "%":
             letter = text[position + 1 : position + 2]
@@ -138,7 +142,7 @@ class Syntax:
                 raise _Fault("malformed pattern (ends with '%')")
             if letter in "bf0123456789":
                 return self._read_special(letter, position + 2)
-            members = _CLASSES.get(letter, letter)
+            members = self.classes.get(letter, letter)
             position += 2
         elif character == "(":
             return position + self._open_capture(text.startswith("()", position))
@@ -176,19 +180,19 @@ class Syntax:
 
     def _read_special(self, letter: str, position: int) -> int:
         if letter == "b":
-            if position + 2 > len(self._text):
-                raise _Fault("malformed pattern (missing arguments to '%b')")
-            self._add(BALANCED, self._text[position : position + 2])
+            if position + 2 > len(self.text):
+                raise _Fault(self.incomplete_balance)
+            self._add(BALANCED, self.text[position : position + 2])
             return position + 2
         if letter == "f":
-            if not self._text.startswith("[", position):
+            if not self.text.startswith("[", position):
                 raise _Fault("missing '[' after '%f' in pattern")
             members, position = self._read_set(position + 1)
             self._add(FRONTIER, members)
             return position
         number = int(letter)
         if not 1 <= number <= self.capture_count or number in self.unfinished:
-            raise _Fault(f"invalid capture index %{number}")
+            raise _Fault(self.invalid_capture.format(number))
         if number in self.positions:
             self._add(ONE, "")  # A position equals no text.
         else:
@@ -197,7 +201,7 @@ class Syntax:
 
     def _read_set(self, position: int) -> tuple[str, int]:
         """`position` is just past the opening bracket."""
-        text = self._text
+        text = self.text
         first = end = position + text.startswith("^", position)
         while end == first or not text.startswith("]", end):
             self._pay_for_item()
@@ -206,22 +210,22 @@ class Syntax:
             end += 2 if text[end] == "%" else 1
         if len(text) > LONGEST_CACHED:
             return self._members(position, end), end + 1
-        members = _known_sets.get(text[position:end])
+        members = self.known_sets.get(text[position:end])
         if members is None:
-            if len(_known_sets) >= _MOST_KNOWN_SETS:
-                _known_sets.clear()
-            members = _known_sets[text[position:end]] = self._members(position, end)
+            if len(self.known_sets) >= _MOST_KNOWN_SETS:
+                self.known_sets.clear()
+            members = self.known_sets[text[position:end]] = self._members(position, end)
         return members, end + 1
 
     def _members(self, position: int, end: int) -> str:
-        text = self._text
+        text = self.text
         is_negated = text[position] == "^"
         position += is_negated
         parts = set()
         while position < end:
             self._pay_for_item()
             if text[position] == "%":
-                parts.add(_CLASSES.get(text[position + 1], text[position + 1]))
+                parts.add(self.classes.get(text[position + 1], text[position + 1]))
                 position += 2
             elif text[position + 1] == "-" and position + 2 < end:
                 parts.add(_span(text[position], text[position + 2]))
