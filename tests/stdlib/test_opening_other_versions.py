@@ -147,6 +147,26 @@ def test_unknown_module_is_refused(version, choices):
         opened(version, modules=["io"])
 
 
+class Resource:
+    pass
+
+
+def test_host_object_without_a_finalizer_leaves_the_collector_of_51_idle():
+    lua = Lua(version="5.1")
+    lua.expose(Resource)
+    lua.execute("return ...", Resource())
+    assert not lua._host.state.memory.is_counting
+
+
+def test_host_object_is_finalized_in_51_each_time_that_it_is_passed_in():
+    lua, resource, finalized = Lua(version="5.1"), Resource(), []
+    lua.expose(Resource, metamethods={"__gc": lambda _: finalized.append(1)})
+    for _ in range(2):
+        lua.execute("local held = ...", resource)
+        lua.execute("collectgarbage()")
+    assert len(finalized) == 2
+
+
 class TestSandboxOf51:
     @pytest.mark.parametrize(
         "attempt", ["loadstring(chunk)", "load(function() local piece = chunk chunk = nil return piece end)"]

@@ -81,14 +81,20 @@ class Finalizers:
 
 
 class UserdataFinalizers(Finalizers):
-    """Lua 5.1's. Any userdata may turn out to have a `__gc` when it dies, and is finalized at most once."""
+    """Lua 5.1's, for userdata only. A proxy's `__gc` is looked up when it dies, and runs at most once."""
 
     def __init__(self, heap: Heap) -> None:
         super().__init__(heap)
         self._finalized: dict[int, Value] = {}  # By id, until they are found dead again.
 
     def wants(self, value: Value, metatable: Table) -> bool:
-        return type(value) is Userdata and id(value) not in self._finalized and not self.is_closed
+        if type(value) is not Userdata:
+            return False
+        if value.payload is None:
+            return id(value) not in self._finalized and not self.is_closed
+        # An object of the host's is not held without need, and counts as new each time that it is passed in.
+        self._finalized.pop(id(value), None)
+        return super().wants(value, metatable)
 
     def has_work(self) -> bool:
         return bool(self._finalized) or super().has_work()
