@@ -11,7 +11,6 @@ from moonlet.runtime.signals import Exit
 from moonlet.runtime.values import FALSE, TRUE
 from moonlet.stdlib import open_libraries
 from moonlet.stdlib.loading import compile_chunk
-from moonlet.stdlib.lua54.printing import turn_warnings_on
 
 
 def opened(version, **options):
@@ -75,9 +74,7 @@ def test_error_in_a_finalizer_is_a_warning(finalizer, cause):
 
 @pytest.mark.parametrize(("trusted", "expected"), [(True, "Lua warning: text\n"), (False, "")])
 def test_only_a_trusted_state_warns_on_the_stderr_of_the_host(trusted, expected, capsys):
-    state = opened("5.4", trusted=trusted)
-    turn_warnings_on(state)
-    run(state, "warn('text')")
+    run(opened("5.4", trusted=trusted), "warn('@on') warn('text')")
     assert capsys.readouterr().err == expected
 
 

@@ -37,10 +37,6 @@ def warn(state: State, message: str, *rest: str) -> None:
         _write_warning(state, message, *rest)
 
 
-def turn_warnings_on(state: State) -> None:
-    state.library_data["warnings"] = True
-
-
 def _write_warning(state: State, *pieces: str) -> None:
     state.charge(len(pieces))
     if not state.library_data.get("warnings"):
