@@ -59,6 +59,14 @@ def test_results_are_converted_unless_they_are_lua_values_already():
 
 
 @covers(ops.CALL_HOST)
+def test_in_51_whole_numbers_go_out_as_integers_and_large_ones_come_in_as_floats():
+    _, function = compiled("return host(a, b + 0.5) .. ''", lambda *_: 1e14, 0.5, 1.0, version="5.1")
+    given = []
+    assert call(function, lambda *arguments: given.extend(arguments) or 10**14, 2.0, 2.5)[0] == "1e+14"
+    assert repr(given) == "[2, 3]"
+
+
+@covers(ops.CALL_HOST)
 def test_an_exception_becomes_a_lua_error():
     lua, function = compiled("host()", lambda: None)
     assert call(lua.eval("function(...) return (pcall(...)) end"), function, lambda: 1 / 0)[0] is False

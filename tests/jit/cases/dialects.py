@@ -23,6 +23,7 @@ CASES = [
         "7, 2.5; 7, 2; 7.5, 2, true",
         {TypeError: "'1', '2'"},
     ),
+    In51(ops.UNSIGNED_ZERO, "return #a * b", "{}, 2; {}, 0; { 1 }, -2", {AssertionError: "{}, -1"}),
     In51(ops.UNSIGNED_ZERO, "return a * b", "7, 2; 0, 2; 2, 0; 0, 0; -7, 2", {AssertionError: "0, -1; -1, 0"}),
     In51(ops.UNSIGNED_ZERO, "return -a", "7; -2", {AssertionError: "0"}),
     In51(ops.UNSIGNED_ZERO, "return math.floor(a)", "2.5; -2.5; 0.5; 0.0; 0", {AssertionError: NEGATIVE_ZERO}),
