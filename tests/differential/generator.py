@@ -224,6 +224,7 @@ class _Generator:
             self.inner_block(depth)
 
     def call(self, depth):
+        self.statements_left -= 2  # For the frame and the `return`.
         opening, closing = self.random.choice(self.vocabulary.call_frames)
         with self.function_scope(opening, self.expand(closing), is_vararg=True):
             self.inner_block(depth)

@@ -121,6 +121,8 @@ LUA_51 = LUA_53.variant(
     without=r"[&|]|//|<<|>>|~(?!=)|tointeger|rawlen|__pairs",
     instead=_INSTEAD,
     more=_MORE,
+    # 5.1's `print` stops at a zero byte, and the oracle's stand-in for it does not.
+    literals=LUA_53.literals | {"str": tuple(text.replace(r"\0", r"\1") for text in LUA_53.literals["str"])},
     definitions=_DEFINITIONS,
     events=("add", "sub", "mul", "div", "mod", "pow", "unm", "concat", "len", "eq", "lt", "le", "call"),
     rounds=(PLAIN_ROUND, PLAIN_ROUND, *(_COROUTINE_ROUND.format(result=each) for each in ("f(...)", "1, f(...)"))),
