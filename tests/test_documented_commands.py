@@ -55,8 +55,8 @@ chains: 4 -> 5 -> 7
 # What each of a page's commands prints, in order. They share a directory that starts with FILES.
 COMMAND_OUTPUTS = {
     "README.md": [README_TABLE],
-    "chunks.md": ["", "", LISTING, "", "", "game\n"],
-    "command-line.md": ["a\tb\n", "1024.0\n", f"Moonlet {__version__} (Lua 5.3)\n> \n", "nil\tnil\n"],
+    "chunks.md": ["", "", LISTING, "", "", "", "game\n"],
+    "command-line.md": ["a\tb\n", "1024.0\n", "1024\n", f"Moonlet {__version__} (Lua 5.3)\n> \n", "nil\tnil\n"],
 }
 
 # These install packages, run the tests, or measure time.

@@ -154,6 +154,8 @@ def test_each_dialect_has_its_own_instructions(code, versions, version):
         ("5.1", "PACKARGS; MOVE", "MOVE; PACKARGS", "not the start of a function"),
         ("5.1", "PACKARGS; JMP 0 -1", "PACKARGS; JMP 0 -2", "jump to the making of 'arg'"),
         ("5.1", "GETUPVAL 0 0", "SETUPVAL 0 0", "the environment is assigned"),
+        ("5.4", "TBC 1 0; CLOSE 0 1; MOVE 1 0", "TBC 1 0; MOVE 1 0; CLOSE 0 1", "assigned before it is closed"),
+        ("5.4", "TBC 1 0; VARARG 2 0; CALL 0 0 1", "TBC 2 0; VARARG 2 0; CALL 0 0 1", "assigned before it is closed"),
         ("5.4", "TBC 7 7", "TBC 7 8", "register out of range"),
         ("5.4", "VARARG 1 0; CLOSE 1 0 1; RETURN 1 0", "VARARG 1 0; CLOSE 1 1 1; RETURN 1 0", "do not pass through"),
         ("5.4", "VARARG 2 0; CLOSE 2 0 1; RETURN 1 0", "VARARG 2 0; CLOSE 1 0 1; RETURN 1 0", "do not pass through"),

@@ -10,7 +10,7 @@ from __future__ import annotations
 from itertools import accumulate
 
 from moonlet.bytecode import opcodes as op
-from moonlet.bytecode.effects import leaves_open_results
+from moonlet.bytecode.effects import leaves_open_results, variables_to_close, written
 from moonlet.bytecode.errors import Inconsistency
 from moonlet.bytecode.metering import metered
 from moonlet.bytecode.opcodes import CONSTANT_BIT, decode
@@ -44,6 +44,8 @@ def verify(main: Prototype, charge: Charge | None = None) -> None:
                 name = signature.name if signature else "instruction"
                 where = f"function at line {function.first_line}" if function.first_line else "main function"
                 raise Inconsistency(f"{fault}: {name} at {pc + 1} in {where}") from None
+        if function.dialect.has_closable_variables:
+            _check_closables(function, charge)
         waiting += function.children
 
 
@@ -70,6 +72,15 @@ def _check_environment(function: Prototype) -> None:
         for index, upvalue in enumerate(child.upvalues):
             is_environment = not upvalue.in_register and upvalue.index == 0
             _require(is_environment == (index == 0), "the environment is not the first upvalue alone")
+
+
+def _check_closables(function: Prototype, charge: Charge | None) -> None:
+    """An error closes what such a register holds, which must not be the engine's own, as an open list is."""
+    code = function.code
+    if charge:  # The code may be followed once for each register.
+        charge(len(code) * len({written(instruction) for instruction in code if instruction & 63 == op.TBC}), 0)
+    for pc, registers in variables_to_close(function).items():
+        _require(not written(code[pc]) & registers, "a variable is assigned before it is closed")
 
 
 def _check_function(function: Prototype) -> None:
