@@ -1,12 +1,14 @@
 """Random `string.pack` formats and data against real Lua."""
 
+from unittest import mock
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from stdlib.twins import MoonletFunction, Twins, twins_by_version
 
 from moonlet.runtime.limits.meter import Budget
-from moonlet.stdlib.string import packing
+from moonlet.stdlib.string import layouts, packing
 
 VERSIONS = ("5.3", "5.4")
 in_each_version = pytest.mark.parametrize("version", VERSIONS)
@@ -82,6 +84,12 @@ def test_values_that_struct_refuses_agree_with_lua(version, layout, values):
 @pytest.mark.parametrize("layout", ["c2147483639s9", "c2147483639c9", "!bXi16", "!bi16"])
 def test_sizes_at_the_limits_agree_with_lua(version, layout):
     Twins("return try(string.packsize, ...)", version).assert_agree(layout)
+
+
+def test_too_many_results_are_worded_as_in_lua_54():
+    with mock.patch.object(layouts, "MAX_HEIGHT", 2):
+        outcome = unpacking["5.4"].ours[0]("zzz", "\0\0\0")
+    assert outcome == "boolean false | string stack overflow (too many results)"
 
 
 def test_booleans_are_not_packed_as_numbers():

@@ -9,7 +9,7 @@ import sys
 from moonlet.numeric.arithmetic import UNSIGNED_MASK, wrap
 from moonlet.runtime.calls.arguments import check_float, check_integer, check_string
 from moonlet.runtime.limits.sizes import SLOT_SIZE
-from moonlet.runtime.signals import ArgumentError, LibraryError, OperationError, pass_on_interruption
+from moonlet.runtime.signals import ArgumentError, LibraryError, OperationError, ScriptError, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.buffer import Buffer, charge_string
@@ -147,7 +147,7 @@ class Layout:
             if offset > len(data):
                 raise ArgumentError(2, "data string too short")
             if len(values) >= MAX_HEIGHT:
-                raise OperationError("stack overflow")
+                raise self._too_many_results()
             if kind == PADDING:
                 continue
             if state.memory.is_counting:
@@ -174,6 +174,9 @@ class Layout:
 
     def _why_no_size(self, kind: int, total: int) -> str:
         return "format result too large" if total > _MAX_SIZE else "variable-length format"
+
+    def _too_many_results(self) -> ScriptError:
+        return OperationError("stack overflow")
 
     def _end_of_unterminated(self, data: str) -> int:
         """lua5.3 takes the end of the data for a terminator."""
