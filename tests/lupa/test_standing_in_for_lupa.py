@@ -76,6 +76,11 @@ def test_each_version_has_a_module():
     ]
 
 
+def test_a_versions_module_needs_no_import_of_its_own():
+    check = "import lupa; print(lupa.lua54.LUA_VERSION, moonlet.lupa.lua51.LUA_VERSION, hasattr(lupa, 'lua52'))"
+    assert run(INSTALL + check).stdout == "(5, 4) (5, 1) False\n"
+
+
 def test_other_lua_versions_are_refused():
     for statement, name in (("import lupa.luajit21", "luajit21"), ("from lupa import lua52", "lua52")):
         last_line = run(INSTALL + statement).stderr.splitlines()[-1]

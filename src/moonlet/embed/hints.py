@@ -46,6 +46,7 @@ _MISSING_NAME = (
     rf"attempt to [a-z ]+ {_VARIABLE} \(a nil value\)",
     r"(module) '(\w+)' not found",
 )
+_STRING_GIVEN_TO_LOAD = "bad argument #1 to 'load' (function expected, got string)"
 # A stray `goto` or `break` is reported at the end of its function, with its own line in the text.
 _LINE_OF_JUMP = r"(?:goto|break).*? at line (\d+)"
 
@@ -55,7 +56,7 @@ _LONGEST_SOURCE = 1 << 17
 
 
 class Hint(NamedTuple):
-    """`subject` is a name such as "table.unpack", or "this syntax". `versions` have it, and the oldest is first."""
+    """`subject` is what `versions` have, such as "setfenv" or "this syntax". The oldest version is first."""
 
     subject: str
     versions: tuple[str, ...]
@@ -69,11 +70,14 @@ class Hint(NamedTuple):
 
 def function_hint(message: str, dialect: Dialect) -> Hint | None:
     """For the message of a run-time error. What `dialect` has gets no hint, even if a sandbox leaves it out."""
+    message = message[:_LONGEST_MESSAGE]
+    if _STRING_GIVEN_TO_LOAD in message:
+        return Hint("a load that takes a string", ("5.3", "5.4"))
     for pattern in _MISSING_NAME:
-        if found := re.search(pattern, message[:_LONGEST_MESSAGE]):
-            for name in _names_meant(found[1], found[2]):
-                if dialect.version not in VERSIONS_WITH[name]:
-                    return Hint(name, VERSIONS_WITH[name])
+        if found := re.search(pattern, message):
+            names = [name for name in _names_meant(found[1], found[2]) if dialect.version not in VERSIONS_WITH[name]]
+            if names:
+                return Hint(" and ".join(names), VERSIONS_WITH[names[0]])
     return None
 
 

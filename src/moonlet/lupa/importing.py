@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -33,6 +34,15 @@ class _Importer(MetaPathFinder, Loader):
         names = [name for name in layer.__all__ if name != "install"]
         vars(module).update({name: getattr(layer, name) for name in names}, __all__=names)
         vars(module)["__version__"] = sys.modules["moonlet.lupa"].__version__
+        if module.__name__ == "lupa":
+            vars(module)["__getattr__"] = partial(import_on_use, "lupa")
+
+
+def import_on_use(package: str, name: str) -> ModuleType:
+    """A package's `__getattr__`. As in lupa, `lupa.lua51` needs no import of its own."""
+    if f"lupa.{name}" not in _SUBMODULES:
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    return import_module(f"{package}.{name}")
 
 
 _IMPORTER = _Importer()
