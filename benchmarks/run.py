@@ -137,6 +137,22 @@ def limits(options: argparse.Namespace) -> Cases:
         yield name, partial(time_ratio, MOONLET + LIMITS + job, MOONLET + job, options.awfy)
 
 
+def _against_53(version: str, options: argparse.Namespace) -> Cases:
+    for name, size in AWFY_SIZES.items():
+        job = ["harness.lua", name, "1", str(size)]
+        yield name, partial(time_ratio, [*MOONLET, "--lua-version", version, *job], MOONLET + job, options.awfy)
+
+
+def lua51(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet as Lua 5.1, relative to Moonlet's 5.3"""
+    return _against_53("5.1", options)
+
+
+def lua54(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet as Lua 5.4, relative to Moonlet's 5.3"""
+    return _against_53("5.4", options)
+
+
 def host(_: argparse.Namespace) -> Cases:
     """The boundary with Python: time relative to lupa"""
     for case in boundary.CASES:
@@ -177,9 +193,11 @@ def scaling(_: argparse.Namespace) -> Cases:
 
 GROUPS = {
     group.__name__: group
-    for group in (programs, libraries, awfy, embedded, all_limits, limits, host, requests, startup, memory, scaling)
-}
-NEED_AWFY = ("awfy", "embedded", "all_limits", "limits")
+    for group in (
+        programs, libraries, awfy, embedded, all_limits, limits, lua51, lua54, host, requests, startup, memory, scaling,
+    )
+}  # fmt: skip
+NEED_AWFY = ("awfy", "embedded", "all_limits", "limits", "lua51", "lua54")
 
 
 def main() -> None:
