@@ -41,6 +41,8 @@ EQUIVALENT = {
     "LOOP_STARTS_OR_CONTINUES: <= #1 if #2 [> -> >=] 0 else #1 <": "A step of zero has been refused.",
     "TO_DOUBLE: = $0 if $r [> -> >=]": "No script can tell the greatest integer from its float.",
     "TO_DOUBLE: or $r [< -> <=] -": "The same for the least.",
+    "TO_INT32: 1: $r = ($r [+ -> -] 0x80000000": "Adding 2^31 and subtracting it are the same modulo 2^32.",
+    "TO_INT32: it_length() [> -> >=] 31: $r = ($": "A number that fits wraps to itself.",
     "_wrap: $r [> -> >=]": "The largest integer wraps to itself.",
     "_wrap: or $r [< -> <=]": "The smallest integer wraps to itself.",
     "_wrap: : $r = ($r [+ -> -]": "Adding 2^63 and subtracting it are the same modulo 2^64.",

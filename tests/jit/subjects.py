@@ -7,8 +7,8 @@ from pathlib import Path
 
 from oracle import run_lua
 
-from moonlet.dialects import dialect_of
 from moonlet.compiler.loader import load_chunk
+from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.jit.portable import compile_portable
 from moonlet.jit.tiering import Jit

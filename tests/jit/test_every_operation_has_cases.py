@@ -1,7 +1,7 @@
 """A new operation, or a new way to fail, needs a case in cases/ or a test that `covers` it."""
 
 import pytest
-from jit import test_host_calls, test_operation_effects
+from jit import test_bit_module, test_host_calls, test_operation_effects
 from jit.cases import CASES
 
 from moonlet.jit import operations as ops
@@ -10,7 +10,7 @@ from moonlet.jit.python import templates
 OPERATIONS = [each for each in vars(ops).values() if type(each) is ops.Operation]
 EFFECT_TESTS = [
     test
-    for module in (test_operation_effects, test_host_calls)
+    for module in (test_operation_effects, test_host_calls, test_bit_module)
     for test in vars(module).values()
     if hasattr(test, "operations")
 ]

@@ -38,7 +38,10 @@ USES = {
 }
 
 
-@pytest.mark.parametrize("intrinsic", Intrinsic, ids=lambda intrinsic: intrinsic.name)
+# The oracle has no `bit`, so that has a file of its own.
+@pytest.mark.parametrize(
+    "intrinsic", [each for each in Intrinsic if each is not Intrinsic.BITS], ids=lambda intrinsic: intrinsic.name
+)
 def test_it_is_declared_and_translated(intrinsic):
     function, body, operation = USES[intrinsic]
     arguments, tier = "2, list()", GENERATOR if intrinsic is Intrinsic.YIELD else FUNCTION

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _LONGEST = 1 << 44  # No string, table or tuple is this long.
 _LARGEST_FLOAT = 1 << 1024
+_INT32_SIGN = 1 << 31
 _KNOW_DIALECT = frozenset((ops.ADD, ops.SUBTRACT, ops.MULTIPLY, ops.NEGATE, ops.BELOW))
 
 
@@ -87,13 +88,19 @@ def _rounded(_: Node, a: Node) -> Facts:
 
 def _bit_and(_: Node, a: Node, b: Node) -> Facts:
     highs = [operand.high for operand in (a, b) if operand.low >= 0]
-    return (INTEGER, 0, min(highs)) if highs else (INTEGER, MIN_INTEGER, MAX_INTEGER)
+    return (INTEGER, 0, min(highs)) if highs else _signed_bits(a, b)
+
+
+def _signed_bits(a: Node, b: Node) -> Facts:
+    """A bitwise operation on numbers that fit so many bits gives another."""
+    sign = 1 << max(a.high, b.high, ~a.low, ~b.low, 0).bit_length()
+    return INTEGER, -sign, sign - 1
 
 
 def _bit_or(_: Node, a: Node, b: Node) -> Facts:
     if a.low >= 0 and b.low >= 0:
         return INTEGER, 0, (1 << max(a.high, b.high).bit_length()) - 1
-    return INTEGER, MIN_INTEGER, MAX_INTEGER
+    return _signed_bits(a, b)
 
 
 def _shift_left(_: Node, a: Node, b: Node) -> Facts:
@@ -143,6 +150,10 @@ def _wrap(_: Node, a: Node) -> Facts:
     return (a.types & NUMBER, MIN_INTEGER, MAX_INTEGER) if may_overflow(a) else (a.types & NUMBER, a.low, a.high)
 
 
+def _is_int32(a: Node) -> bool:
+    return a.low >= -_INT32_SIGN and a.high < _INT32_SIGN
+
+
 def _iterated(node: Node, iterator: Node) -> Facts:
     if iterator.operation is ops.ENTRIES:
         return node.operation.result & ~NIL, MIN_INTEGER, MAX_INTEGER
@@ -176,6 +187,7 @@ _RULES: dict[Operation, Callable[..., Facts]] = {
     ops.MODULO: lambda _, a, b: (INTEGER, min(b.low + 1, 0), max(b.high - 1, 0)),
     ops.NUMBER_MODULO: lambda _, a, b: (_number_type(a, b), MIN_INTEGER, MAX_INTEGER),
     ops.DOUBLE_MODULO: lambda _, a, b: (_number_type(a, b), MIN_INTEGER, MAX_INTEGER),
+    ops.TO_INT32: lambda _, a: (INTEGER, a.low, a.high) if _is_int32(a) else (INTEGER, -_INT32_SIGN, _INT32_SIGN - 1),
     ops.BIT_AND: _bit_and,
     ops.BIT_OR: _bit_or,
     ops.BIT_XOR: _bit_or,
@@ -204,6 +216,8 @@ def is_redundant(node: Node) -> bool:
         return not a.types & NIL
     if operation in _CONVERSIONS:
         return a.is_a(operation.result)
+    if operation is ops.TO_INT32:
+        return _is_int32(a)
     if operation is ops.UNSIGNED_ZERO:
         return not _may_be_negative_zero(a, node.operands[1:])
     if not a.is_a(NUMBER):
@@ -226,6 +240,7 @@ _MAY_BE_REDUNDANT = _CONVERSIONS | frozenset(
         ops.WRAP,
         ops.WRAP_OR_FAIL,
         ops.TO_DOUBLE,
+        ops.TO_INT32,
         ops.UNSIGNED_ZERO,
     )
 )

@@ -178,6 +178,7 @@ TO_FLOAT = _on_numbers(FLOAT, _A)
 WRAP = Operation(NUMBER)  # Of a number.
 WRAP_OR_FAIL = Operation(NUMBER, fails_by=_WRONG_TYPE)  # Of a result that may be a string.
 TO_DOUBLE = Operation(NUMBER, detail=int, fails_by=_WRONG_TYPE)  # The same, but a float if it is beyond `detail`.
+TO_INT32 = Operation(INTEGER)  # The low 32 bits of an integer of any size, signed.
 BIT_AND = _on_numbers(INTEGER, _AB)
 BIT_OR = _on_numbers(INTEGER, _AB)
 BIT_XOR = _on_numbers(INTEGER, _AB)

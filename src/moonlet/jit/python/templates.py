@@ -332,6 +332,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.WRAP: _wrap,
     ops.WRAP_OR_FAIL: _wrap,
     ops.TO_DOUBLE: lambda node: f"$r = $0\nif $r > {node.detail} or $r < -{node.detail}: $r = $r * 1.0",
+    ops.TO_INT32: "$r = $0\nif $r.bit_length() > 31: $r = ($r + 0x80000000 & 0xFFFFFFFF) - 0x80000000",
     ops.BIT_AND: "($0 & $1)",
     ops.BIT_OR: "($0 | $1)",
     ops.BIT_XOR: "($0 ^ $1)",

@@ -11,6 +11,7 @@ from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.details import BodyCall, Bounds, Pieces, Shape
 from moonlet.jit.ir import Node, unguarded
+from moonlet.jit.translate import bits
 from moonlet.jit.translate.builder import Builder
 from moonlet.jit.translate.expressions import truth
 from moonlet.jit.translate.results import as_tuple, results_of
@@ -279,6 +280,13 @@ def _extreme(site: Site) -> Node | None:
     return b.emit(ops.SELECT, is_second, y, x)
 
 
+def _bits(site: Site) -> Node | None:
+    name, count = str(site.builtin.intrinsic_operand), len(site.arguments)
+    if not bits.takes_count(name, count) or not site.takes(*[INTEGER] * count):
+        return None
+    return bits.bit_function(site.b, name, [site.guarded(index) for index in range(count)])
+
+
 def _string_length(site: Site) -> Node | None:
     return site.b.emit(ops.STRING_LENGTH, site.guarded(0)) if site.takes(STRING) else None
 
@@ -321,6 +329,7 @@ def _insert(site: Site) -> Node | None:
 _INTRINSICS: dict[Intrinsic | None, Callable[[Site], Node | None]] = {
     Intrinsic.ABSOLUTE: _absolute,
     Intrinsic.ASSERT: _assert,
+    Intrinsic.BITS: _bits,
     Intrinsic.BYTE: _byte,
     Intrinsic.CEILING: _round,
     Intrinsic.ERROR: _error,

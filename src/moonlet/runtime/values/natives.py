@@ -29,6 +29,7 @@ class Intrinsic(Enum):
 
     ABSOLUTE = auto()
     ASSERT = auto()
+    BITS = auto()  # A function of the `bit` module. Its operand is the name.
     BYTE = auto()
     CEILING = auto()
     ERROR = auto()

@@ -12,6 +12,7 @@ from struct import Struct
 
 from moonlet.runtime.calls.arguments import ABSENT, Number, check_number
 from moonlet.runtime.calls.natives import Library
+from moonlet.runtime.values import Intrinsic
 from moonlet.stdlib.buffer import paid
 
 TYPE_CHECKING = False
@@ -59,59 +60,59 @@ def _combine(state: State, operation: Callable[[int, int], int], x: Value, y: Va
     return combined
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "tobit")
 def tobit(x: Number) -> int:
     return ((x if type(x) is int else _bits(x)) + _SIGN & _MASK) - _SIGN
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "bnot")
 def bnot(x: Number) -> int:
     return (~(x if type(x) is int else _bits(x)) + _SIGN & _MASK) - _SIGN
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "band")
 def band(state: State, x: Value = ABSENT, y: Value = ABSENT, *rest: Value) -> int:
     n = x & y if type(x) is int and type(y) is int and not rest else _combine(state, operator.and_, x, y, rest)
     return (n + _SIGN & _MASK) - _SIGN
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "bor")
 def bor(state: State, x: Value = ABSENT, y: Value = ABSENT, *rest: Value) -> int:
     n = x | y if type(x) is int and type(y) is int and not rest else _combine(state, operator.or_, x, y, rest)
     return (n + _SIGN & _MASK) - _SIGN
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "bxor")
 def bxor(state: State, x: Value = ABSENT, y: Value = ABSENT, *rest: Value) -> int:
     n = x ^ y if type(x) is int and type(y) is int and not rest else _combine(state, operator.xor, x, y, rest)
     return (n + _SIGN & _MASK) - _SIGN
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "lshift")
 def lshift(x: Number, n: Number) -> int:
     shifted = (x if type(x) is int else _bits(x)) << ((n if type(n) is int else _bits(n)) & 31)
     return (shifted + _SIGN & _MASK) - _SIGN
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "rshift")
 def rshift(x: Number, n: Number) -> int:
     shifted = ((x if type(x) is int else _bits(x)) & _MASK) >> ((n if type(n) is int else _bits(n)) & 31)
     return shifted if shifted < _SIGN else shifted - 2 * _SIGN
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "arshift")
 def arshift(x: Number, n: Number) -> int:
     signed = ((x if type(x) is int else _bits(x)) + _SIGN & _MASK) - _SIGN
     return signed >> ((n if type(n) is int else _bits(n)) & 31)
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "rol")
 def rol(x: Number, n: Number) -> int:
     shifted = ((x if type(x) is int else _bits(x)) & _MASK) << ((n if type(n) is int else _bits(n)) & 31)
     return ((shifted | shifted >> 32) + _SIGN & _MASK) - _SIGN
 
 
-@library.function
+@library.intrinsic(Intrinsic.BITS, "ror")
 def ror(x: Number, n: Number) -> int:
     shifted = ((x if type(x) is int else _bits(x)) & _MASK) << (-(n if type(n) is int else _bits(n)) & 31)
     return ((shifted | shifted >> 32) + _SIGN & _MASK) - _SIGN
