@@ -1,8 +1,9 @@
 import io
 from random import Random
 
+import pytest
 from differential.comparison import disagreement, reduce, runs_for
-from differential.generator import generate
+from differential.generator import VOCABULARIES, generate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import make_state, run_in
@@ -15,11 +16,19 @@ def test_every_mode_prints_what_lua_prints_in_the_same_steps(random, number):
     assert disagreement(source, runs_for(number)) is None, source
 
 
-def test_programs_reach_compiled_code_and_break_its_assumptions():
+@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("version", ["5.1", "5.4"])
+def test_the_other_dialects_agree_too(version, seed):
+    source = generate(Random(seed), version=version)
+    assert disagreement(source, runs_for(seed, version), version) is None, source
+
+
+@pytest.mark.parametrize("version", VOCABULARIES)
+def test_programs_reach_compiled_code_and_break_its_assumptions(version):
     compilations = hand_overs = 0
     for seed in range(10):
-        state = make_state("eager", stdout=io.BytesIO())
-        run_in(state, generate(Random(seed)))
+        state = make_state("eager", stdout=io.BytesIO(), version=version)
+        run_in(state, generate(Random(seed), version=version))
         _, compiled, _, failed, *_ = state.jit.report().split()
         compilations, hand_overs = compilations + int(compiled), hand_overs + int(failed)
     assert compilations > 30

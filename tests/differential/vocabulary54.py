@@ -46,7 +46,8 @@ _MORE = {
         *("getmetatable(guard()).__close = nil", "getmetatable(guard()).__close = chain", "Class.__close = print"),
         *("getmetatable(guard()).__close = pause", "getmetatable(guard()).__close = error", "Class.__call = chain"),
         *("getmetatable('').__mul = nil", "getmetatable('').__unm = string.len", "Class.__le = nil"),
-        *("getmetatable(chain).__call = $OBJECT", "$SET_FUNCTION = chain", "$SET_INT = $numeral"),
+        # Never an object, since Lua would take minutes to overflow its stack on a ring of `__call`s.
+        *("getmetatable(chain).__call = $odd", "$SET_FUNCTION = chain", "$SET_INT = $numeral"),
         *("debug.setmetatable(0, { __close = function(n, e) print(n, e) end })", "Class.__name = 'Thing'"),
     ),
     "range": (
