@@ -42,7 +42,8 @@ Available options are:
     init_variables = ("LUA_INIT_5_4", "LUA_INIT")
 
     def prepare(self, session: Session) -> None:
-        session.call(session.get_global("collectgarbage"), "generational")
+        """Not through `collectgarbage`, which would have every allocation counted from here on."""
+        session.state.collector.mode = "generational"
 
     def library_names(self, argument: str) -> tuple[str, str | None]:
         """What follows a hyphen in a module's name is its version."""
