@@ -126,10 +126,22 @@ class Scope(FunctionScope):
         return next((self._closables_from(body.first_variable) for body in bodies), [])
 
     def add_closing_goto(self, name: str, line: int) -> None:
-        closings = [(place, self._emit_close(place)) for place in self.closables_left_by(name)]
+        if places := self.closables_left_by(name):
+            self.land_here(self.jump())  # It keeps the goto's line for hooks, when the rest take the label's.
+        closings = [(place, self._emit_close(place)) for place in places]
         goto = _ClosingGoto(self.jump(), line, self._active_count)
         goto.closings = closings
         self._add_goto(name, goto)
+
+    def resolve_gotos(self, label: Label, ends_block: bool) -> None:
+        """Lua closes the variables that a forward jump leaves on the line where it lands."""
+        gotos = self._blocks[-1].gotos.get(label.name, ())
+        super().resolve_gotos(label, ends_block)
+        for goto in gotos:
+            if type(goto) is _ClosingGoto and goto.closings and goto.closings[0][0] >= label.variable_count:
+                first, count = goto.closings[0][1], len(goto.closings)
+                for pc in range(first, first + count + 1):  # The jump comes after them.
+                    self._lines[pc] = self.reader.previous_line
 
     def _land(self, goto: Goto, label: Label) -> None:
         if type(goto) is _ClosingGoto:
