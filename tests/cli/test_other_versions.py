@@ -7,9 +7,17 @@ import pytest
 from cli.test_running_scripts import clean_surroundings, moonlet  # noqa: F401 (the fixture applies here too)
 
 from moonlet import __version__
+from moonlet.cli.options import Options
+from moonlet.cli.session import Session
 
 lua51 = partial(moonlet, "--lua-version=5.1")
 lua54 = partial(moonlet, "--lua-version=5.4")
+
+
+def test_54_starts_in_generational_mode_without_counting_allocations():
+    session = Session(Options(["moonlet", "--lua-version=5.4"]))
+    assert not session.state.memory.is_counting
+    assert session.call(session.get_global("collectgarbage"), "incremental") == ("generational",)
 
 
 def test_51_runs_its_options_without_arg_and_assigns_no_library():

@@ -109,9 +109,12 @@ class Snapshot:
     `refund` counts the steps taken since this state, which are taken again if the frame goes back to it.
     `native` is a native function whose body the frame is running without its entry.
     `is_last` says that the frame and all its parents are waiting for nothing but a tail call.
+    `tail_calls` counts the calls that a cycle of them has replaced by this frame, if the dialect needs to know.
     """
 
-    __slots__ = ("captured", "function", "is_last", "native", "parent", "pc", "refund", "registers", "varargs")
+    __slots__ = (
+        "captured", "function", "is_last", "native", "parent", "pc", "refund", "registers", "tail_calls", "varargs",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -131,17 +134,17 @@ class Snapshot:
         self.refund = 0
         self.is_last = False
         self.native: Node | None = None
+        self.tail_calls: Node | None = None
 
     def after_step(self) -> Snapshot:
         later = Snapshot(self.parent, self.function, self.varargs, self.pc, self.registers, self.captured)
-        later.refund = self.refund + 1
+        later.refund, later.tail_calls = self.refund + 1, self.tail_calls
         return later
 
     def own_values(self) -> Iterator[Node]:
         """What must exist for this frame, not its parent, to be rebuilt."""
         pending = [self.function, self.varargs, *[value for _, value in self.registers]]
-        if self.native is not None:
-            pending.append(self.native)
+        pending += filter(None, (self.native, self.tail_calls))
         while pending:
             node = unguarded(pending.pop())
             if node.operation is operations.UNMADE_TABLE or node.operation is operations.UNMADE_RESULTS:

@@ -33,15 +33,21 @@ local function looping(...)
 end
 for _ = 1, 4 do print(looping(1, 2, 3), new(1), old()) print(old(1, nil, 3)) end
 
-local function count_lost()
-  local level = 2
+local function count_lost(first)
+  local level = first or 2
   while debug.getinfo(level, "S").what == "tail" do level = level + 1 end
-  return level - 2
+  return level - (first or 2)
 end
 local even, odd
 function even(n) if n == 0 then return count_lost() end return odd(n - 1) end
 function odd(n) return even(n - 1) end
 for _, n in ipairs { 0, 2, 10, 10, 10, 400, 3000 } do print(n, (even(n))) end
+local function walk(n)
+  if n % 7 == 0 then local lost = count_lost(3) if n % 49 == 0 then print(n, lost) end end
+  if n > 0 then return walk(n - 1) end
+end
+walk(400)
+walk(400.5)
 print(pcall(function() return (function() return (getfenv(2)) end)() end))
 
 local thread = coroutine.create(function() return getfenv(0).mark, loadstring("return mark")() end)

@@ -54,12 +54,12 @@ class _Stop:
     def __init__(self, site: Statement, snapshot: Snapshot, is_loop: bool) -> None:
         self.site = site
         self.snapshot = snapshot
-        functions = [] if snapshot.native is None else [snapshot.native]
+        wanted = [snapshot.native]
         level: Snapshot | None = snapshot
         while level is not None:
-            functions.append(level.function)
+            wanted += level.function, level.tail_calls
             level = level.parent
-        self.needs_variables = is_loop or not all(function.is_constant() for function in functions)
+        self.needs_variables = is_loop or not all(node.is_constant() for node in wanted if node is not None)
 
 
 class FrameMap:
@@ -87,8 +87,9 @@ class FrameMap:
         if count is None:
             site, count = self.site_at(offset), 0
             level = site.node.waiting if site and site.node.waiting and site.node.waiting.is_last else None
-            while level is not None:
+            while level is not None and level.tail_calls is None:
                 level, count = level.parent, count + 1
+            count = count if level is None else 0  # Only reading the frame can tell how many a loop has replaced.
             self._tail_callers[offset] = count
         return count
 
@@ -137,6 +138,8 @@ class FrameMap:
             variables[self._subject].pc = snapshot.pc
             return None
         frame = LuaFrame(self._value(snapshot.function, variables), [], (), snapshot.pc)
+        if snapshot.tail_calls is not None:
+            frame.tail_calls = self._value(snapshot.tail_calls, variables)
         if snapshot.parent is not None:
             frame.caller = self._outline(snapshot.parent, variables)
         return frame
@@ -161,6 +164,8 @@ class FrameMap:
                 prepare(routine)
             varargs = self._value(snapshot.varargs, variables)
             frame = LuaFrame(function, [None] * routine.prototype.register_count, varargs, snapshot.pc)
+            if snapshot.tail_calls is not None:
+                frame.tail_calls = self._value(snapshot.tail_calls, variables)
             if caller is not None:
                 frame.caller = caller
                 frame.height = caller.height + (caller.function.routine.prototype.code[caller.pc] >> 6 & 255) + 1

@@ -108,6 +108,7 @@ class Builder:
         self.is_last: bool = caller is None or (caller.is_last and caller.is_tail_calling())
         # For a frame that later tail calls may start again: its first block. See inlining.py.
         self.restart: Block | None = None
+        self.tail_calls: Node | None = None
         self.constant = unit.constant
         self.nil = unit.constant(None)
         self.pc = 0
@@ -207,7 +208,9 @@ class Builder:
         path, nil = self.path, self.nil
         kept |= path.captured
         registers = [pair for pair in enumerate(path.values) if kept >> pair[0] & 1 and pair[1] is not nil]
-        return Snapshot(self.parent, self.function, self.varargs, self.pc, registers, path.captured)
+        snapshot = Snapshot(self.parent, self.function, self.varargs, self.pc, registers, path.captured)
+        snapshot.tail_calls = self.tail_calls
+        return snapshot
 
     def read(self, register: int) -> Node:
         value = self.path.values[register]

@@ -2,7 +2,7 @@
 
 An inlined frame that was itself tail-called can be started again by a jump, since a script cannot tell one
 tail call from several. So the outermost frame runs once, and the loop is round the first inlined copy.
-In 5.1 a script can tell, so there they stay calls.
+In 5.1 a script can count them, so there the loop does too.
 """
 
 from __future__ import annotations
@@ -56,7 +56,7 @@ def _is_worth_inlining(b: Builder, routine: Routine, rest: Node | None) -> bool:
 
 def _may_loop(b: Builder, routine: Routine) -> bool:
     """Whether this is a tail call of a routine whose own tail calls have led back to it."""
-    if not b.is_tail_calling() or routine.prototype.is_vararg or b.dialect.counts_tail_calls:
+    if not b.is_tail_calling() or routine.prototype.is_vararg:
         return False
     reached = {routine}
     for _ in range(_MAX_INLINING_DEPTH):
@@ -105,7 +105,7 @@ def inline(
     parameters = adjusted(b, results_of(arguments, rest), count)
     if looping is not None:
         assert looping.restart is not None
-        b.terminate(ops.JUMP, function, *parameters, targets=(looping.restart,))
+        b.terminate(ops.JUMP, function, *parameters, *_count_round(b, looping), targets=(looping.restart,))
         return None
     b.unit.inlined_size += count_run(routine)
     callee = Builder(b.unit, routine, function, results_of(arguments[count:] if routine.prototype.is_vararg else []), b)
@@ -127,9 +127,27 @@ def inline(
 def _open_loop(b: Builder, callee: Builder, arguments: list[Node]) -> list[Node]:
     """Start the block that takes the closure and its arguments. Returns the parameters for the arguments."""
     header = callee.restart = Block()
-    b.terminate(ops.JUMP, callee.function, *arguments, targets=(header,))
-    header.parameters = [Node(ops.PARAMETER, []) for _ in range(1 + len(arguments))]
+    counter = [b.constant(0)] if b.dialect.counts_tail_calls else []
+    b.terminate(ops.JUMP, callee.function, *arguments, *counter, targets=(header,))
+    header.parameters = [Node(ops.PARAMETER, []) for _ in range(1 + len(arguments) + len(counter))]
+    if counter:
+        callee.tail_calls = header.parameters[-1]
     if callee.routine.closure_count > 1 or not callee.function.is_constant():
         callee.function = header.parameters[0]
     b.path.block, b.path.checkpoint = header, None
-    return header.parameters[1:]
+    return header.parameters[1 : 1 + len(arguments)]
+
+
+def _count_round(b: Builder, looping: Builder) -> list[Node]:
+    """The next value of the loop's counter, if it has one. A round replaces `looping`, and the frames within it."""
+    if looping.tail_calls is None:
+        return []
+    frames = [b]
+    while frames[-1] is not looping:
+        assert frames[-1].caller is not None
+        frames.append(frames[-1].caller)
+    count = b.constant(len(frames))
+    for frame in frames:
+        if frame.tail_calls is not None:
+            count = b.emit(ops.ADD, frame.tail_calls, count)
+    return [count]
