@@ -43,8 +43,6 @@ Available options are:
     # A run
 
     shows_version_on_stderr = False
-    # Only the first that is set is run.
-    init_variables: tuple[str, ...] = ("LUA_INIT_5_3", "LUA_INIT")
     # `arg` is then there before any code runs, and the script gets whatever that code left in it.
     creates_arg_first = True
     skips_byte_order_mark = True

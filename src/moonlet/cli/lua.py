@@ -170,7 +170,7 @@ def _create_arg(session: Session) -> None:
 
 
 def _run_init(session: Session) -> None:
-    for variable in session.conventions.init_variables:
+    for variable in session.state.dialect.init_variables:
         init = environment_variable(variable)
         if init is not None:
             session.call(session.load_file(init[1:]) if init[:1] == "@" else session.load_text(init, "=" + variable))

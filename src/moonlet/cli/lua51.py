@@ -28,7 +28,6 @@ Available options are:
     takes_dashed_arguments = True
 
     shows_version_on_stderr = True
-    init_variables = ("LUA_INIT",)
     creates_arg_first = False
     skips_byte_order_mark = False
 

@@ -39,8 +39,6 @@ Available options are:
   -         stop handling options and execute stdin"""
     switches = (*Conventions.switches, "-W")
 
-    init_variables = ("LUA_INIT_5_4", "LUA_INIT")
-
     def prepare(self, session: Session) -> None:
         """Not through `collectgarbage`, which would have every allocation counted from here on."""
         session.state.collector.mode = "generational"

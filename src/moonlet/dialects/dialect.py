@@ -33,6 +33,9 @@ class Dialect:
     # The name of its own modules in `compiler` and `stdlib`.
     folder = "lua53"
 
+    # Of these environment variables, a command runs the first that is set.
+    init_variables: tuple[str, ...] = ("LUA_INIT_5_3", "LUA_INIT")
+
     # Numbers
 
     numbers = NumberRules({})
@@ -76,6 +79,8 @@ class Dialect:
     tables_have_len_metamethod = True
     # `__eq`, `__lt` and `__le` then apply only if both operands have the same type and the same function.
     comparisons_need_same_metamethod = False
+    # Nil and NaN are then refused as keys, even where `__newindex` would take them.
+    makes_key_before_newindex = False
     le_falls_back_on_lt = True
     # A `__call` may then be anything that can be called.
     call_metamethods_chain = False

@@ -24,6 +24,7 @@ class Lua51(Dialect):
 
     version = "5.1"
     folder = "lua51"
+    init_variables = ("LUA_INIT",)
 
     numbers = doubles.RULES
     has_integers = False
@@ -40,6 +41,7 @@ class Lua51(Dialect):
     has_type_names = False
     longest_index_chain = 100
     tables_have_len_metamethod = False
+    makes_key_before_newindex = True
     comparisons_need_same_metamethod = True
 
     bad_operand = "attempt to {action} {kind} '{name}' (a {type} value)"

@@ -35,6 +35,7 @@ class Lua54(Dialect):
 
     version = "5.4"
     folder = "lua54"
+    init_variables = ("LUA_INIT_5_4", "LUA_INIT")
 
     numbers = NumberRules({"__mod": _modulo, "__pow": _power}, prepare_loop=exact_loop, fit_index=int)
     operators_coerce_strings = False

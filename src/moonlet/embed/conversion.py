@@ -14,7 +14,6 @@ from moonlet.embed.plain import plain_size, whole_as_int
 from moonlet.numeric import doubles
 from moonlet.numeric.arithmetic import MIN_INTEGER
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
-from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Boolean, Closure, LightUserdata, Native, Results, Thread, Value
 
@@ -182,7 +181,7 @@ class Conversion:
                     slots[key] = value
                     plain_bytes += size
                 else:
-                    raw_set(table, self._key(key), value)
+                    state.raw_set(table, self._key(key), value)
         state.memory.credit -= plain_bytes + TABLE_SIZE * len(tables)
         if tables:
             state.charge(unpaid, SLOT_SIZE * unpaid)

@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
 _CODE_NAME = "(command line)"
-# By version, the variable that is run in place of LUA_INIT if it is set.
-_OWN_INIT_VARIABLES = {"5.1": (), "5.3": ("LUA_INIT_5_3",), "5.4": ("LUA_INIT_5_4",)}
 
 
 class InspectionError(Exception):
@@ -122,7 +120,7 @@ def _stdout_on_stderr() -> Iterator[None]:
 
 
 def _run_init(state: State) -> None:
-    for variable in (*_OWN_INIT_VARIABLES[state.dialect.version], "LUA_INIT"):
+    for variable in state.dialect.init_variables:
         init = environment_variable(variable)
         if init is not None:
             _call(state, _load_file(state, init[1:]) if init[:1] == "@" else _load_text(state, init, variable))

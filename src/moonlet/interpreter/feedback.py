@@ -13,7 +13,7 @@ from moonlet.bytecode.opcodes import EVENTS
 from moonlet.numeric.rules import BITWISE
 from moonlet.runtime import operators
 from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
-from moonlet.runtime.tables.access import raw_clear, raw_get, raw_set
+from moonlet.runtime.tables.access import raw_clear, raw_get
 from moonlet.runtime.tables.metatables import MODE
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Builtin, Closure, Native, Routine, Userdata, Value, has_equality
@@ -258,7 +258,7 @@ def set_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value
     if pops:
         raw_clear(target, key)
     else:
-        raw_set(target, key, value)
+        depth.state.raw_set(target, key, value)
 
 
 def equal_objects(depth: Depth, seen: list[int], pc: int, a: Table | Userdata, b: Value) -> bool:

@@ -15,7 +15,6 @@ from moonlet.lupa.references import Reference, reference_in
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, USERDATA_SIZE
 from moonlet.runtime.signals import ScriptError
-from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Boolean, Closure, Native, Results, Thread, Userdata, Value, first
 
@@ -158,7 +157,7 @@ class Bridge:
         for table, parts in queue:
             for key, value in _entries(parts):
                 self.state.charge(1, SLOT_SIZE)
-                raw_set(table, self.none if key is None else convert(key), convert(value))
+                self.state.raw_set(table, self.none if key is None else convert(key), convert(value))
         return proxy
 
     def _string(self, data: bytes) -> str:

@@ -23,9 +23,9 @@ from moonlet.runtime.signals import (
 )
 from moonlet.runtime.stack.frames import Continuation
 from moonlet.runtime.stack.readers import recorded_as
-from moonlet.runtime.tables.access import raw_get, raw_length, raw_set
+from moonlet.runtime.tables.access import raw_get, raw_length
 from moonlet.runtime.tables.metatables import MODE, described_type
-from moonlet.runtime.tables.table import Table
+from moonlet.runtime.tables.table import Table, normal_key
 from moonlet.runtime.values import (
     FALSE,
     Closure,
@@ -134,9 +134,18 @@ def raw_store(state: StateView, table: Table, key: Value, value: Value) -> bool:
     """`raw_set`, paid for. Returns True if a caller that can should raise `DeoptimiseAll`."""
     if state.memory.is_counting and value is not None and raw_get(table, key) is None:
         state.allocate(SLOT_SIZE)
-    raw_set(table, key, value)
+    state.raw_set(table, key, value)
     # A metatable that is already in use can turn weak.
     return type(key) is str and key == MODE and state.notice_weak_mode()
+
+
+def _make_key(state: StateView, table: Table, key: Value) -> None:
+    """This checks the key. In the node layout it also takes a node."""
+    if type(table) is not Table:
+        state.allocate(SLOT_SIZE)
+        state.raw_set(table, key, None)
+    else:
+        normal_key(key)
 
 
 def store(depth: Depth, target: Value, key: Value, value: Value) -> None:
@@ -148,6 +157,8 @@ def store(depth: Depth, target: Value, key: Value, value: Value) -> None:
                 if raw_store(depth.state, target, key, value):
                     raise DeoptimiseAll
                 return
+            if depth.state.dialect.makes_key_before_newindex:
+                _make_key(depth.state, target, key)
         else:
             handler = depth.state.metafield(target, "__newindex")
             if handler is None:

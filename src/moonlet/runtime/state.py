@@ -9,7 +9,7 @@ from moonlet.runtime.limits.meter import Meter
 from moonlet.runtime.limits.sizes import SLOT_SIZE, TABLE_SIZE
 from moonlet.runtime.stack import depth
 from moonlet.runtime.stack.frames import FINALIZER, LuaFrame
-from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.tables.access import raw_set, raw_set_double
 from moonlet.runtime.tables.table import Table, new_table
 from moonlet.runtime.values import RUNNING, Closure, Frame, LightUserdata, Results, Thread, Userdata, Value, type_name
 
@@ -90,6 +90,8 @@ class State:
         self.allocate: Callable[[int], None] = self.memory.allocate
         self.charge = self.memory.charge
         self.make_table: Callable[[int, int], Table] = new_table if layout is None else layout.make_table
+        # For a key that may be a float.
+        self.raw_set: Callable[[Table, Value, Value], None] = raw_set if dialect.has_integers else raw_set_double
         self.strings = None if layout is None else layout.strings
         self.main_thread = self.thread = Thread(None, RUNNING)
         self.type_metatables: dict[str, Table | None] = {}

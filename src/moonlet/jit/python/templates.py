@@ -25,7 +25,7 @@ from moonlet.runtime.limits.memory import LARGE_ALLOCATION
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
 from moonlet.runtime.tables.hash_part import FEW_CLEARED_KEYS
-from moonlet.runtime.tables.table import Table
+from moonlet.runtime.tables.table import OtherLayout, Table
 from moonlet.runtime.values import MANY, TYPE_NAMES
 
 TYPE_CHECKING = False
@@ -44,7 +44,8 @@ _CLASS_NAMES = {
     types.TUPLE: "tuple",
 }
 _CLASSES_BY_TYPE_NAME = {
-    name: [kind for kind in TYPE_NAMES if TYPE_NAMES[kind] == name] for name in ops.TESTED_TYPE_NAMES
+    name: [kind for kind in TYPE_NAMES if TYPE_NAMES[kind] == name and not issubclass(kind, OtherLayout)]
+    for name in ops.TESTED_TYPE_NAMES
 }
 
 
@@ -390,7 +391,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.FIND_KEY: "$0.hash.get($1)",
     ops.SET_KEY: "$0.hash[$1] = $2",
     ops.RAW_GET: "raw_get($0, $1)",
-    ops.RAW_SET: "raw_set($0, $1, $2)",
+    ops.RAW_SET: "state.raw_set($0, $1, $2)",
     ops.RAW_CLEAR: _clear,
     ops.TABLE_LENGTH: "$r = len(#0.array) - 1\nif #0.array[$r] is None and $r > 0: $r = raw_length(#0)",
     ops.USERDATA_HANDLER: "assert type(#0) is Userdata; $r = #0.metatable.hash[$k]",

@@ -81,5 +81,8 @@ def index(b: Builder, table: Node, key: Node) -> Node:
 
 def store(b: Builder, table: Node, key: Node, value: Node) -> bool:
     """Returns whether control comes back."""
+    if b.dialect.makes_key_before_newindex and not key.is_a(types.STRING | types.INTEGER):
+        b.check(b.emit(ops.IS_NOT_NIL, key))
+        b.check(b.emit(ops.EQUAL, key, key, detail=True))
     b.check(b.emit(ops.IS_NOT_NIL, _raw_value(b, table, key)), False)
     return call_handler(b, "__newindex", [table, key, value]) is not None

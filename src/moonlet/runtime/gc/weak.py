@@ -67,5 +67,5 @@ class WeakEntries:
                 if id(key) not in marked
                 and (value is None if type(key) is str else type(key) is Table or is_collectable(key))
             ]
-            if dead:
+            if dead or type(table) is not Table:
                 forget_keys(table, dead)

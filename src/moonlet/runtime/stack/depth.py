@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         memory: Memory
         allocate: Callable[[int], None]
         loaded: Table
+        raw_set: Callable[[Table, Value, Value], None]
 
         @property
         def stack(self) -> PythonStack: ...

@@ -21,6 +21,8 @@ class KeyRules:
     initial_string_buckets = 128
     # Past this, `#` stops doubling and counts from 1.
     greatest_doubled_index = MAX_INTEGER // 2
+    # A collection then kills every cleared key that is a string or an object, and not only those that are garbage.
+    kills_keys_in_use = False
 
     def stored_key(self, key: Value) -> Value:
         return normal_key(key)

@@ -20,6 +20,7 @@ class Lua51KeyRules(KeyRules):
     longest_interned_string = sys.maxsize
     initial_string_buckets = 32
     greatest_doubled_index = (2**31 - 3) // 2
+    kills_keys_in_use = True
 
     def stored_key(self, key: Value) -> Value:
         return double_key(key)

@@ -39,7 +39,7 @@ _COMPARED_BY_VALUE = (str, int, float, LightUserdata)
 
 
 class NodeArray:
-    __slots__ = ("keys", "last_free", "layout", "links", "values")
+    __slots__ = ("disowned", "keys", "last_free", "layout", "links", "values")
 
     def __init__(self, layout: Placement, capacity: int) -> None:
         self.layout = layout
@@ -51,6 +51,8 @@ class NodeArray:
         self.keys: list[Value] = [None] * size
         self.values: list[Value] = [None] * size
         self.links = [NO_NODE] * size
+        # Nodes whose cleared key is still in use elsewhere, but has been killed. Only a traversal finds it there.
+        self.disowned: set[int] | None = None
         # No node from here on is free.
         self.last_free = size
 
@@ -76,10 +78,18 @@ class NodeArray:
         return self.layout.main_position(key, len(self.keys))
 
     def find(self, key: Value) -> int:
-        keys = self.keys
-        if not keys:
+        if not self.keys:
             return NO_NODE
-        node = self.layout.main_position(key, len(keys))
+        node = self._search(key, self.layout.main_position(key, len(self.keys)))
+        while self.disowned and node in self.disowned:
+            node = self._search(key, self.links[node])
+        return node
+
+    def find_traversed(self, key: Value) -> int:
+        return self._search(key, self.main_position(key)) if self.keys else NO_NODE
+
+    def _search(self, key: Value, node: int) -> int:
+        keys = self.keys
         if type(key) in _COMPARED_BY_VALUE:
             hops = 0
             while node != NO_NODE and keys[node] != key:
@@ -103,6 +113,8 @@ class NodeArray:
         """The node keeps its link, since another chain may pass through it."""
         self.keys[node] = key
         self.values[node] = value
+        if self.disowned:
+            self.disowned.discard(node)
 
     def link_after(self, node: int, free: int) -> None:
         self.links[free] = self.links[node]

@@ -7,13 +7,14 @@ faster by a change that moves a key to another node: where each key lands is wha
 from __future__ import annotations
 
 from functools import partial
+from types import NoneType
 
 from moonlet.runtime.limits.long_work import note_pass
 from moonlet.runtime.signals import OperationError
 from moonlet.runtime.tables.access import raw_get, raw_items
 from moonlet.runtime.tables.node_array import DEAD_KEY, NO_NODE, NodeArray
 from moonlet.runtime.tables.table import OtherLayout, best_array_size, first_filled, normal_key
-from moonlet.runtime.values import TYPE_NAMES, Value
+from moonlet.runtime.values import TYPE_NAMES, Boolean, LightUserdata, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ EVICTED = "eviction"  # newcomer, node vacated, node moved to, the moved key's m
 FULL = "full"  # newcomer, number of keys, how many of them the array part will hold
 RESIZED = "rehash"  # number of entries to put back
 KEY_DIED = "dead key"  # node
+
+_NEVER_COLLECTED = (NoneType, Boolean, int, float, LightUserdata)
 
 
 class NodeTable(OtherLayout):
@@ -89,7 +92,7 @@ class NodeTable(OtherLayout):
             if (index := first_filled(array, (key or 0) + 1)) < len(array):
                 return index, array[index]
             start = 0
-        elif (node := nodes.find(key)) != NO_NODE:
+        elif (node := nodes.find_traversed(key)) != NO_NODE:
             start = node + 1
         else:
             raise OperationError("invalid key to 'next'")
@@ -104,6 +107,9 @@ class NodeTable(OtherLayout):
             if id(key) in dead:
                 nodes.fill(node, DEAD_KEY, None)
                 self._report(KEY_DIED, node)
+        if nodes.layout.rules.kills_keys_in_use:
+            cleared = [node for node, value in enumerate(nodes.values) if value is None]
+            nodes.disowned = {node for node in cleared if type(nodes.keys[node]) not in _NEVER_COLLECTED}
 
     def _report(self, event: str, *details: Value) -> None:
         if self.observer is not None:
