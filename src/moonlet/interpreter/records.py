@@ -133,7 +133,9 @@ class Records:
         """Pop what lies above `catcher`. If variables are left to close, returns the record for that, off the stack."""
         values = []
         if self._state.stack.has_closables:
-            values = values_to_close(takewhile(lambda frame: frame is not catcher, chain_frames(self.top)))
+            for frame in reversed([*takewhile(lambda frame: frame is not catcher, chain_frames(self.top))]):
+                # A coroutine can be closed while it waits in one of the handlers that an error has set off.
+                values += frame.values if isinstance(frame, Closing) else values_to_close([frame])
         while self.top is not catcher:
             self.pop()
         if isinstance(catcher, Closing):
