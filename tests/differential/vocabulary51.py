@@ -84,6 +84,7 @@ _MORE = {
         "do local s = $int for i = -2, 2 do s = s * i $arithmetic $edge end print(exact(s)) end",
         "do local n = 0 for i = $range do print(i, 1 / i, i * $INT, -i) n = n + 1 if n > 3 then break end end end",
         "do local t = {} t[$whole] = 1 t[$INT] = 2 local k = next(t) print(next(t, k) and 2 or 1 / k) end",
+        *["for k in pairs({ [$int] = 1 }) do print(k, 1 / k, k .. '', k + 1) end"] * 2,
         *("setfenv(1, scope($int))", "setfenv(1, _G)", "shift($level, $int)", "pcall(setfenv, $FUNCTION, scope($int))"),
         *("print(G, getfenv(1) == _G, getfenv($FUNCTION).G)", "G = G + 1 print(G, _G.G)", "print(global($int), G)"),
         *("print(pcall(seen, $level))", "setfenv(global, scope($int))", "print(loadstring('return G, ...')($values))"),
