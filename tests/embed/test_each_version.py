@@ -68,6 +68,12 @@ def test_limits_stop_a_script_and_leave_the_state_usable(lua, limits, source):
     assert lua.eval("1 + 1") == 2
 
 
+def test_the_compiler_pays_for_each_function(lua):
+    lua.limits = Limits(memory=1 << 20)
+    with pytest.raises(LimitExceeded, match="memory"):
+        lua.execute("(loadstring or load)(('function f() end '):rep(1500))")
+
+
 def test_await_works_wherever_a_script_can_call(lua):
     source = """
         local object = setmetatable({}, {

@@ -37,6 +37,7 @@ SCOPE_ENDS = frozenset(("end", "else", "elseif", EOF))
 _BLOCK_ENDS = SCOPE_ENDS | {"until"}
 
 _LOOP_STATE_SIZE = 3
+_BYTES_PER_FUNCTION = 1000  # An empty one takes far more than is paid for its few tokens.
 
 
 class StatementParser(ExpressionParser):
@@ -68,6 +69,8 @@ class StatementParser(ExpressionParser):
         siblings = enclosing.prototype.children
         if len(siblings) == opcodes.MAX_BX:
             raise too_many("functions", opcodes.MAX_BX)
+        if self.charge:
+            self.charge(0, _BYTES_PER_FUNCTION)
         prototype = Prototype(self.chunk_name, line, self.dialect)
         siblings.append(prototype)
         self.function = self.scope_class(prototype, self, enclosing)

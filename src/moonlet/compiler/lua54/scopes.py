@@ -17,15 +17,18 @@ if TYPE_CHECKING:
     from moonlet.compiler.scopes import Block, Label, Variable
     from moonlet.compiler.tokens import TokenReader
 
+_BYTES_PER_CLOSE = 64
+
 
 class _ClosingGoto(Goto):
     """It closes every variable that it might leave, since its label may be still to come.
 
-    `closings` has, innermost first, the place of each among the variables and the pc of its CLOSE.
+    `places` has, innermost first, the place of each among the variables. Their CLOSEs start at `first_close`.
     """
 
-    __slots__ = ("closings",)
-    closings: list[tuple[int, int]]
+    __slots__ = ("first_close", "places")
+    first_close: int
+    places: list[int]
 
 
 class Scope(FunctionScope):
@@ -78,14 +81,18 @@ class Scope(FunctionScope):
     def _closables_from(self, first_variable: int) -> list[int]:
         return [place for place in reversed(self._closables) if place >= first_variable]
 
-    def _emit_close(self, place: int) -> int:
-        return self.emit(CLOSE, 0, self._variables[place].register, 0)
+    def _emit_closes(self, places: list[int], open_register: int = 0, has_open_results: bool = False) -> None:
+        """One token can need a CLOSE for every variable, so what is paid for tokens does not cover them."""
+        if places and self.reader.charge:
+            self.reader.charge(len(places), len(places) * _BYTES_PER_CLOSE)
+        for place in places:
+            self.emit(CLOSE, open_register, self._variables[place].register, has_open_results)
 
     def close_variables(self) -> None:
         """Those of the current block, which is about to end."""
-        for place in self._closables_from(self._blocks[-1].first_variable):
-            self._emit_close(place)
-            self._closables.pop()
+        if places := self._closables_from(self._blocks[-1].first_variable):
+            self._emit_closes(places)
+            del self._closables[-len(places) :]
 
     def _leave_variables(self, block: Block) -> None:
         if len(self._blocks) > 1:  # A function's last return has closed its own.
@@ -95,8 +102,7 @@ class Scope(FunctionScope):
         if jumps and (places := self._closables_from(self._blocks[-1].first_variable)):
             done = self.jump()
             self.land_here(jumps)
-            for place in places:
-                self._emit_close(place)
+            self._emit_closes(places)
             jumps = self.jump()
             self.land_here(done)
         return super().repeat_block(jumps)
@@ -106,8 +112,7 @@ class Scope(FunctionScope):
 
     def emit_return(self, first: int, count: int) -> None:
         open_register = self.code[-1] >> 6 & 255 if count == MULTIPLE else 0
-        for place in reversed(self._closables):
-            self.emit(CLOSE, open_register, self._variables[place].register, count == MULTIPLE)
+        self._emit_closes(self._closables[::-1], open_register, count == MULTIPLE)
         super().emit_return(first, count)
 
     # Labels and gotos
@@ -128,9 +133,10 @@ class Scope(FunctionScope):
     def add_closing_goto(self, name: str, line: int) -> None:
         if places := self.closables_left_by(name):
             self.land_here(self.jump())  # It keeps the goto's line for hooks, when the rest take the label's.
-        closings = [(place, self._emit_close(place)) for place in places]
+        first_close = len(self.code)
+        self._emit_closes(places)
         goto = _ClosingGoto(self.jump(), line, self._active_count)
-        goto.closings = closings
+        goto.first_close, goto.places = first_close, places
         self._add_goto(name, goto)
 
     def resolve_gotos(self, label: Label, ends_block: bool) -> None:
@@ -138,15 +144,16 @@ class Scope(FunctionScope):
         gotos = self._blocks[-1].gotos.get(label.name, ())
         super().resolve_gotos(label, ends_block)
         for goto in gotos:
-            if type(goto) is _ClosingGoto and goto.closings and goto.closings[0][0] >= label.variable_count:
-                first, count = goto.closings[0][1], len(goto.closings)
+            if type(goto) is _ClosingGoto and goto.places and goto.places[0] >= label.variable_count:
+                first, count = goto.first_close, len(goto.places)
                 for pc in range(first, first + count + 1):  # The jump comes after them.
                     self._lines[pc] = self.reader.previous_line
 
     def _land(self, goto: Goto, label: Label) -> None:
         if type(goto) is _ClosingGoto:
             # The first CLOSE of a variable that stays in scope becomes the jump.
-            pc = next((pc for place, pc in goto.closings if place < label.variable_count), None)
+            closings = enumerate(goto.places, goto.first_close)
+            pc = next((pc for pc, place in closings if place < label.variable_count), None)
             if pc is not None and goto.jumps:
                 self.code[pc] = JMP | self.code[goto.jumps[-1]] & 255 << 6
                 goto.jumps = join(goto.jumps, [pc])

@@ -11,7 +11,8 @@ import sys
 from collections import deque
 from types import GeneratorType, MethodType
 
-from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE
+from moonlet.bytecode.prototype import Prototype
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, PROTOTYPE_SIZE
 from moonlet.runtime.stack.readers import locals_of, reader_of
 
 TYPE_CHECKING = False
@@ -38,7 +39,8 @@ def contents(item: object) -> tuple[int, Iterable[object]]:
         return 0, ()
     if (own_size := getattr(kind, "size_in_bytes", None)) is not None:
         return own_size(item), ()
-    return sys.getsizeof(item), gc.get_referents(item)
+    # A prototype is mostly the heads of its lists, which are not counted above.
+    return PROTOTYPE_SIZE if kind is Prototype else sys.getsizeof(item), gc.get_referents(item)
 
 
 def innermost_variables() -> list[object]:
