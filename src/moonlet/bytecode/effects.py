@@ -119,12 +119,16 @@ def variables_to_close(prototype: Prototype) -> dict[int, int]:
         code = prototype.code
         to_close: dict[int, int] = {}
         waiting = [(pc + 1, written(instruction)) for pc, instruction in enumerate(code) if instruction & 63 == op.TBC]
+        # The outermost goes first, and takes along those that it meets. So compiled source needs only one pass.
+        waiting.reverse()
         while waiting:
             pc, registers = waiting.pop()
             if code[pc] & 63 == op.CLOSE:
                 registers &= ~read(code, pc)
             if registers & ~to_close.get(pc, 0):
                 to_close[pc] = to_close.get(pc, 0) | registers
+                if code[pc] & 63 == op.TBC:
+                    registers |= written(code[pc])
                 waiting += [(successor, registers) for successor in successors(code, pc)]
         prototype.to_close = to_close
     return prototype.to_close
