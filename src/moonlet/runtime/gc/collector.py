@@ -214,6 +214,7 @@ class Collector:
         """The size of the live data, and that of the garbage which only a collection can free."""
         marker = self._mark()
         marker.mark_running_natives()
+        marker.mark_ended_frames()
         live = marker.size
         marker.mark_retained([*self.finalizers.held(), *self._coroutines])
         return live, marker.size - live

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
+from moonlet.runtime.calls.closing import Closing
 from moonlet.runtime.gc import scratch
 from moonlet.runtime.gc.leftovers import Leftovers
 from moonlet.runtime.gc.marks import Marks
@@ -47,6 +50,7 @@ class Marker:
         self._arrays: set[int] = set()
         self._number_size = sizes.NUMBER_SIZE
         self._running_callbacks: list[NativeFrame] = []
+        self._ended_stacks: list[object] = []  # The origins of the errors that wait for `__close` handlers.
         # By the id of a `__mode`, which may be long and shared by many tables.
         self._weaknesses: dict[int, tuple[bool, bool]] = {}
 
@@ -88,6 +92,24 @@ class Marker:
         self._number_size = 0  # Those of the library are nearly all copies from tables, which share them.
         self.mark(scratch.innermost_variables())
         self._number_size = sizes.NUMBER_SIZE
+
+    def mark_ended_frames(self) -> None:
+        """An error keeps the frames that it has ended, for its traceback. They are dead to Lua, but take up memory."""
+        if not self._ended_stacks:
+            return
+        # A chain of ended frames goes on into those that still run.
+        seen: set[Frame] = {frame for frame, _ in self.leftovers.frames}
+        while self._ended_stacks:
+            top = self._ended_stacks.pop()
+            ended = [*takewhile(lambda frame: frame not in seen, chain_frames(top))] if isinstance(top, Frame) else []
+            seen.update(ended)
+            for frame in ended:
+                if type(frame) is LuaFrame:
+                    self.size += frame.size()
+                    self.mark((frame.function, *frame.varargs, *frame.registers))
+                else:
+                    self.mark(frame.roots())
+            self._heap.meter.check_clock()
 
     def keep_open_upvalues(self, coroutines: Iterable[Thread]) -> None:
         """As in lua5.3, what a dead coroutine's open upvalues hold outlives it by one collection."""
@@ -237,6 +259,8 @@ class Marker:
                 self._shade(frame.roots())
                 if type(frame) is NativeFrame and frame.function.routine.calls_host:
                     callbacks.append(frame)
+                elif isinstance(frame, Closing) and frame.error is not None:
+                    self._ended_stacks += frame.error.origins
             above = frame
             if not number % _WORK_BETWEEN_CLOCK_CHECKS:
                 self._heap.meter.check_clock()
