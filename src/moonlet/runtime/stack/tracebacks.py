@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import deque
 from itertools import islice
 
-from moonlet.runtime.stack.activations import Activation, activations, global_names
+from moonlet.runtime.stack.activations import Activation, activations, global_names, is_visible
 from moonlet.runtime.stack.frames import LuaFrame, TailCalls
 from moonlet.runtime.stack.walking import thread_frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from moonlet.dialects.dialect import TracebackStyle
     from moonlet.runtime.stack.depth import StateView
@@ -25,7 +25,10 @@ def traceback(state: StateView, thread: Thread, level: int) -> str:
 
 
 def format_traceback(state: StateView, frames: Iterable[Frame], level: int = 0) -> str:
-    style, levels = state.dialect.traceback, activations(frames, level)
+    style = state.dialect.traceback
+    if state.dialect.counts_tail_calls:
+        frames = _without_unseen_tail_calls(style, iter(frames), level)
+    levels = activations(frames, level)
     head = list(islice(levels, max(style.head - level * style.head_counts_from_top, 0)))
     numbered = deque(enumerate(levels, 1), style.tail + style.fewest_cut - 1)
     cut = numbered[-1][0] - style.tail if numbered else 0
@@ -34,6 +37,19 @@ def format_traceback(state: StateView, frames: Iterable[Frame], level: int = 0) 
     if cut >= style.fewest_cut:
         lines.insert(len(head), style.gap.format(cut - 1))
     return "\n\t".join(["stack traceback:", *lines])
+
+
+def _without_unseen_tail_calls(style: TracebackStyle, frames: Iterator[Frame], level: int) -> Iterator[Frame]:
+    """Leaves out those that would fall in the gap. Each record stands for many levels, which would be slow to pass."""
+    levels_in_head = level + style.head
+    for frame in frames:
+        yield frame
+        levels_in_head -= frame.count if type(frame) is TailCalls else is_visible(frame)
+        if levels_in_head < 0:
+            break
+    rest = list(frames)
+    last = set([frame for frame in rest if type(frame) is TailCalls][-style.tail - style.fewest_cut :])
+    yield from [frame for frame in rest if type(frame) is not TailCalls or frame in last]
 
 
 def describe_functions(state: StateView, levels: Sequence[Activation]) -> list[str]:

@@ -117,11 +117,13 @@ def _next_segment(state: StateView, thread: Thread, start: FrameType | None) -> 
 def _read_thread(state: StateView, thread: Thread, python_frame: FrameType | None, in_outline: bool) -> Iterator[Frame]:
     """The records that `thread` has put away, then its Python frames from `python_frame`, which is one of them."""
     top, code, count = thread.top_frame, 0, 0
+    # The `TailCalls` that may follow each record take longer to make than the record does to pass.
+    long_pass = LONG_PASS // 4 if state.dialect.counts_tail_calls else LONG_PASS
     while True:
         if top is not None:
             for frame in (top,) if top.caller is None and type(top) is LuaFrame else chain_frames(top):
                 count += 1
-                if not count % LONG_PASS:
+                if not count % long_pass:
                     state.meter.check_clock()  # One step can ask for a whole deep stack.
                 yield frame
         if code in THREAD_RUNNERS:
