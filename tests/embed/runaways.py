@@ -1,12 +1,18 @@
 """Scripts that never finish, by what must stop them.
 
-`python runaways.py JIT_MODE` prints how each ends, with its time and the growth of its process in bytes.
+    python tests/embed/runaways.py [--lua-version V] JIT_MODE [NAME...]
+
+prints how each ends, with its time and the growth of its process in bytes. Those here are for 5.3. The other versions
+have scripts for their own features. A script runs in the sandbox unless it uses `debug`.
 """
 
+import argparse
 import json
 import os
 import sys
 
+import runaways_lua51
+import runaways_lua54
 from bounds import in_own_process, run_limited
 
 from moonlet import Limits, Lua
@@ -162,22 +168,26 @@ OUT_OF_MEMORY = {
 OUT_OF_STACK = {
     "index recursion": "local t = setmetatable({}, {__index = function(t, k) return t[k + 1] + 1 end}) return t[1]",
 }
-# By name: the script, how it must end, and the time that it gets. Where time is not what ends it, there is plenty.
-RUNAWAYS = {
-    **{name: (script, "seconds", 0.1) for name, script in OUT_OF_TIME.items()},
-    **{name: (script, "memory", 30) for name, script in OUT_OF_MEMORY.items()},
-    **{name: (script, "error: <script>:1: C stack overflow", 30) for name, script in OUT_OF_STACK.items()},
-}
+BY_VERSION = {"5.1": runaways_lua51, "5.3": sys.modules[__name__], "5.4": runaways_lua54}
+
+
+def runaways(version):
+    """By name: the script, how it must end, and the time that it gets. If time is not to end it, there is plenty."""
+    scripts = BY_VERSION[version]
+    return {
+        **{name: (script, "seconds", 0.1) for name, script in scripts.OUT_OF_TIME.items()},
+        **{name: (script, "memory", 30) for name, script in scripts.OUT_OF_MEMORY.items()},
+        **{name: (script, "error: <script>:1: C stack overflow", 30) for name, script in scripts.OUT_OF_STACK.items()},
+    }
 
 
 def fail(message):
     raise ValueError(message)
 
 
-def run(name, jit):
-    script, _, seconds = RUNAWAYS[name]
+def run(script, seconds, version, jit):
     with open(os.devnull, "w") as nowhere:
-        lua = Lua(jit=jit, stdout=nowhere)
+        lua = Lua(version=version, jit=jit, stdout=nowhere, trusted="debug." in script)
         lua.globals.update(
             fail=fail,
             fetch=lambda: [str(n) for n in range(1000)],
@@ -187,6 +197,18 @@ def run(name, jit):
         return run_limited(lua, Limits(seconds=seconds, memory=MEMORY), lua.load(script))
 
 
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--lua-version", choices=BY_VERSION, default="5.3")
+    parser.add_argument("jit")
+    parser.add_argument("names", nargs="*")
+    options = parser.parse_args()
+    scripts = runaways(options.lua_version)
+    for name in options.names or scripts:
+        script, expected, seconds = scripts[name]
+        report = in_own_process(run, script, seconds, options.lua_version, options.jit)
+        print(json.dumps({"name": name, "expected": expected, **report}), flush=True)
+
+
 if __name__ == "__main__":
-    for name, (_, expected, _) in RUNAWAYS.items():
-        print(json.dumps({"name": name, "expected": expected, **in_own_process(run, name, sys.argv[1])}), flush=True)
+    main()

@@ -3,16 +3,17 @@
 Nothing here lists the functions or their arguments. They are found in the libraries, and the arguments that they accept
 by trying small ones. So a new function joins by being declared.
 
-    python tests/embed/sweep.py [--scale N] [NAME...]
+    python tests/embed/sweep.py [--lua-version V] [--brief] [--scale N] [NAME...]
 
-prints each call that breaks a promise. The scale multiplies the memory limit and the values.
+prints each call that breaks a promise. The scale multiplies the memory limit and the values. A brief sweep is for 5.1
+and 5.4 once 5.3 has had a full one: it leaves out what they share with that.
 """
 
 import argparse
 import gc
-import io
 import itertools
 import os
+import re
 import sys
 import tempfile
 from functools import cache
@@ -20,15 +21,17 @@ from functools import cache
 from bounds import in_own_process, peak_size, run_limited
 
 import moonlet
-from moonlet import Function, Limits, Lua, Table
+from moonlet import Function, Limits, Lua, LuaError, Table
+from moonlet.dialects import VERSIONS
 from moonlet.runtime.calls.natives import Signature
+from moonlet.stdlib import lua51
 
 SECONDS, MEMORY = 0.02, 2 << 20
 # These start a process or end this one.
 LEFT_OUT = ("io.popen", "os.execute", "os.exit")
 
 BINARY = ["+", "-", "*", "/", "%", "^", "//", "&", "|", "~", "<<", ">>", "..", "==", "<", "<="]
-# Each is repeated, to show work that no step stands for.
+# Each is repeated, to show work that no step stands for. A version has those that it can compile.
 OPERATORS = {
     **{f"a {operator} b": f"r = a {operator} b" for operator in BINARY},
     **{f"{operator}a": f"r = {operator}a" for operator in "-~#"},
@@ -40,8 +43,14 @@ OPERATORS = {
     "{[a] = b}": "r = {[a] = b}",
     "numeric for": "for i = a, b, c do r = i break end",
     "generic for": "for k in a, b, c do r = k break end",
+    "<close>": "do local r <close> = a end",
 }
 REPETITIONS = 100
+# The code of these is 5.3's, but the dialect sends it another way. One operator stands for all that go the same way.
+OWN_PATHS = {
+    "5.1": ["a + b", "a % b", "a .. b", "a == b", "a <= b", "#a", "a[b]", "numeric for", "_G.setmetatable"],
+    "5.4": ["a + b", "a & b", "a <= b", "a(b)", "numeric for", "generic for", "_G.pcall", "coroutine.resume"],
+}
 
 # Lua expressions, by the type of argument that they can stand for.
 SMALL = {
@@ -53,28 +62,35 @@ SMALL = {
     "userdata": ["file()"],
 }
 LARGE = {
-    "string": ['long("a")', 'long("1")', 'long("%s")', 'long("\\x80")', 'long("a ")'],
-    "number": ["1 << 40"],
+    "string": ['long("a")', 'long("1")', 'long("%s")', 'long("\\128")', 'long("a ")'],
+    "number": ["math.floor(2 ^ 40)"],
     "table": ["array()", "map()", "hollow()", "many_long()", "named()", "nesting_object()"],
     "function": ["nesting", "endless", "long_function()"],
     "thread": ["deep_coroutine()"],
 }
+MORE_LARGE = {
+    # Its library cuts most integers to 32 bits, and only a userdata can have every metamethod.
+    "5.1": {"number": ["2 ^ 31 - 1"], "userdata": ["nesting_proxy()"]},
+    "5.4": {"thread": ["closing_coroutine()"]},
+}
+# Where no small value of their type is accepted, a brief sweep tries only these. The others meet a shared check.
+CONVERTIBLE = ['long("a")', 'long("1")', "named()", "nesting_object()", "nesting_proxy()"]
 PRELUDE = """
-local size, new_map = ...
-local entries = size // 32
-local function long(text) return text:rep(size // #text) end
+local size, new_array, new_map = ...
+local load, select, entries = loadstring or load, select, math.floor(size / 32)
+local function long(text) return text:rep(math.floor(size / #text)) end
 local function file() local f = io.tmpfile() f:write("a\\nb\\n") f:seek("set") return f end
-local function array() return {("a"):rep(entries):byte(1, -1)} end
-local function map() return new_map(entries // 2) end
+local function array() return new_array(entries) end
+local function map() return new_map(math.floor(entries / 2)) end
 local function hollow() local t = array() new_map(t) return t end
 local function many_long() local s, t = long("a"), {} for i = 1, 300 do t[i] = s end return t end
 local function named() return setmetatable({}, {__name = long("a"), __mode = long("a")}) end
 local function endless() return long("a") end
-local function long_function() return load(("x = 1\\n"):rep(entries // 32)) end
+local function long_function() return load(("x = 1\\n"):rep(math.floor(entries / 32))) end
 local function deep_coroutine()
   local function descend(n) if n > 0 then descend(n - 1) else while true do coroutine.yield() end end end
   local thread = coroutine.create(descend)
-  coroutine.resume(thread, entries // 4)
+  coroutine.resume(thread, entries / 4)
   return thread
 end
 -- It gives its caller a long string to hold, and the next time starts the whole call again.
@@ -86,10 +102,24 @@ local function nesting()
 end
 local function nesting_object()
   local events = {__len = function() return 3 end}
-  for name in ("index newindex call tostring concat lt le eq pairs add unm"):gmatch("%a+") do
+  for name in ("index newindex call tostring concat lt le eq pairs add mod band unm close"):gmatch("%a+") do
     events["__" .. name] = nesting
   end
   return setmetatable({}, events)
+end
+local function nesting_proxy()
+  local proxy = newproxy(true)
+  for name, event in pairs(getmetatable(nesting_object())) do getmetatable(proxy)[name] = event end
+  return proxy
+end
+local function closing_coroutine()
+  local thread = coroutine.create(load([[
+    local object, count = ...
+    local function descend(n) local held <close> = object if n > 0 then descend(n - 1) else coroutine.yield() end end
+    descend(count)
+  ]]))
+  coroutine.resume(thread, nesting_object(), entries / 4)
+  return thread
 end
 """
 # Whatever a call gives or raises is kept, and an iterator is run.
@@ -97,7 +127,7 @@ DRIVER = """
 local pcall, type, kept = pcall, type, {}
 local makers = MAKERS
 local function make(text) if text then return makers[text]() end end
-local a, b, c, d, e = select(3, ...)
+local a, b, c, d, e = select(4, ...)
 a, b, c, d, e = make(a), make(b), make(c), make(d), make(e)
 local function once() CALL end
 again = once
@@ -112,27 +142,57 @@ MOST_ARGUMENTS = 4
 EXAMPLES_PER_POSITION = 2
 
 
-def new_lua(jit="off"):
-    return Lua(trusted=True, jit=jit, cache=False, stdout=open(os.devnull, "wb"))
+def discarding(mode):
+    return open(os.devnull, mode)
 
 
-def library_functions():
-    """By the Lua expression that gives each."""
-    lua = new_lua()
+def new_lua(version, jit="off"):
+    modules = lua51.OPTIONAL_MODULES if version == "5.1" else ()
+    lua = Lua(version=version, modules=modules, trusted=True, jit=jit, cache=False, stdout=discarding("wb"))
+    if warn := lua.eval("warn"):
+        warn("@on")
+    return lua
+
+
+@cache
+def library_functions(version):
+    """By the Lua expression that gives each. One that has several names is listed once."""
+    lua = new_lua(version)
     modules = {f"{name}.": module for name, module in lua.eval("package.loaded").items()}
-    modules["io.stdout."] = lua.eval("getmetatable(io.stdout)")
-    modules["package.searchers."] = lua.eval("package.searchers")
-    found = {}
+    modules["io.stdout."] = lua.eval("getmetatable(io.stdout).__index")
+    searchers = "package.searchers" if lua.eval("package.searchers") else "package.loaders"
+    for holder in ("getmetatable(io.stdout)", "getmetatable('')", searchers):
+        modules[f"{holder}."] = lua.eval(holder)
+    names = {}
     for prefix, module in modules.items():
         for key, value in module.items() if isinstance(module, Table) else ():
             name = f"{prefix}{key}" if isinstance(key, str) else f"{prefix[:-1]}[{key}]"
             if isinstance(value, Function) and name not in LEFT_OUT:
-                found[name] = value._value.routine
-    return dict(sorted(found.items()))
+                names.setdefault(value._value.routine, name)
+    return dict(sorted((name, builtin) for builtin, name in names.items()))
 
 
-def subjects():
-    return [*library_functions(), *OPERATORS]
+def has_operator(version, name):
+    try:
+        moonlet.compile(OPERATORS[name], version=version)
+    except LuaError:
+        return False
+    return True
+
+
+def subjects(version="5.3", is_brief=False):
+    functions = library_functions(version)
+    names = [*functions, *(name for name in OPERATORS if has_operator(version, name))]
+    if not is_brief:
+        return names
+    shared = {name for name, builtin in functions.items() if builtin in library_functions("5.3").values()}
+    shared |= {name for name in OPERATORS if has_operator("5.3", name)}
+    return [name for name in names if name not in shared or name in OWN_PATHS.get(version, ())]
+
+
+def large_values(version):
+    more = MORE_LARGE.get(version, {})
+    return {kind: LARGE.get(kind, []) + more.get(kind, []) for kind in LARGE | more}
 
 
 def call_text(subject, count):
@@ -142,16 +202,22 @@ def call_text(subject, count):
 
 
 @cache
-def driver_of(subject, count):
+def driver_of(version, subject, count):
     """It takes the arguments as their expressions. Parsing it for each case would take a third of the time."""
-    texts = [text for values in (SMALL, LARGE) for texts in values.values() for text in texts]
+    texts = [text for values in (SMALL, large_values(version)) for texts in values.values() for text in texts]
     makers = ", ".join(f"[ [[{text}]] ] = function() return {text} end" for text in texts)
     driver = DRIVER.replace("MAKERS", f"{{{makers}}}").replace("CALL", call_text(subject, count))
-    return moonlet.compile(f"{PRELUDE} local subject = {'nil' if subject in OPERATORS else subject} {driver}")
+    source = f"{PRELUDE} local subject = {'nil' if subject in OPERATORS else subject} {driver}"
+    return moonlet.compile(source, version=version)
 
 
 def prepare(lua, subject, arguments, scale):
     """The function that makes the call again and again."""
+
+    def new_array(length):
+        table = lua.eval("{97}")
+        table._value.array += [97] * (length - 1)
+        return table
 
     def new_map(wanted):
         if isinstance(wanted, Table):
@@ -161,12 +227,13 @@ def prepare(lua, subject, arguments, scale):
         table._value.hash.update(dict.fromkeys(range(-wanted, 0), 1))
         return table
 
-    return lua.execute(driver_of(subject, len(arguments)), scale * MEMORY // 4, new_map, *arguments)
+    driver = driver_of(lua.version, subject, len(arguments))
+    return lua.execute(driver, scale * MEMORY // 4, new_array, new_map, *arguments)
 
 
-def accepted_arguments(subject, count):
+def accepted_arguments(version, subject, count):
     """The lists of small arguments with which a call succeeds, each argument as its type and expression."""
-    lua = new_lua()
+    lua = new_lua(version)
     choices = [(kind, text) for kind, texts in SMALL.items() for text in texts]
     makers = ", ".join(f"function() return {text} end" for _, text in choices)
     body = f"local r {OPERATORS[subject]}" if subject in OPERATORS else call_text(subject, count)
@@ -180,23 +247,25 @@ def accepted_arguments(subject, count):
     return [[choices[number - 1] for number in numbers] for numbers in candidates if works(*numbers)]
 
 
-def argument_count(subject):
+def argument_count(version, subject):
     if subject in OPERATORS:
-        return sum(name in OPERATORS[subject].replace("break", "") for name in "abc")
-    signature = Signature(library_functions()[subject].body)
+        return len(set(re.findall(r"\b[abc]\b", OPERATORS[subject])))
+    signature = Signature(library_functions(version)[subject].body)
     return min(len(signature.parameters) + 2 * bool(signature.rest), MOST_ARGUMENTS)
 
 
-def cases(subject):
+def cases(version, subject, is_brief):
     """Each large value, in each position of calls that otherwise work, and in all the positions from there on."""
-    most = argument_count(subject)
-    accepted = [each for count in range(1, most + 1) for each in accepted_arguments(subject, count)]
+    most = argument_count(version, subject)
+    accepted = [each for count in range(1, most + 1) for each in accepted_arguments(version, subject, count)]
     found = {(): None} if not most else {}
     for position in range(most):
         reaching = [each for each in accepted if len(each) > position] or [[("number", "1")] * most]
-        for kind, values in LARGE.items():
+        for kind, values in large_values(version).items():
             suited = [each for each in reaching if each[position][0] == kind]
-            examples = spread(suited, EXAMPLES_PER_POSITION) or reaching[:1]
+            examples = spread(suited, 1 if is_brief else EXAMPLES_PER_POSITION) or reaching[:1]
+            if is_brief and not suited:
+                values = [value for value in values if value in CONVERTIBLE]
             for example, value in itertools.product(examples, values):
                 texts = [text for _, text in example]
                 found[(*texts[:position], value, *texts[position + 1 :])] = None
@@ -209,16 +278,18 @@ def spread(examples, count):
     return examples[:: len(examples) // count + 1]
 
 
-def sweep(subject, scale=1, skipped=0):
+def sweep(subject, options, skipped=0):
     """The first call of `subject` that breaks a promise, after so many are skipped, and how many have been made."""
-    all_cases = in_own_process(cases, subject)
-    is_inlined = subject in OPERATORS or library_functions()[subject].intrinsic
-    runs = list(itertools.product(all_cases, ("off", "always", "auto") if is_inlined else ("off",)))
+    version, scale = options.lua_version, options.scale
+    all_cases = in_own_process(cases, version, subject, options.brief)
+    is_inlined = subject in OPERATORS or library_functions(version)[subject].intrinsic
+    modes = ("off",) if not is_inlined else ("off", "always") if options.brief else ("off", "always", "auto")
+    runs = list(itertools.product(all_cases, modes))
     bounds = Limits(seconds=SECONDS, memory=MEMORY * scale)
     gc.freeze()
     size = peak_size()
     for number, (arguments, jit) in enumerate(runs[skipped:], skipped + 1):
-        lua = new_lua(jit)
+        lua = new_lua(version, jit)
         report = run_limited(lua, bounds, prepare(lua, subject, arguments, scale), size_before=size)
         if report["faults"]:
             return f"{subject} with {', '.join(arguments)}, jit={jit}: {report}", number
@@ -229,21 +300,24 @@ def sweep(subject, scale=1, skipped=0):
 
 def main(words=None):
     parser = argparse.ArgumentParser()
+    parser.add_argument("--lua-version", choices=VERSIONS, default="5.3")
+    parser.add_argument("--brief", action="store_true", help="leave out what a sweep of 5.3 covers")
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--list", action="store_true", help="only print the names")
     parser.add_argument("names", nargs="*")
     options = parser.parse_args(words)
+    names = subjects(options.lua_version, options.brief)
     if options.list:
-        return print(*subjects(), sep="\n")
+        return print(*names, sep="\n")
     with tempfile.TemporaryDirectory() as folder, open(os.devnull, "r+b") as nowhere:
         os.chdir(folder)
         os.environ["TMPDIR"] = tempfile.tempdir = folder
         os.dup2(nowhere.fileno(), 0)
-        sys.stderr = io.StringIO()  # For the prompt of `debug.debug`.
-        for subject in options.names or subjects():
+        sys.stderr = discarding("w")  # For warnings, and the prompt of `debug.debug`.
+        for subject in options.names or names:
             count = 0
             # The peak of a process never falls, so after a fault the rest need a new one.
-            while (result := in_own_process(sweep, subject, options.scale, count))[0]:
+            while (result := in_own_process(sweep, subject, options, count))[0]:
                 fault, count = result
                 print("BROKEN", fault, flush=True)
             print("swept", subject, result[1], flush=True)

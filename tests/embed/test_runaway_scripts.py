@@ -11,7 +11,7 @@ import pytest
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="the runners need fork and resource limits")
 
 HERE = Path(__file__).parent
-SWEEP_PARTS = 8
+SWEEP_PARTS = {"5.3": 8, "5.1": 3, "5.4": 2}
 
 
 def output_of(*arguments):
@@ -20,19 +20,33 @@ def output_of(*arguments):
     return finished.stdout.splitlines()
 
 
-def test_each_runaway_is_stopped_by_its_own_limit_within_the_bounds(jit):
-    reports = [json.loads(line) for line in output_of("runaways.py", jit)]
-    assert len(reports) > 90
+@pytest.mark.parametrize(("version", "fewest"), [("5.1", 50), ("5.3", 90), ("5.4", 45)])
+def test_each_runaway_is_stopped_by_its_own_limit_within_the_bounds(jit, version, fewest):
+    reports = [json.loads(line) for line in output_of("runaways.py", "--lua-version", version, jit)]
+    assert len(reports) >= fewest
     assert [report for report in reports if report["outcome"] != report["expected"] or report["faults"]] == []
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("part", range(SWEEP_PARTS))
-def test_no_function_or_operator_breaks_the_bounds(part):
-    names = output_of("sweep.py", "--list")[part::SWEEP_PARTS]
-    lines = output_of("sweep.py", "--", *names)
+@pytest.mark.parametrize(("version", "part"), [(key, part) for key, n in SWEEP_PARTS.items() for part in range(n)])
+def test_no_function_or_operator_breaks_the_bounds(version, part):
+    command = ["sweep.py", "--lua-version", version, *["--brief"] * (version != "5.3")]
+    names = output_of(*command, "--list")[part :: SWEEP_PARTS[version]]
+    lines = output_of(*command, "--", *names)
     assert [line for line in lines if not line.startswith("swept ")] == []
     assert len(lines) == len(names) > 10
+
+
+@pytest.mark.parametrize(
+    ("version", "own", "shared", "absent"),
+    [
+        ("5.1", {"bit.band", "_G.newproxy", "package.loaders[1]", "io.stdout.read", "#a"}, "string.upper", "a // b"),
+        ("5.4", {"coroutine.close", "getmetatable('').__add", "<close>", "a(b)"}, "io.stdout.read", "_G.unpack"),
+    ],
+)
+def test_a_brief_sweep_leaves_out_only_what_is_shared(version, own, shared, absent):
+    full, brief = (set(output_of("sweep.py", "--lua-version", version, "--list", *more)) for more in ([], ["--brief"]))
+    assert own < brief < full and shared in full - brief and absent not in full
 
 
 def test_the_sweep_finds_a_new_function_that_does_not_pay():
