@@ -100,6 +100,8 @@ OUT_OF_TIME = {
     "local function f(n) if n > 0 then f(n - 1) end local t = s .. n end while true do f(3000) end",
     "results that grow on the way back": "local function f(n) if n > 0 then return 1, f(n - 1) end "
     "return table.unpack({}, 1, 3e4) end while true do f(2000) end",
+    "calls with many variables": "local f = load('local g = ... ' .. ('local v = g() '):rep(190) .. ('g() '):rep(3e3)) "
+    "while true do f(os.clock) end",
     "many line breaks": "local s = 'return [[' .. ('\\r'):rep(6e5) .. ']]' while true do load(s) end",
     "exceptions that hold their input": "local s = ('x'):rep(9e5) for i = 1, 1e18 do pcall(decode, s .. i) end",
 }

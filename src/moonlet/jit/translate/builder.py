@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 LEAVE, GUESS, GENERALISE = "leave", "guess", "generalise"
 
 _MAX_NODES = 4000
+# In all of a unit's snapshots. Any node can have one, of every variable.
+_MAX_SNAPSHOT_REGISTERS = 150_000
 
 
 class Unit:
@@ -48,7 +50,7 @@ class Unit:
         self.metatables_are_stable = jit.metatables_are_stable and not graph.is_portable
         self.counts_steps = graph.counts_steps
         self.counts_memory = state.memory.is_counting or graph.is_portable
-        self.node_count = 0
+        self.node_count = self.snapshot_registers = 0
         self.call_count = 0  # Of nodes that run library code.
         self.inlined_size = 0
         self._constants: dict[object, Node] = {}
@@ -208,6 +210,9 @@ class Builder:
         path, nil = self.path, self.nil
         kept |= path.captured
         registers = [pair for pair in enumerate(path.values) if kept >> pair[0] & 1 and pair[1] is not nil]
+        self.unit.snapshot_registers += len(registers)
+        if self.unit.snapshot_registers > _MAX_SNAPSHOT_REGISTERS:
+            raise Refusal("too large")
         snapshot = Snapshot(self.parent, self.function, self.varargs, self.pc, registers, path.captured)
         snapshot.tail_calls = self.tail_calls
         return snapshot
