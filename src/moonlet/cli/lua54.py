@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from moonlet.cli.conventions import Conventions
 from moonlet.cli.session import Session
-from moonlet.runtime.calls.closing import Closing, values_to_close
+from moonlet.runtime.calls.closing import values_to_close
 from moonlet.runtime.signals import Exit
 from moonlet.runtime.stack.frames import CoroutineBase
 from moonlet.runtime.stack.walking import frames_ended_by
@@ -16,12 +18,8 @@ _PCALL, _TOSTRING = base.library.functions["pcall"], base.library.functions["tos
 
 def _left_open_by(exit: Exit) -> list[Value]:
     """The main thread's to-be-closed values, of which the last is to be closed first. A coroutine's never are."""
-    values = []
-    for frame in reversed(frames_ended_by(exit)):
-        if type(frame) is CoroutineBase:
-            break
-        values += frame.values if isinstance(frame, Closing) else values_to_close([frame])
-    return values
+    of_main_thread = takewhile(lambda frame: type(frame) is not CoroutineBase, reversed(frames_ended_by(exit)))
+    return values_to_close(reversed([*of_main_thread]))
 
 
 class Lua54Conventions(Conventions):

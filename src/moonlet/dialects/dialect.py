@@ -114,6 +114,8 @@ class Dialect:
     names_copied_environment = False
     # Whether a metamethod or an iterator that cannot be called is named too.
     names_every_callee = False
+    # A value that `and` or `or` chose may then be named, rightly or not.
+    names_follow_jumps = False
     # Whether a function is looked for among the loaded modules.
     names_module_functions = True
     # Who is called "__gc": the "interrupted" function, the "finalizer", or "nobody".

@@ -57,6 +57,7 @@ class Lua51(Dialect):
     iterator_name = ("local", "(for generator)")
     metamethod_name = None
     named_constants = "none"
+    names_follow_jumps = True
     names_module_functions = False
     bears_finalizer_name = "nobody"
     named_hooks = "none"

@@ -133,9 +133,7 @@ class Records:
         """Pop what lies above `catcher`. If variables are left to close, returns the record for that, off the stack."""
         values = []
         if self._state.stack.has_closables:
-            for frame in reversed([*takewhile(lambda frame: frame is not catcher, chain_frames(self.top))]):
-                # A coroutine can be closed while it waits in one of the handlers that an error has set off.
-                values += frame.values if isinstance(frame, Closing) else values_to_close([frame])
+            values = values_to_close(takewhile(lambda frame: frame is not catcher, chain_frames(self.top)))
         while self.top is not catcher:
             self.pop()
         if isinstance(catcher, Closing):

@@ -51,12 +51,12 @@ def registers_to_close(frame: Frame) -> int:
 def values_to_close(frames: Iterable[Frame]) -> list[Value]:
     """Those of `frames`, which come innermost first. The last is to be closed first."""
     values = []
-    for frame in frames:
+    for frame in reversed([*frames]):
         if type(frame) is LuaFrame and (registers := registers_to_close(frame)):
-            values += [
-                frame.registers[each] for each in reversed(range(registers.bit_length())) if registers >> each & 1
-            ]
-    return [*filter(is_true, reversed(values))]
+            values += [frame.registers[each] for each in range(registers.bit_length()) if registers >> each & 1]
+        elif isinstance(frame, Closing):  # A coroutine can be closed while it waits in a handler after an error.
+            values += frame.values
+    return [*filter(is_true, values)]
 
 
 class Closing(Protected):

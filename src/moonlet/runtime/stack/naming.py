@@ -53,17 +53,29 @@ def _local_name(prototype: Prototype, pc: int, register: int) -> str | None:
     return names[register] if register < len(names) else None
 
 
+def _sets(instruction: int, register: int) -> bool:
+    opcode, a, _, _ = op.decode(instruction)
+    if opcode in (op.CALL, op.TAILCALL, op.TFORCALL):
+        # A call destroys every register above its own.
+        return register >= (a + 2 if opcode == op.TFORCALL else a)
+    return bool(effects.written(instruction) >> register & 1)
+
+
+def _last_writer_along_jumps(code: list[int], pc: int, register: int) -> int | None:
+    """Takes every jump towards `pc`, whether or not the program did. A test of the register counts as setting it."""
+    writer, at = None, 0
+    while at < pc:
+        opcode, a, _, _ = op.decode(code[at])
+        if _sets(code[at], register) or (opcode == op.TEST and a == register):
+            writer = at
+        at = target if opcode == op.JMP and at < (target := effects.jump_target(code, at)) <= pc else at + 1
+    return writer
+
+
 def _last_writer(code: list[int], pc: int, register: int) -> int | None:
     """The instruction before `pc` that set `register`, unless a jump may have passed over it."""
-    for writer in range(pc - 1, -1, -1):
-        opcode, a, _, _ = op.decode(code[writer])
-        if opcode in (op.CALL, op.TAILCALL, op.TFORCALL):
-            # A call destroys every register above its own.
-            if register >= (a + 2 if opcode == op.TFORCALL else a):
-                break
-        elif effects.written(code[writer]) >> register & 1:
-            break
-    else:
+    writer = next((at for at in range(pc - 1, -1, -1) if _sets(code[at], register)), None)
+    if writer is None:
         return None
     for earlier in range(writer):
         if code[earlier] & 63 == op.JMP and writer < effects.jump_target(code, earlier) <= pc:
@@ -73,8 +85,9 @@ def _last_writer(code: list[int], pc: int, register: int) -> int | None:
 
 def _register_name(prototype: Prototype, pc: int, register: int, is_key: bool = False) -> Name | None:
     code = prototype.code
+    last_writer = _last_writer_along_jumps if prototype.dialect.names_follow_jumps else _last_writer
     while (local := _local_name(prototype, pc, register)) is None:
-        writer = _last_writer(code, pc, register)
+        writer = last_writer(code, pc, register)
         if writer is None:
             return None
         opcode, a, b, c = op.decode(code[writer])
