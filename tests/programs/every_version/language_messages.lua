@@ -47,6 +47,12 @@ end
 for _, source in ipairs { "return 1\n+\n{}\n", "local a\na\n.b(\n1\n)", "local a = {}\na\n.b(\n1\n)" } do
   print(pcall(load(source, "=case")))
 end
+-- Past 255 constants, a name no longer fits in an instruction.
+local filler = "local t = {}"
+for i = 1, 300 do filler = filler .. " t[1] = " .. i + 0.5 end
+for _, ending in ipairs { " return t.x.y", " t:method()", " return absent.y" } do
+  print(pcall(load(filler .. ending, "=case")))
+end
 for _, name in ipairs { ("x"):rep(43), ("x"):rep(44), ("x"):rep(45), "@" .. ("x"):rep(53), "@" .. ("x"):rep(60), "a\rb" } do
   print(pcall(load("error('here')", name)))
 end

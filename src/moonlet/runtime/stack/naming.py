@@ -100,7 +100,8 @@ def _register_name(prototype: Prototype, pc: int, register: int, is_key: bool = 
         elif is_key:
             return None
         elif opcode in (op.GETTABUP, op.GETTABLE):
-            return "global" if _reads_global(prototype, writer) else "field", _key_name(prototype, writer, c)
+            kind = "global" if _reads_global(prototype, writer) else "field"
+            return kind, _key_name(prototype, writer, c, is_global=kind == "global")
         elif opcode == op.SELF:
             return "method", _key_name(prototype, writer, c)
         else:
@@ -121,11 +122,13 @@ def _reads_global(prototype: Prototype, pc: int) -> bool:
     return name == dialect.environment_name
 
 
-def _key_name(prototype: Prototype, pc: int, operand: int) -> str:
+def _key_name(prototype: Prototype, pc: int, operand: int, is_global: bool = False) -> str:
     if operand & op.CONSTANT_BIT:
         constant = prototype.constants[operand - op.CONSTANT_BIT]
         if type(constant) is int and constant in prototype.dialect.named_integer_keys:
             return "integer index"
         return constant if type(constant) is str else "?"
+    if prototype.dialect.named_constants == "none" and not is_global:
+        return "?"
     name = _register_name(prototype, pc, operand, is_key=True)
     return name[1] if name is not None and name[0] == "constant" else "?"
