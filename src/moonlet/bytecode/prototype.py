@@ -94,6 +94,3 @@ class Prototype:
     def locals_at(self, pc: int) -> list[str]:
         """The names of the variables in scope, by register."""
         return [local.name for local in self.locals if local.start_pc <= pc < local.end_pc]
-
-
-short_source = LUA_53.short_source

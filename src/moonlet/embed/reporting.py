@@ -7,7 +7,6 @@ from time import monotonic
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from moonlet.bytecode.prototype import short_source
 from moonlet.embed import errors
 from moonlet.embed.failures import Failure, remember
 from moonlet.embed.hints import Hint, function_hint, syntax_hint
@@ -186,5 +185,5 @@ class Reporter:
         is_path = source is not None and source.startswith("@") and len(source) <= _LONGEST_PATH
         if source and is_path and (self._is_trusted or source in self._files):
             return source[1:]
-        shown = short_source(source)
+        shown = self._host.state.dialect.short_source(source)
         return shown if shown.startswith("<") and shown.endswith(">") else f"<{shown}>"

@@ -8,7 +8,7 @@ from itertools import takewhile
 from operator import eq
 from typing import TYPE_CHECKING
 
-from moonlet.bytecode.prototype import short_source
+from moonlet.dialects import LUA_53
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.walking import thread_frames
 from moonlet.runtime.tables.node_table import NodeTable
@@ -126,7 +126,7 @@ def site_of(frame: LuaFrame) -> Site:
 
 def file_label(source: str | None) -> str:
     """Unlike an error message, this never shortens a path."""
-    return printable(source[1:] if source and source.startswith("@") else short_source(source))
+    return printable(source[1:] if source and source.startswith("@") else LUA_53.short_source(source))
 
 
 def site_label(site: Site) -> str:

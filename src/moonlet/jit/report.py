@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 
-from moonlet.bytecode.prototype import short_source
 from moonlet.jit import operations as ops
 
 TYPE_CHECKING = False
@@ -42,7 +41,7 @@ _REASON_OF = {operation: reason for reason, operations in _REASONS.items() for o
 
 def _place(routine: Routine, pc: int | None) -> str:
     prototype = routine.prototype
-    return f"{short_source(prototype.source)}:{prototype.first_line if pc is None else prototype.line_at(pc)}"
+    return f"{prototype.short_source()}:{prototype.first_line if pc is None else prototype.line_at(pc)}"
 
 
 def _count(counter: Counter[str], key: str) -> None:

@@ -18,6 +18,10 @@ function holding(text)
   file:close()
   return io.open(NAME)
 end
+function unbuffered(file) -- Otherwise the collector would decide when a later case finds the file changed.
+  file:setvbuf("no")
+  return file
+end
 function closed(file)
   file:close()
   return file
@@ -36,8 +40,8 @@ holding("") and io.open(NAME, "x")
 io.open(NAME, "wz")
 io.open(NAME, "wx")
 io.open(NAME, "rb+")
-io.open(NAME, "rw"):write("x")
-io.open(NAME, "r+"):write("x", 1, 2.5)
+unbuffered(io.open(NAME, "rw")):write("x")
+unbuffered(io.open(NAME, "r+")):write("x", 1, 2.5)
 io.open(NAME):read("*a")
 io.open("/nonexistent")
 io.write()
