@@ -44,7 +44,9 @@ def open_library(state: State) -> Table:
 
 def _check_table_like(state: State, value: Value, position: int, *events: str) -> None:
     """Anything can stand for a table if it has the metamethods that the function needs."""
-    if not isinstance(value, Table) and any(state.metafield(value, event) is None for event in events):
+    if isinstance(value, Table):
+        return
+    if value is ABSENT or any(state.metafield(value, event) is None for event in events):
         raise wrong_type(value, position, "table", state.dialect)
 
 

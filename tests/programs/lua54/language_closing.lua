@@ -75,3 +75,5 @@ for _, body in ipairs {
   end
 end
 print(pcall(coroutine.close, coroutine.running()))
+
+print(pcall(load(string.dump(function() local x <close> = 1 end, true))))

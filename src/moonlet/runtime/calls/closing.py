@@ -31,7 +31,7 @@ def check_closable(state: StateView, value: Value, prototype: Prototype, pc: int
         from moonlet.dialects.lua54 import CLOSING_VALUE, LOOP_STATE
 
         names, register = prototype.locals_at(pc), prototype.code[pc] >> 6 & 255
-        name = names[register].replace(CLOSING_VALUE, LOOP_STATE) if register < len(names) else "?"
+        name = names[register].replace(CLOSING_VALUE, LOOP_STATE) if register < len(names) else "(temporary)"
         raise OperationError(f"variable '{name}' got a non-closable value")
     state.stack.has_closables = True
 

@@ -7,6 +7,7 @@ from moonlet.runtime.calls.arguments import (
     ABSENT,
     Function,
     check_function,
+    check_integer,
     check_present,
     check_small_integer,
     check_string,
@@ -23,7 +24,6 @@ from moonlet.runtime.values import (
     TRUE,
     Closure,
     LightUserdata,
-    Native,
     Results,
     Userdata,
     Value,
@@ -78,14 +78,22 @@ def add_functions(library: Library, describer: Describer, variables: Variables) 
 add_functions(library, Describer(), _VARIABLES)
 
 
-def _check_upvalue(function: Closure | Native, index: int, position: int) -> None:
+def check_upvalue_arguments(state: State, function: Value, index: Value, position: int) -> tuple[Function, int]:
+    """`position` is that of the function. Lua looks at the index first."""
+    number = check_integer(index, position + 1, state.dialect)
+    return check_function(function, position, state.dialect), number
+
+
+def _check_upvalue(state: State, function: Value, index: Value, position: int) -> tuple[Function, int]:
+    function, index = check_upvalue_arguments(state, function, index, position)
     if _VARIABLES.find_upvalue(function, index) is None:
-        raise ArgumentError(position, "invalid upvalue index")
+        raise ArgumentError(position + 1, "invalid upvalue index")
+    return function, index
 
 
 @library.function
-def upvalueid(function: Function, index: int) -> Value:
-    _check_upvalue(function, index, 2)
+def upvalueid(state: State, function: Value = ABSENT, index: Value = ABSENT) -> Value:
+    function, index = _check_upvalue(state, function, index, 1)
     if type(function) is Closure:
         upvalue = function.upvalues[index - 1]
         return LightUserdata(id(upvalue), upvalue)
@@ -93,9 +101,11 @@ def upvalueid(function: Function, index: int) -> Value:
 
 
 @library.function
-def upvaluejoin(state: State, target: Function, index: int, source: Function, source_index: int) -> Resumable:
-    _check_upvalue(target, index, 2)
-    _check_upvalue(source, source_index, 4)
+def upvaluejoin(
+    state: State, target: Value = ABSENT, index: Value = ABSENT, source: Value = ABSENT, source_index: Value = ABSENT
+) -> Resumable:
+    target, index = _check_upvalue(state, target, index, 1)
+    source, source_index = _check_upvalue(state, source, source_index, 3)
     if type(target) is not Closure or type(source) is not Closure:
         raise ArgumentError(3 if type(target) is Closure else 1, "Lua function expected")
     yield from distrust_upvalues(state)

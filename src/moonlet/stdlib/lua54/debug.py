@@ -6,7 +6,6 @@ from moonlet.dialects.lua54 import CLOSING_VALUE, LOOP_STATE
 from moonlet.interpreter.hooks import transfer_of
 from moonlet.runtime.calls.arguments import (
     ABSENT,
-    Function,
     check_present,
     small_integer,
     wrong_type,
@@ -75,8 +74,9 @@ common.add_functions(library, _Describer(), _VARIABLES)
 
 
 @library.function
-def upvalueid(function: Function, index: int) -> Value:
-    return _VARIABLES.find_upvalue(function, index) and common.upvalueid(function, index)
+def upvalueid(state: State, function: Value = ABSENT, index: Value = ABSENT) -> Value:
+    function, index = common.check_upvalue_arguments(state, function, index, 1)
+    return _VARIABLES.find_upvalue(function, index) and common.upvalueid(state, function, index)
 
 
 @library.function

@@ -7,7 +7,8 @@ from moonlet.runtime.calls.arguments import ABSENT
 from moonlet.runtime.calls.coercions import to_number
 from moonlet.runtime.calls.natives import declare
 from moonlet.runtime.calls.resumable import Resumable
-from moonlet.runtime.signals import LibraryError, OperationError, pass_on_interruption
+from moonlet.runtime.operators import on_numbers
+from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.values import Native, Results, Value, first, type_name
 
 TYPE_CHECKING = False
@@ -21,14 +22,9 @@ def _metamethod(event: str) -> Native:
         x = to_number(a, dialect)
         # Called with one operand, it takes that twice.
         y = x if x is None or b is ABSENT else to_number(b, dialect)
-        if y is None:
+        if x is None or y is None:
             return _ask_second_operand(state, event, a, None if b is ABSENT else b)
-        try:
-            return dialect.numbers.operators[event](y if event == "__unm" else x, y)
-        except ZeroDivisionError as error:
-            pass_on_interruption(error)
-            problem = "attempt to perform 'n%0'" if event == "__mod" else "attempt to divide by zero"
-            raise OperationError(problem) from None
+        return on_numbers(event, y if event == "__unm" else x, y, dialect)
 
     builtin = declare(f"string.{event}", operate)
     native = builtin.light_function = Native(builtin)
