@@ -131,6 +131,14 @@ def test_hint_follows_the_error_however_the_code_arrives(version, source, hint):
     assert run("-i", stdin=source)[2].endswith(f"\nhint: this is Lua {version}, but {hint}\n")
 
 
+@pytest.mark.parametrize("options", [(), ("--sandbox",)])
+def test_the_hint_about_bit_says_what_works(options):
+    script = ("-e", "print(bit.bor(1, 2))")
+    assert moonlet(*options, *script)[2].endswith("Lua 5.1 has bit; use --lua-version 5.1 -l bit\n")
+    assert lua51(*options, *script)[2].endswith("the module bit is not open; use --lua-version 5.1 -l bit\n")
+    assert lua51(*options, "-l", "bit", *script) == (0, "3\n", "")
+
+
 def test_no_hint_for_an_error_that_was_caught_or_that_every_version_has():
     assert "hint" not in moonlet("-e", "load('local x <const> = 1') error('other')")[2]
     assert "hint" not in moonlet("-e", "x = = 1")[2]

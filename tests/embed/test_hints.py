@@ -48,7 +48,10 @@ def test_the_table_of_names_is_that_of_the_real_libraries():
         ("5.1", "utf8.char(1)", Hint("utf8", ("5.3", "5.4"))),
         ("5.1", "load 'return 1'", Hint("a load that takes a string", ("5.3", "5.4"))),
         ("5.1", "setfenv = nil; setfenv()", None),
-        ("5.1", "bit.band(1, 2)", None),
+        ("5.1", "bit.band(1, 2)", Hint("bit", ("5.1",))),
+        ("5.1", "math.type(1)", Hint("math.type", ("5.3", "5.4"))),
+        ("5.1", "local node = {}; return node.type.name", None),
+        ("5.3", "local module; return module.name", None),
         ("5.3", "io = nil; io.write()", None),
         ("5.3", "local file = {}; file:close()", None),
         ("5.3", "local close; close()", None),
@@ -110,6 +113,9 @@ def failure_of(run, source):
     [
         (Lua().execute, "setfenv()", 'this is Lua 5.3, but Lua 5.1 has setfenv; use Lua(version="5.1")'),
         (Lua().execute, "bit.bor()", 'Lua 5.1 has bit; use Lua(version="5.1", modules=["bit"])'),
+        (Lua(version="5.1").execute, "require 'bit'", 'bit is not open; use Lua(version="5.1", modules=["bit"])'),
+        (lua51.LuaRuntime().execute, "bit.bor()", 'moonlet.lupa.lua51, and bit = require "bit"'),
+        (Lua().execute, "assert(load 'local x <const> = 1')", 'Lua 5.4 has this syntax; use Lua(version="5.4")'),
         (Lua(version="5.1").load, "x = 1 // 2", 'Lua 5.3 and 5.4 have this syntax; use Lua(version="5.3")'),
         (moonlet.compile, "local x <const> = 1", 'Lua 5.4 has this syntax; use version="5.4"'),
         (lua51.LuaRuntime().execute, "warn()", "Lua 5.4 has warn; use the LuaRuntime of moonlet.lupa.lua54"),
@@ -128,6 +134,13 @@ def test_scripts_never_see_a_hint_and_the_host_sees_it_once():
     lua.globals["run"] = lua.execute
     assert lua.eval("pcall(run, 'unpack()')") == (False, "<script>:1: attempt to call a nil value (global 'unpack')")
     assert len(failure_of(lua.execute, "run 'unpack()'").__notes__) == 1
+
+
+def test_a_chunk_that_failed_to_load_gives_no_hint_to_another_error_or_state():
+    lua = Lua()
+    message = lua.eval("select(2, load 'local x <const> = 1')")
+    assert not hasattr(failure_of(lua.execute, "error 'other'"), "__notes__")
+    assert not hasattr(failure_of(Lua().eval("error"), message), "__notes__")
 
 
 def test_a_limit_costs_the_hint_and_not_the_error():

@@ -98,3 +98,9 @@ def test_views_of_a_54_state_are_refused_or_have_no_hash():
             view()
     status, output, _ = run("moonlet.cli.inspect", "value", "--lua-version", "5.4", "-e", "2.0, 'text'")
     assert (status, output.split()[0], "hash" in output) == (0, "2.0", False)
+
+
+@pytest.mark.parametrize("code", ["local x <const> = 1", "warn 'x'"])
+def test_the_command_hints_at_the_version_that_has_it(code):
+    status, _, errors = run("moonlet.cli.inspect", "value", "-e", code)
+    assert status == 2 and errors.endswith("; use --lua-version 5.4\n")

@@ -81,7 +81,7 @@ class NameCompleter(Completer):
         path = _PATH.search(document.current_line_before_cursor)
         if path is None:
             return
-        fields = _fields(self._state, self._state.thread.globals or self._state.globals)
+        fields = _fields(self._state, self._state.globals_of(self._state.thread))
         for name in path["owner"].split(".") if path["owner"] else ():
             fields = _fields(self._state, fields.get(name))
         for name, value in sorted(fields.items()):

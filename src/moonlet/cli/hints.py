@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from moonlet.dialects import Dialect
-from moonlet.embed.hints import function_hint, syntax_hint
+from moonlet.embed.hints import Hint
 
 
-def hint_for(message: str, source: str | None, dialect: Dialect) -> str | None:
-    """`source` is the chunk that `message` is about, if it is about one that did not compile."""
-    hint = function_hint(message, dialect) if source is None else syntax_hint(source, dialect)
-    return hint and hint.worded(dialect, f"--lua-version {hint.versions[0]}")
+def hint_line(hint: Hint, dialect: Dialect) -> str:
+    module = f" -l {hint.subject}" if hint.is_optional_module else ""
+    return hint.worded(dialect, f"--lua-version {hint.versions[0]}{module}")

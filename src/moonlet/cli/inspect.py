@@ -13,6 +13,7 @@ from typing import Any
 
 from moonlet import __version__
 from moonlet.cli.console import complain
+from moonlet.cli.hints import hint_line
 from moonlet.dialects import LUA_53, VERSIONS, dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.inspect import heap, order, recording, tables, text, values
@@ -37,7 +38,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         status: int | None = options.command(options)
     except InspectionError as error:
-        return _fail(str(error))
+        _fail(str(error))
+        if error._hint is not None and not error._hint.is_optional_module:  # This command has no -l.
+            _fail(hint_line(error._hint, dialect_of(options.lua_version)))
+        return _FAILED
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror))
     except MemoryError:

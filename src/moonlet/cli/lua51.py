@@ -42,7 +42,7 @@ Available options are:
         """Scripts replace `debug.traceback` to change the report. A sandbox never had one, and gets the usual."""
         if to_string(error, state.dialect) is None:
             return error
-        debug = raw_get(state.thread.globals or state.globals, "debug")
+        debug = raw_get(state.globals_of(state.thread), "debug")
         if debug is None and raw_get(state.loaded, "debug") is None:
             return (yield from super().handle_error(state, error))
         add_traceback = raw_get(debug, "traceback") if isinstance(debug, Table) else None

@@ -154,10 +154,11 @@ def _load(path: str, keys: ChunkKeys, dialect: Dialect) -> Prototype:
     try:
         return load_chunk(data, chunk_name, keys=keys, dialect=dialect)
     except ChunkError as error:
-        from moonlet.cli.hints import hint_for
+        from moonlet.cli.hints import hint_line
+        from moonlet.embed.hints import syntax_hint
 
-        hint = hint_for(str(error), data.decode("latin-1"), dialect)
-        raise _Failure(f"{error}\nmoonletc: {hint}" if hint else str(error)) from None
+        hint = syntax_hint(data.decode("latin-1"), dialect)
+        raise _Failure(f"{error}\nmoonletc: {hint_line(hint, dialect)}" if hint else str(error)) from None
 
 
 def _combine(chunks: list[Prototype]) -> Prototype:

@@ -8,7 +8,7 @@ from time import monotonic
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.cli.console import complain
-from moonlet.compiler.loader import SYNTAX_ERROR_WATCHERS, load_chunk, strip_file_prefix
+from moonlet.compiler.loader import load_chunk, strip_file_prefix
 from moonlet.embed.assembly import new_state
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import declare
@@ -17,7 +17,7 @@ from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import LibraryError, ScriptError
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread
-from moonlet.stdlib import base, loading, open_libraries
+from moonlet.stdlib import base, loading, open_libraries, optional_modules
 from moonlet.stdlib.io.streams import DescriptorStream, OutputStream
 from moonlet.stdlib.io.system import to_system
 
@@ -59,6 +59,11 @@ def _interrupt(*_: object) -> None:
     raise LibraryError("interrupted!")
 
 
+def _modules_for_sandbox(options: Options) -> list[str]:
+    """Its `require` finds only what is open."""
+    return [name for name in optional_modules(options.dialect) if ("-l", name) in options.actions]
+
+
 class Session:
     def __init__(self, options: Options, hash_seed: int | None = None, keys: ChunkKeys | None = None) -> None:
         self.options = options
@@ -74,11 +79,9 @@ class Session:
             stderr=DescriptorStream(2, "w", buffering="no"),
             keys=keys,
             use_environment=self.uses_environment,
+            modules=_modules_for_sandbox(options) if options.sandbox else (),
         )
         self._handler = _message_handler(conventions)
-        # The message and the source of the last chunk that did not compile.
-        self._syntax_error: tuple[str, str] | None = None
-        SYNTAX_ERROR_WATCHERS[:] = [self._note_syntax_error]
         conventions.prepare(self)
         if options.max_steps or options.max_seconds or options.max_memory:
             state.meter.is_counting = True
@@ -98,19 +101,15 @@ class Session:
         if failure.message is None:
             return
         complain(prefix + failure.message)
-        from moonlet.cli.hints import hint_for
+        from moonlet.cli.hints import hint_line
+        from moonlet.embed.hints import error_hint
 
-        complaint, source = self._syntax_error or ("", None)
-        if hint := hint_for(failure.message, source if complaint in failure.message else None, self.state.dialect):
-            complain(prefix + hint)
-
-    def _note_syntax_error(self, message: str, source: str) -> None:
-        self._syntax_error = message, source
+        if hint := error_hint(failure.message, self.state):
+            complain(prefix + hint_line(hint, self.state.dialect))
 
     @property
     def globals(self) -> Table:
-        """A script in 5.1 may have replaced those of the main thread."""
-        return self.state.thread.globals or self.state.globals
+        return self.state.globals_of(self.state.thread)
 
     def get_global(self, name: str) -> Value:
         return raw_get(self.globals, name)

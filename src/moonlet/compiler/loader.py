@@ -9,8 +9,6 @@ from moonlet.dialects import LUA_53, Dialect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from moonlet.bytecode.metering import Charge
     from moonlet.bytecode.protection import ChunkKeys
     from moonlet.bytecode.prototype import Prototype
@@ -19,9 +17,9 @@ if TYPE_CHECKING:
 _BINARY_MARK = b"\x1b"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
-# Each is told the message and the source of a chunk that does not compile. The error may take any way to whoever
-# reports it, as through `require` or `assert`, and the source does not go with it. Only a command may add one.
-SYNTAX_ERROR_WATCHERS: list[Callable[[str, str], None]] = []
+# A hint about a syntax error comes from only so much of the source, and of the message.
+LONGEST_HINTED_SOURCE = 1 << 17
+LONGEST_HINTED_MESSAGE = 500
 
 
 def load_chunk(
@@ -55,14 +53,11 @@ def load_in_stages(
         from moonlet.bytecode.protection import read_chunk
 
         return read_chunk(content.encode("latin-1"), chunk_name, keys, charge, dialect)
-    except ChunkError as error:
+    except ChunkError:
         from moonlet.bytecode.protection import has_damaged_marker
 
         if has_damaged_marker(content.encode("latin-1")):
             raise binary_chunk_error(chunk_name, "corrupted marker in protected chunk") from None
-        if is_text:
-            for watcher in SYNTAX_ERROR_WATCHERS:
-                watcher(error.args[0], content)
         raise
 
 

@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler import compile_source
+from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURCE
 from moonlet.dialects import VERSIONS, Dialect, dialect_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from moonlet.bytecode.metering import Charge
+    from moonlet.runtime.state import State
 
 _NAMES_BY_VERSIONS = {
     ("5.1",): """
@@ -35,9 +37,10 @@ _NAMES_BY_VERSIONS = {
 # The versions that have each library, or member of one, that some other version lacks.
 VERSIONS_WITH = {name: versions for versions, names in _NAMES_BY_VERSIONS.items() for name in names.split()}
 
-_MODULES = ("bit", "utf8")
+_OPTIONAL_MODULES = ("bit",)
+_MODULES = (*_OPTIONAL_MODULES, "utf8")
 # A variable with one of these names is seldom a copy of the library's function.
-_EVERYDAY_WORDS = ("close", "mod", "move", "type")
+_EVERYDAY_WORDS = ("close", "mod", "module", "move", "type")
 
 # Patterns are left as text: `re` compiles them on first use.
 _VARIABLE = r"(global|field|method|local|upvalue) '(\w+)'"
@@ -50,9 +53,8 @@ _STRING_GIVEN_TO_LOAD = "bad argument #1 to 'load' (function expected, got strin
 # A stray `goto` or `break` is reported at the end of its function, with its own line in the text.
 _LINE_OF_JUMP = r"(?:goto|break).*? at line (\d+)"
 
-# These bound the work. Only so much is read, from the start.
-_LONGEST_MESSAGE = 500
-_LONGEST_SOURCE = 1 << 17
+# `require` puts a module's name and its path before a syntax error.
+_LONGEST_PREAMBLE = 8192
 
 
 class Hint(NamedTuple):
@@ -64,30 +66,45 @@ class Hint(NamedTuple):
     def __str__(self) -> str:
         return f"Lua {' and '.join(self.versions)} {'has' if len(self.versions) == 1 else 'have'} {self.subject}"
 
+    @property
+    def is_optional_module(self) -> bool:
+        return self.subject in _OPTIONAL_MODULES
+
     def worded(self, dialect: Dialect, way_to_choose: str) -> str:
+        if dialect.version in self.versions:
+            return f"hint: the module {self.subject} is not open; use {way_to_choose}"
         return f"hint: this is Lua {dialect.version}, but {self}; use {way_to_choose}"
 
 
+def error_hint(message: str, state: State, charge: Charge | None = None) -> Hint | None:
+    """For the message of an error that nothing caught. It may be about a chunk that the script tried to load."""
+    complaint, source = state.failed_chunk or ("", None)
+    if source is not None and complaint in message[: _LONGEST_PREAMBLE + len(complaint)]:
+        return syntax_hint(source, state.dialect, charge)
+    return function_hint(message, state.dialect)
+
+
 def function_hint(message: str, dialect: Dialect) -> Hint | None:
-    """For the message of a run-time error. What `dialect` has gets no hint, even if a sandbox leaves it out."""
-    message = message[:_LONGEST_MESSAGE]
+    """For the message of a run-time error. A standard function gets no hint where a sandbox leaves it out."""
+    message = message[:LONGEST_HINTED_MESSAGE]
     if _STRING_GIVEN_TO_LOAD in message:
         return Hint("a load that takes a string", ("5.3", "5.4"))
     for pattern in _MISSING_NAME:
         if found := re.search(pattern, message):
-            names = [name for name in _names_meant(found[1], found[2]) if dialect.version not in VERSIONS_WITH[name]]
+            meant = _names_meant(found[1], found[2], is_called=found[0].startswith("attempt to call"))
+            names = [name for name in meant if name in _OPTIONAL_MODULES or dialect.version not in VERSIONS_WITH[name]]
             if names:
                 return Hint(" and ".join(names), VERSIONS_WITH[names[0]])
     return None
 
 
-def _names_meant(kind: str, word: str) -> Iterator[str]:
+def _names_meant(kind: str, word: str, is_called: bool) -> Iterator[str]:
     """A message does not say whose field it was, nor where a variable got its value, as in `local f = table.f`."""
     for name in VERSIONS_WITH:
         library, _, member = name.rpartition(".")
         if member == word and (
             (kind == "global" and not library)
-            or (kind == "field" and library)
+            or (kind == "field" and library and (is_called or word not in _EVERYDAY_WORDS))
             or (kind == "method" and library == "string")
             or (kind == "module" and name in _MODULES)
             or (kind in ("local", "upvalue") and word not in _EVERYDAY_WORDS)
@@ -102,7 +119,7 @@ def syntax_hint(source: str, dialect: Dialect, charge: Charge | None = None) -> 
     """
     if source.startswith("\x1b"):
         return None
-    source = source[:_LONGEST_SOURCE]
+    source = source[:LONGEST_HINTED_SOURCE]
     own_line, _ = _first_mistake(source, dialect, charge)
     if own_line == inf:
         return None
@@ -121,7 +138,7 @@ def _first_mistake(source: str, dialect: Dialect, charge: Charge | None) -> tupl
     try:
         compile_source(source, "=", charge, dialect)
     except ChunkError as problem:
-        message = problem.args[0][:_LONGEST_MESSAGE].partition(" near ")[0]
+        message = problem.args[0][:LONGEST_HINTED_MESSAGE].partition(" near ")[0]
         position, jump = re.match(r":(\d+):", message), re.search(_LINE_OF_JUMP, message)
         noticed = int(position[1]) if position else 0
         return noticed, int(jump[1]) if jump else noticed

@@ -120,7 +120,7 @@ class Host:
     @property
     def globals(self) -> Table:
         """Those that a new chunk gets, which in Lua 5.1 a script can replace with `setfenv(0, t)`."""
-        return self.state.main_thread.globals or self.state.globals
+        return self.state.globals_of(self.state.main_thread)
 
     def set_limits(self, limits: Limits) -> None:
         if not isinstance(limits, Limits):

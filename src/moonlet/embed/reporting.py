@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from moonlet.embed import errors
 from moonlet.embed.failures import Failure, remember
-from moonlet.embed.hints import Hint, function_hint, syntax_hint
+from moonlet.embed.hints import Hint, error_hint, syntax_hint
 from moonlet.embed.tracebacks import is_own, lua_entry, set_traceback, without_own_frames
 from moonlet.interruptions import interrupted_frames
 from moonlet.runtime import signals
@@ -121,7 +121,9 @@ class Reporter:
         error = errors.LuaError(self._host.converter.to_python(value))
         error.args = (self._printable(self._message(value)),)
         if type(value) is str:
-            self._add_hint(error, function_hint(value, self._host.state.dialect))
+            state = self._host.state
+            with suppress(LimitReached):
+                self._add_hint(error, error_hint(value, state, state.charge))
         return error, None
 
     def syntax_error(self, message: str, source: str, preamble: str = "") -> errors.LuaSyntaxError:
@@ -137,7 +139,7 @@ class Reporter:
             error.add_note(hint.worded(self._host.state.dialect, self._way_to_choose(hint)))
 
     def _way_to_choose(self, hint: Hint) -> str:
-        modules = ', modules=["bit"]' if hint.subject == "bit" and not self._is_trusted else ""
+        modules = f', modules=["{hint.subject}"]' if hint.is_optional_module else ""
         return f'Lua(version="{hint.versions[0]}"{modules})'
 
     def _printable(self, text: str) -> str:

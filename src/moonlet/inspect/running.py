@@ -9,6 +9,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from moonlet.embed.hints import Hint, error_hint
 from moonlet.inspect.labels import printable
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.signals import Exit, ScriptError
@@ -30,6 +31,7 @@ class InspectionError(Exception):
     """The script failed, or gave nothing that the view can show."""
 
     __module__ = "moonlet.inspect"
+    _hint: Hint | None = None  # For the command.
 
 
 def require_node_layout(dialect: Dialect, purpose: str) -> None:
@@ -156,4 +158,6 @@ def _failure(state: State, error: Value) -> InspectionError:
             message = to_string(first(state.engine.enter(state, describe, (error,))), state.dialect)
     if message is None:
         message = f"(error object is a {type_name(error)} value)"
-    return InspectionError("\n".join(printable(line.expandtabs(4)) for line in message.split("\n")))
+    failure = InspectionError("\n".join(printable(line.expandtabs(4)) for line in message.split("\n")))
+    failure._hint = error_hint(message, state)
+    return failure

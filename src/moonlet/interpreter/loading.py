@@ -6,7 +6,8 @@ so that the call stops at the very point where it would have.
 
 from __future__ import annotations
 
-from moonlet.compiler.loader import is_source, load_in_stages
+from moonlet.bytecode.errors import ChunkError
+from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURCE, is_source, load_in_stages
 from moonlet.interpreter.loop import interpret
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
 from moonlet.runtime.limits.memory import LARGE_ALLOCATION
@@ -39,7 +40,11 @@ def load(
     if chunk is not None and (function := load_again(state, chunk)) is not None:
         return function
     bill = Bill(state.charge)
-    prototype = yield from load_in_stages(content, name, mode, keys, bill.charge, state.dialect)
+    try:
+        prototype = yield from load_in_stages(content, name, mode, keys, bill.charge, state.dialect)
+    except ChunkError as error:
+        state.failed_chunk = error.args[0][:LONGEST_HINTED_MESSAGE], content[:LONGEST_HINTED_SOURCE]
+        raise
     if chunk is None:
         if not (state.shares_code and CODE_CACHE.capacity):
             return instantiate(state, prototype)
@@ -98,7 +103,7 @@ def _shared_routine(state: State, chunk: SharedChunk) -> SharedRoutine:
 def _main_function(state: State, shared: SharedRoutine) -> Closure:
     """Its first upvalue, if it has one, is the globals."""
     environment = Upvalue()
-    environment.value, environment.registers = state.thread.globals or state.globals, None
+    environment.value, environment.registers = state.globals_of(state.thread), None
     upvalues: tuple[Upvalue, ...] = (environment,)
     if (count := len(shared.prototype.upvalues)) != 1:
         upvalues = (environment, *[closed_upvalue(None) for _ in range(count - 1)])[:count]

@@ -55,7 +55,8 @@ class LupaReporter(Reporter):
         return error
 
     def _way_to_choose(self, hint: Hint) -> str:
-        return f"the LuaRuntime of moonlet.lupa.{dialect_of(hint.versions[0]).folder}"
+        module = f', and {hint.subject} = require "{hint.subject}"' if hint.is_optional_module else ""
+        return f"the LuaRuntime of moonlet.lupa.{dialect_of(hint.versions[0]).folder}{module}"
 
     def _shows_stacks(self) -> bool:
         """A host turns them off by removing `debug.traceback`."""

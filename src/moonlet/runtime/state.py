@@ -84,6 +84,9 @@ class State:
         self.shares_code = True
         self.bytes_cached = 0  # What its scripts have added to the code cache.
         self.kind: KindOfState | None = None  # Known from its first shared routine on, so never without `shares_code`.
+        # The message and the source of the last chunk that did not compile. The error may take any way to whoever
+        # reports it, as through `require` or `assert`, and the source does not go with it.
+        self.failed_chunk: tuple[str, str] | None = None
         self.stack = PythonStack(self, room)
         self.meter = Meter()
         self.memory = Memory(self.meter)
@@ -104,6 +107,10 @@ class State:
         raw_set(self.registry, "_LOADED", self.loaded)
         if layout is not None:
             self.collector.watch()  # Only a collection takes dead strings out of the string table.
+
+    def globals_of(self, thread: Thread) -> Table:
+        """A script in 5.1 may have given a thread its own."""
+        return thread.globals or self.globals
 
     def new_table(self, array_size: int = 0, hash_size: int = 0) -> Table:
         self.allocate(TABLE_SIZE + SLOT_SIZE * (array_size + hash_size))

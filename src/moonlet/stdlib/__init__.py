@@ -39,13 +39,16 @@ def _modules_of(dialect: Dialect) -> dict[str, ModuleType]:
     return {name: import_module(f"{folder if find_spec(f'{folder}.{name}') else __name__}.{name}") for name in names}
 
 
+def optional_modules(dialect: Dialect) -> tuple[str, ...]:
+    return () if dialect is LUA_53 else import_module(f"{__name__}.{dialect.folder}").OPTIONAL_MODULES
+
+
 def _optional_module(dialect: Dialect, name: str) -> ModuleType:
-    folder = f"{__name__}.{dialect.folder}"
-    choices = () if dialect is LUA_53 else import_module(folder).OPTIONAL_MODULES
+    choices = optional_modules(dialect)
     if name not in choices:
         offered = ", ".join(map(repr, choices)) or "none"
         raise ValueError(f"unknown module {name!r}: Lua {dialect.version} offers {offered}")
-    return import_module(f"{folder}.{name}")
+    return import_module(f"{__name__}.{dialect.folder}.{name}")
 
 
 def open_libraries(

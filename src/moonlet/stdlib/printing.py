@@ -50,7 +50,7 @@ def print_plain(state: State, values: tuple[Value, ...], ends_at_zero: bool = Fa
 
 
 def print_through_tostring(state: State, values: tuple[Value, ...], ends_at_zero: bool = False) -> Resumable:
-    tostring = yield INDEX, state.thread.globals or state.globals, "tostring"
+    tostring = yield INDEX, state.globals_of(state.thread), "tostring"
 
     def convert(state: State, value: Value) -> Resumable:
         text = to_string(first((yield tostring, value)), state.dialect)

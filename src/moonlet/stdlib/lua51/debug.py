@@ -75,7 +75,7 @@ def getfenv(state: State, value: Value) -> Value:
     if type(value) is Closure:
         return value.upvalues[0].value
     if type(value) is Thread:
-        return value.globals or state.globals
+        return state.globals_of(value)
     if type(value) is Userdata:
         return value.user_value or state.globals
     if type(value) is not Native:

@@ -22,7 +22,7 @@ library = Library(base.library.name)
 
 
 def running_globals(state: State) -> Table:
-    return state.thread.globals or state.globals
+    return state.globals_of(state.thread)
 
 
 def frame_at_level(state: State, level: int) -> Frame | None:

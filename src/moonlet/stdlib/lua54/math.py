@@ -42,7 +42,7 @@ def _seed_generator(state: State, x: int, y: int) -> list[int]:
 
 
 def _arbitrary_seed() -> tuple[int, int]:
-    """lua5.4 takes the time and an address, which a script in a sandbox should not learn."""
+    """lua5.4 takes the time and the address of its state. States made together must still get different numbers."""
     return int.from_bytes(os.urandom(8), signed=True), int.from_bytes(os.urandom(8), signed=True)
 
 
