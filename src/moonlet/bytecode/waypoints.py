@@ -46,9 +46,7 @@ def find_waypoints(prototype: Prototype) -> bytes:
             flags[pc] |= MAY_START_LINE
         # A jump to the first instruction must be told from a call.
         if pc == 0 or flags[pc] & MAY_START_LINE:
-            for source in its_sources:
-                flags[source] |= NOTED
-                flags[whole_instruction(flags[source], source)] |= NOTED
+            _note(flags, its_sources)
     flags[0] |= NOTED
     if code[0] & 63 == op.PACKARGS:  # It is part of the call.
         flags[0], flags[1] = NOTED, flags[1] & ~MAY_START_LINE | STARTS_LINE
@@ -66,9 +64,13 @@ def _skip_first_loop_ends(code: list[int], flags: list[int], sources: list[list[
             flags[end] |= ENTERS_LOOP | NOTED
             for successor in effects.successors(code, end):
                 flags[successor] = flags[successor] & ~STARTS_LINE | MAY_START_LINE
-                for source in sources[successor]:
-                    flags[source] |= NOTED
-                    flags[whole_instruction(flags[source], source)] |= NOTED
+                _note(flags, sources[successor])
+
+
+def _note(flags: list[int], sources: list[int]) -> None:
+    for source in sources:
+        flags[source] |= NOTED
+        flags[whole_instruction(flags[source], source)] |= NOTED
 
 
 def whole_instruction(flags: int, pc: int) -> int:

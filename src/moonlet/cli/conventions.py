@@ -45,7 +45,6 @@ Available options are:
     shows_version_on_stderr = False
     # `arg` is then there before any code runs, and the script gets whatever that code left in it.
     creates_arg_first = True
-    skips_byte_order_mark = True
 
     def prepare(self, session: Session) -> None:
         """Set up a state that has run nothing yet."""

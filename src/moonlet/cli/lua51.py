@@ -29,7 +29,6 @@ Available options are:
 
     shows_version_on_stderr = True
     creates_arg_first = False
-    skips_byte_order_mark = False
 
     prints_expressions = False
     end_of_input = "'<eof>'"

@@ -14,7 +14,6 @@ from moonlet.bytecode.protection import ChunkKeys, write_chunk
 from moonlet.bytecode.prototype import Prototype
 from moonlet.bytecode.verifier import verify
 from moonlet.cli.console import complain
-from moonlet.cli.conventions import conventions_of
 from moonlet.cli.keys import read_keys
 from moonlet.compiler import compile_source
 from moonlet.compiler.loader import load_chunk, strip_file_prefix
@@ -150,7 +149,7 @@ def _read_keys(options: _Options) -> ChunkKeys:
 
 def _load(path: str, keys: ChunkKeys, dialect: Dialect) -> Prototype:
     chunk_name = "=stdin" if path == "-" else "@" + _lua_string(path)
-    data = strip_file_prefix(_read(path), conventions_of(dialect).skips_byte_order_mark)
+    data = strip_file_prefix(_read(path), dialect)
     try:
         return load_chunk(data, chunk_name, keys=keys, dialect=dialect)
     except ChunkError as error:

@@ -117,7 +117,6 @@ class Options:
     """A long option's attribute has its name. `words` is the whole command line, program first."""
 
     interactive = version = ignore_environment = jit_report = sandbox = help = False
-    lua_version = LUA_53.version
     jit = "auto"
     max_steps: int | None = None
     max_seconds: float | None = None
@@ -142,9 +141,7 @@ class Options:
             self.script_index += 1
             self._take(word)
         if self.hash_seed is not None and not self.dialect.has_node_layout:
-            raise UsageError(
-                f"'--hash-seed' needs Lua 5.1 or 5.3: Moonlet does not have the table layout of Lua {self.lua_version}"
-            )
+            raise UsageError(self.dialect.no_node_layout("'--hash-seed'"))
 
     def has_script(self) -> bool:
         return self.script_index < len(self.words)

@@ -149,7 +149,7 @@ class Session:
             return None  # A pipe cannot be read again.
         try:
             with open(to_system(path), "rb") as file:
-                data = strip_file_prefix(file.read(), self.conventions.skips_byte_order_mark)
+                data = strip_file_prefix(file.read(), self.state.dialect)
             if not is_protected(data):
                 return None
             prototype = load_chunk(data, "@" + path, "b", self._keys, self.state.charge, self.state.dialect)

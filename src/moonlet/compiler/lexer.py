@@ -294,6 +294,6 @@ def encode_code_point(code: int) -> str:
     """UTF-8 as it first was, with up to six bytes."""
     if code < 0x80:
         return chr(code)
-    following = (code.bit_length() - 2) // 5
+    following = (code.bit_length() - 2) // 5  # Each further byte holds six bits, and takes one from the first.
     first = chr((0xFF << 7 - following & 0xFF) | code >> 6 * following)
     return first + "".join([chr(0x80 | code >> 6 * place & 0x3F) for place in reversed(range(following))])

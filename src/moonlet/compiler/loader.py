@@ -61,9 +61,9 @@ def load_in_stages(
         raise
 
 
-def strip_file_prefix(data: bytes, skips_byte_order_mark: bool = True) -> bytes:
+def strip_file_prefix(data: bytes, dialect: Dialect = LUA_53) -> bytes:
     """A file's content without its byte order mark and its `#!` line. Source keeps its line numbers."""
-    if skips_byte_order_mark:
+    if dialect.skips_byte_order_mark:
         data = data.removeprefix(_BYTE_ORDER_MARK)
     if not data.startswith(b"#"):
         return data

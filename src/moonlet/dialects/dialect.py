@@ -35,6 +35,8 @@ class Dialect:
 
     # Of these environment variables, a command runs the first that is set.
     init_variables: tuple[str, ...] = ("LUA_INIT_5_3", "LUA_INIT")
+    # At the start of a file.
+    skips_byte_order_mark = True
 
     # Numbers
 
@@ -135,6 +137,10 @@ class Dialect:
 
     # Whether its own table layout can be had with a hash seed.
     has_node_layout = True
+
+    def no_node_layout(self, purpose: str) -> str:
+        """The message for what needs one, in a dialect that has none."""
+        return f"{purpose} needs Lua 5.1 or 5.3: Moonlet does not have the table layout of Lua {self.version}"
 
     def short_source(self, source: str | None, is_compiling: bool = False) -> str:
         """A chunk's name as messages show it."""

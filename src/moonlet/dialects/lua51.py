@@ -25,6 +25,7 @@ class Lua51(Dialect):
     version = "5.1"
     folder = "lua51"
     init_variables = ("LUA_INIT",)
+    skips_byte_order_mark = False
 
     numbers = doubles.RULES
     has_integers = False

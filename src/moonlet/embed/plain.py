@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from moonlet.numeric.arithmetic import exact_integer
 from moonlet.numeric.doubles import GREATEST_INTEGER
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
 
@@ -30,4 +31,5 @@ def plain_size(value: Any, plain_bits: int) -> int | None:
 
 def whole_as_int(number: float) -> int | float:
     """How a number reaches Python where Lua has only doubles: as an `int`, if it is one of 64 bits."""
-    return int(number) if number.is_integer() and -(2.0**63) <= number < 2.0**63 else number
+    integer = exact_integer(number)
+    return number if integer is None else integer

@@ -36,9 +36,7 @@ class InspectionError(Exception):
 
 def require_node_layout(dialect: Dialect, purpose: str) -> None:
     if not dialect.has_node_layout:
-        raise InspectionError(
-            f"{purpose} needs Lua 5.1 or 5.3: Moonlet does not have the table layout of Lua {dialect.version}"
-        )
+        raise InspectionError(dialect.no_node_layout(purpose))
 
 
 @dataclass(frozen=True)

@@ -36,10 +36,9 @@ library = Library(base.library.name)
 
 
 class Settings:
-    __slots__ = ("allows_binary", "keys", "skips_byte_order_mark")
+    __slots__ = ("allows_binary", "keys")
 
-    def __init__(self, allows_binary: bool, keys: ChunkKeys | None, skips_byte_order_mark: bool = True) -> None:
-        self.skips_byte_order_mark = skips_byte_order_mark
+    def __init__(self, allows_binary: bool, keys: ChunkKeys | None) -> None:
         self.allows_binary = allows_binary
         self.keys = keys
 
@@ -142,8 +141,7 @@ def loadfile(state: State, filename: str | None = None, mode: str = "bt", enviro
     content, problem = yield from _decode(state, stored, name)
     if content is None:
         return None, problem
-    if state.library_data["load"].skips_byte_order_mark or content.startswith("#"):
-        content = strip_file_prefix(content.encode("latin-1")).decode("latin-1")
+    content = strip_file_prefix(content.encode("latin-1"), state.dialect).decode("latin-1")
     return (yield from with_turns(state, _compile(state, content, name, mode, environment)))
 
 

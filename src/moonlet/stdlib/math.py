@@ -6,7 +6,7 @@ import math
 from collections import deque
 
 from moonlet.numeric.arithmetic import INVALID, MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK, divide, float_remainder
-from moonlet.runtime.calls.arguments import ABSENT, Number, check_float, check_integer
+from moonlet.runtime.calls.arguments import ABSENT, Number, check_float, check_integer, small_integer
 from moonlet.runtime.calls.coercions import to_integer
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
@@ -187,7 +187,7 @@ def _extreme_by_operator(values: tuple[Value, ...], greatest: bool) -> Resumable
 
 def seed_generator(state: State, seed: int) -> deque[int]:
     """Start the generator behind `random()` on Linux: each word is the sum of those 3 and 31 places before it."""
-    word = (seed + 2**31) % 2**32 - 2**31 or 1
+    word = small_integer(seed) or 1
     words = deque([word & WORD_MASK], maxlen=31)
     for _ in range(30):
         word = word * 16807 % (2**31 - 1)

@@ -54,18 +54,26 @@ def preloaded(state: State) -> Table:
     return table
 
 
-@_globals.function
-def require(state: State, name: str) -> Results | Resumable:
-    module = state.loaded.hash.get(name)
-    return module if is_true(module) else _require(state, c_string(name))
+def make_require(load_module: Callable[[State, str], Resumable]) -> Callable[..., Results | Resumable]:
+    """`load_module` gives the results for a module that is not loaded yet."""
+
+    def require(state: State, name: str) -> Results | Resumable:
+        module = state.loaded.hash.get(name)
+        return module if is_true(module) else look_up_or_load(state, c_string(name))
+
+    def look_up_or_load(state: State, name: str) -> Resumable:
+        module = yield from get_field(state.loaded, name)
+        return module if is_true(module) else (yield from load_module(state, name))
+
+    return require
 
 
-def _require(state: State, name: str) -> Resumable:
-    module = yield from get_field(state.loaded, name)
-    if is_true(module):
-        return module
+def _load_module(state: State, name: str) -> Resumable:
     loader, origin = yield from find_loader(state, name)
     return (yield from run_loader(state, name, loader, origin))
+
+
+_globals.function(make_require(_load_module))
 
 
 def run_loader(state: State, name: str, loader: Value, origin: Value) -> Resumable:

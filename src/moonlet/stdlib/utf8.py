@@ -5,6 +5,7 @@ What other versions share takes a decoder, and the word by which their messages 
 
 from __future__ import annotations
 
+from moonlet.compiler.lexer import encode_code_point
 from moonlet.numeric.arithmetic import MIN_INTEGER
 from moonlet.runtime.calls.arguments import check_integer
 from moonlet.runtime.calls.coercions import to_integer
@@ -86,12 +87,7 @@ def _encoded(state: State, value: Value, position: int, greatest: int) -> str:
     code = check_integer(value, position, state.dialect)
     if not 0 <= code <= greatest:
         raise ArgumentError(position, "value out of range")
-    if code < 0x80:
-        return chr(code)
-    # Each further byte holds six bits, and takes one from the first.
-    count = (code.bit_length() - 2) // 5
-    lead = (0xFF80 >> count) & 0xFF | code >> 6 * count
-    return chr(lead) + "".join([chr(0x80 | code >> 6 * index & 0x3F) for index in reversed(range(count))])
+    return encode_code_point(code)
 
 
 library.function(make_char(_MAX_CODE_POINT))

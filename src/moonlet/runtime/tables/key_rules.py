@@ -41,9 +41,7 @@ def spread(its_hash: int, node_count: int) -> int:
 
 def key_rules_of(dialect: Dialect) -> KeyRules:
     if not dialect.has_node_layout:
-        raise ValueError(
-            f"a hash seed needs Lua 5.1 or 5.3: Moonlet does not have the table layout of Lua {dialect.version}"
-        )
+        raise ValueError(dialect.no_node_layout("a hash seed"))
     if dialect is LUA_53:
         return KeyRules()
     rules: KeyRules = import_module(f"{__package__}.{dialect.folder}").KEY_RULES

@@ -44,7 +44,7 @@ def dofile(state: State, filename: str | None = None) -> Resumable:
 
 
 def open_library(state: State, trusted: bool = True, keys: ChunkKeys | None = None) -> Table:
-    state.library_data["load"] = common.Settings(trusted, keys, skips_byte_order_mark=False)
+    state.library_data["load"] = common.Settings(trusted, keys)
     for name in library.functions if trusted else ("loadstring", "load"):
         raw_set(state.globals, name, library.functions[name])
     return state.globals

@@ -7,7 +7,7 @@ import os
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import STRING_SIZE
-from moonlet.runtime.values import Results, is_true
+from moonlet.runtime.values import Results
 from moonlet.stdlib import base
 from moonlet.stdlib import package as common
 from moonlet.stdlib.buffer import paid
@@ -29,18 +29,12 @@ _DEFAULT_PATHS = {
 }
 
 
-@_globals.function
-def require(state: State, name: str) -> Results | Resumable:
-    module = state.loaded.hash.get(name)
-    return module if is_true(module) else _require(state, c_string(name))
-
-
-def _require(state: State, name: str) -> Resumable:
-    module = yield from get_field(state.loaded, name)
-    if is_true(module):
-        return module
+def _load_module(state: State, name: str) -> Resumable:
     loader, origin = yield from common.find_loader(state, name, separator="\n\t")
     return (yield from common.run_loader(state, name, loader, origin)), origin
+
+
+_globals.function(common.make_require(_load_module))
 
 
 @library.function

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 
+from moonlet.bytecode.prototype import MAX_SHORT_STRING
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.values import Boolean, LightUserdata, Value
 from moonlet.stdlib.string.directives import Directive, Format
@@ -24,8 +25,6 @@ _ALLOWED_FLAGS = {
 }
 # The others check their argument before their modifiers.
 _CHECK_MODIFIERS_FIRST = "aAc"
-# Lua keeps one copy of each string up to this long.
-_LONGEST_INTERNED = 40
 _ADDRESS_BYTES = 6
 
 
@@ -82,7 +81,7 @@ def _address(value: Value) -> int:
     """Zero for a value that has none."""
     if value is None or type(value) in (Boolean, int, float):
         return 0
-    if type(value) is str and len(value) <= _LONGEST_INTERNED:
+    if type(value) is str and len(value) <= MAX_SHORT_STRING:
         # Python may hold several copies. Its own hash would tell a script how to make keys collide.
         from hashlib import blake2s
 
