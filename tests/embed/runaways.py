@@ -1,9 +1,12 @@
 """Scripts that never finish, by what must stop them.
 
-    python tests/embed/runaways.py [--lua-version V] JIT_MODE [NAME...]
+    python tests/embed/runaways.py [--lua-version V] [--seconds S] JIT_MODE [NAME...]
 
 prints how each ends, with its time and the growth of its process in bytes. Those here are for 5.3. The other versions
 have scripts for their own features. A script runs in the sandbox unless it uses `debug`.
+
+A script that is to run out of time must never end in another way, or a faster machine fails it. Try a new one with
+`--seconds 5`.
 """
 
 import argparse
@@ -29,7 +32,7 @@ OUT_OF_TIME = {
     "exponential recursion": "local function f(n) return n < 2 and n or f(n - 1) + f(n - 2) end f(100)",
     "loop in pcall": "while true do pcall(function() while true do end end) end",
     "recursion in pcall": "local function f() pcall(f) pcall(f) end f()",
-    "loop in handler": "local function f() xpcall(error, f) f() end f()",
+    "loop in handler": "local function f() xpcall(error, f) return f() end f()",
     "loop in coroutine": "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
     "nested coroutines": "local function f() pcall(coroutine.wrap(f)) pcall(coroutine.wrap(f)) end f()",
     "endless generator": "for _ in coroutine.wrap(function() while true do coroutine.yield(1) end end) do end",
@@ -62,7 +65,7 @@ OUT_OF_TIME = {
     "local g = load('local s = ... return function() return #s end')(('x'):rep(5e5)) "
     "for i = 1, 400 do f(g) end t[f] = 1 end",
     "much compiled code": "local t, s = {}, ('x = x.y[1] '):rep(200) x = {y = {}} x.y[1] = x "
-    "while true do local f = load(s) for i = 1, 400 do f() end t[#t % 50 + 1] = f end",
+    "while true do local f = load(s) for i = 1, 400 do f() end t[#t % 10 + 1] = f end",
     "nested source": "local s = ('('):rep(1e6) while true do load(s) end",
     "many patterns": "local s = ('x'):rep(2e5) for i = 1, 1e18 do s:find(s .. i .. '.') end",
     "long messages": "local s = ('x'):rep(5e5) for i = 1, 1e18 do pcall(fail, s .. i) end",
@@ -102,7 +105,7 @@ OUT_OF_TIME = {
     "return table.unpack({}, 1, 3e4) end while true do f(2000) end",
     "calls with many variables": "local f = load('local g = ... ' .. ('local v = g() '):rep(190) .. ('g() '):rep(3e3)) "
     "while true do f(os.clock) end",
-    "many line breaks": "local s = 'return [[' .. ('\\r'):rep(6e5) .. ']]' while true do load(s) end",
+    "many line breaks": "local s = 'return [[' .. ('\\r'):rep(4e5) .. ']]' while true do load(s) end",
     "exceptions that hold their input": "local s = ('x'):rep(9e5) for i = 1, 1e18 do pcall(decode, s .. i) end",
 }
 OUT_OF_MEMORY = {
@@ -173,11 +176,11 @@ OUT_OF_STACK = {
 BY_VERSION = {"5.1": runaways_lua51, "5.3": sys.modules[__name__], "5.4": runaways_lua54}
 
 
-def runaways(version):
+def runaways(version, seconds):
     """By name: the script, how it must end, and the time that it gets. If time is not to end it, there is plenty."""
     scripts = BY_VERSION[version]
     return {
-        **{name: (script, "seconds", 0.1) for name, script in scripts.OUT_OF_TIME.items()},
+        **{name: (script, "seconds", seconds) for name, script in scripts.OUT_OF_TIME.items()},
         **{name: (script, "memory", 30) for name, script in scripts.OUT_OF_MEMORY.items()},
         **{name: (script, "error: <script>:1: C stack overflow", 30) for name, script in scripts.OUT_OF_STACK.items()},
     }
@@ -202,10 +205,11 @@ def run(script, seconds, version, jit):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--lua-version", choices=BY_VERSION, default="5.3")
+    parser.add_argument("--seconds", type=float, default=0.1, help="the limit for scripts that are to run out of time")
     parser.add_argument("jit")
     parser.add_argument("names", nargs="*")
     options = parser.parse_args()
-    scripts = runaways(options.lua_version)
+    scripts = runaways(options.lua_version, options.seconds)
     for name in options.names or scripts:
         script, expected, seconds = scripts[name]
         report = in_own_process(run, script, seconds, options.lua_version, options.jit)

@@ -29,10 +29,10 @@ OUT_OF_TIME = {
     "yields in a deep pcall": "local function f(n) if n > 0 then f(n - 1) end while true do pcall(coroutine.yield) end "
     "end coroutine.wrap(f)(6000)",
     "loop in finalizer": PROXY + "proxy(function() while true do end end) while true do local t = {} end",
-    "finalizer that renews itself": PROXY + "local function f() proxy(f) collectgarbage() end f() "
-    "while true do pcall(collectgarbage) end",
-    "failing finalizers": PROXY + "while true do pcall(function() for i = 1, 100 do proxy(error) end collectgarbage() "
-    "end) end",
+    "finalizer that renews itself": PROXY + "local function f() proxy(f) collectgarbage() end "
+    "while true do pcall(f) end",
+    "failing finalizers": PROXY + "while true do pcall(function() for i = 1, 100 do proxy(error) end end) "
+    "repeat until pcall(collectgarbage) end",
     "garbage proxies": "collectgarbage('stop') while true do getmetatable(newproxy(true)).s = ('x'):rep(5e5) end",
     "finalizable garbage": PROXY + "collectgarbage('stop') while true do local s = ('x'):rep(3e5) "
     "proxy(function() return s end) end",
