@@ -2,6 +2,29 @@
 
 __version__ = "0.1.0"
 
+# Each public name, with the module that has it.
+_PUBLIC = {
+    "Cancelled": "embed.errors",
+    "Chunk": "embed.chunks",
+    "Coroutine": "embed.handles",
+    "Function": "embed.handles",
+    "LightUserdata": "embed.handles",
+    "LimitExceeded": "embed.errors",
+    "Limits": "embed.limits",
+    "Lua": "embed.lua",
+    "LuaError": "embed.errors",
+    "LuaSyntaxError": "embed.errors",
+    "Profile": "embed.profiling",
+    "Table": "embed.handles",
+    "compile": "embed.chunks",
+    "dumps": "datafiles.writing",
+    "exact": "embed.wrappers",
+    "loads": "datafiles.reading",
+    "set_cache_size": "embed.chunks",
+    "shared": "embed.wrappers",
+    "typed": "embed.typed",
+}
+# `import *` must not hide the built-in `compile`, nor what a program has of its own under the later names.
 __all__ = [
     "Cancelled",
     "Chunk",
@@ -16,28 +39,30 @@ __all__ = [
     "Table",
     "set_cache_size",
 ]
-# `compile` is public too, but `import *` must not hide the built-in of that name.
-_PUBLIC = [*__all__, "compile"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.datafiles.reading import loads as loads
+    from moonlet.datafiles.writing import dumps as dumps
     from moonlet.embed.chunks import Chunk, set_cache_size
     from moonlet.embed.chunks import compile as compile
     from moonlet.embed.errors import Cancelled, LimitExceeded, LuaError, LuaSyntaxError
     from moonlet.embed.handles import Coroutine, Function, LightUserdata, Table
     from moonlet.embed.limits import Limits
     from moonlet.embed.lua import Lua
+    from moonlet.embed.profiling import Profile as Profile
+    from moonlet.embed.typed import typed as typed
+    from moonlet.embed.wrappers import exact as exact
+    from moonlet.embed.wrappers import shared as shared
 else:
 
     def __getattr__(name: str) -> object:
         """The API is imported when it is first asked for, so that the command line does not pay for it."""
         if name not in _PUBLIC:
             raise AttributeError(f"module 'moonlet' has no attribute {name!r}")
-        from moonlet.embed import chunks, errors, handles, limits, lua
+        from importlib import import_module
 
-        modules = errors, limits, chunks, handles, lua
-        found = next(getattr(module, name) for module in modules if hasattr(module, name))
-        globals()[name] = found
+        found = globals()[name] = getattr(import_module(f"moonlet.{_PUBLIC[name]}"), name)
         return found
 
     def __dir__() -> list[str]:

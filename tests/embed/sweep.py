@@ -147,7 +147,7 @@ def discarding(mode):
 
 
 def new_lua(version, jit="off"):
-    modules = lua51.OPTIONAL_MODULES if version == "5.1" else ()
+    modules = lua51.OWN_MODULES if version == "5.1" else ()
     lua = Lua(version=version, modules=modules, trusted=True, jit=jit, cache=False, stdout=discarding("wb"))
     if warn := lua.eval("warn"):
         warn("@on")

@@ -17,9 +17,10 @@ from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import LibraryError, ScriptError
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, spread
-from moonlet.stdlib import base, loading, open_libraries, optional_modules
+from moonlet.stdlib import base, loading, open_libraries
 from moonlet.stdlib.io.streams import DescriptorStream, OutputStream
 from moonlet.stdlib.io.system import to_system
+from moonlet.stdlib.modules import harmless_modules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def _interrupt(*_: object) -> None:
 
 def _modules_for_sandbox(options: Options) -> list[str]:
     """Its `require` finds only what is open."""
-    return [name for name in optional_modules(options.dialect) if ("-l", name) in options.actions]
+    return [name for name in harmless_modules(options.dialect) if ("-l", name) in options.actions]
 
 
 class Session:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self, TypeVar
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.descent import without_breaks
@@ -14,7 +14,7 @@ from moonlet.embed.conversion import Conversion
 from moonlet.embed.handles import Function, Table
 from moonlet.embed.host import NOT_LOADED, Host
 from moonlet.embed.limits import Limits
-from moonlet.embed.objects import checked_names, metatable_fields, method_of
+from moonlet.embed.objects import checked_names, expose
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
 from moonlet.interpreter import loading
 from moonlet.runtime.code_cache import CODE_CACHE
@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
 
     from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.embed.profiling import Profile
     from moonlet.runtime.values import Closure
+
+Subject = TypeVar("Subject")
 
 _NO_LIMITS = Limits()
 # How a chunk starts that opens only if it was made with the state's key.
@@ -175,17 +178,29 @@ class Lua:
         writable: Iterable[str] = (),
         methods: Iterable[str] = (),
         metamethods: Mapping[str, Any] | None = None,
+        shared: Iterable[str] = (),
     ) -> None:
         """Let scripts use instances of the class `kind`, and of its subclasses, in these ways and no others."""
-        if not isinstance(kind, type):
-            raise TypeError(f"only a class can be exposed, not an instance of {type(kind).__name__}")
-        if kind in (object, type(None), bool, int, float, str, bytes, bytearray, dict, list, tuple):
-            raise ValueError(f"{kind.__name__} cannot be exposed; expose a subclass")
-        settable = checked_names(writable, "writable")
-        readable = checked_names(attributes, "attributes") | settable
-        functions = {name: method_of(kind, name) for name in checked_names(methods, "methods")}
-        fields = metatable_fields(kind, readable, settable, functions, metamethods or {})
-        self._host.perform(self._conversion.guests.define, kind, fields, readable, settable, functions)
+        expose(self._host, self._conversion.guests, kind, attributes, writable, methods, metamethods or {}, shared)
+
+    @hiding_own_frames
+    def add_conversion(self, kind: type[Subject], convert: Callable[[Subject], object]) -> None:
+        """Let instances of `kind`, and of its subclasses, go into Lua as what `convert` makes of them."""
+        with self._host.lock:
+            self._conversion.add(kind, convert)
+
+    @hiding_own_frames
+    def definitions(self, env: Table | None = None) -> str:
+        """The typed globals and the exposed classes, in the annotation format of the Lua language server."""
+        from moonlet.embed.definitions import describe
+
+        return describe(self._host, self._conversion, self.globals if env is None else env)
+
+    def profile(self) -> Profile:
+        """For a `with` statement: measures where this state's scripts spend their time meanwhile."""
+        from moonlet.embed.profiling import Profile
+
+        return Profile(self._host)
 
     def cancel(self) -> None:
         """From any thread: end the calls that are under way, each with `Cancelled`."""
@@ -267,7 +282,7 @@ class Lua:
         try:
             return without_breaks(loading.load(self._host.state, content, chunk_name, mode, self._keys, known))
         except ChunkError as problem:
-            raise self._host.reporter.syntax_error(problem.args[0], content) from None
+            raise self._host.reporter.syntax_error(problem, content, chunk_name) from None
 
 
 def _chunk_keys(key: bytes | None, opcode_key: str | None) -> ChunkKeys | None:

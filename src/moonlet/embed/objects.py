@@ -91,6 +91,27 @@ class _ExposedClass:
         return members
 
 
+def expose(
+    host: Host,
+    guests: Guests,
+    kind: type,
+    attributes: Iterable[str],
+    writable: Iterable[str],
+    methods: Iterable[str],
+    metamethods: Mapping[str, Any],
+    shared: Iterable[str],
+) -> None:
+    if not isinstance(kind, type):
+        raise TypeError(f"only a class can be exposed, not an instance of {type(kind).__name__}")
+    if kind in (object, type(None), bool, int, float, str, bytes, bytearray, dict, list, tuple):
+        raise ValueError(f"{kind.__name__} cannot be exposed; expose a subclass")
+    settable = checked_names(writable, "writable")
+    readable = checked_names(attributes, "attributes") | settable
+    functions = {name: method_of(kind, name) for name in checked_names(methods, "methods")}
+    fields = metatable_fields(kind, readable, settable, functions, metamethods)
+    host.perform(guests.define, kind, fields, readable, settable, functions)
+
+
 def metatable_fields(
     kind: type, attributes: Set[str], writable: Set[str], methods: Mapping[str, Any], metamethods: Mapping[str, Any]
 ) -> dict[str, Any]:

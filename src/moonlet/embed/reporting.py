@@ -24,6 +24,7 @@ from moonlet.runtime.stack.walking import frames_ended_by
 from moonlet.runtime.values import Frame, Value, first, type_name
 
 if TYPE_CHECKING:
+    from moonlet.bytecode.errors import ChunkError
     from moonlet.embed.host import Host
 
 _USED_TO_CONVERT = ("abc", "inspect", "weakref")
@@ -126,10 +127,12 @@ class Reporter:
                 self._add_hint(error, error_hint(value, state, state.charge))
         return error, None
 
-    def syntax_error(self, message: str, source: str, preamble: str = "") -> errors.LuaSyntaxError:
-        """For a job: the exception for a chunk that did not load. `message` and `source` are Lua strings."""
+    def syntax_error(
+        self, problem: ChunkError, source: str, chunk_name: str, preamble: str = ""
+    ) -> errors.LuaSyntaxError:
+        """For a job: the exception for a chunk that did not load. `source` and `chunk_name` are Lua strings."""
         state = self._host.state
-        error = errors.LuaSyntaxError(preamble + self._host.converter.describe(message))
+        error = errors.LuaSyntaxError(preamble + self._host.converter.describe(problem.args[0]))
         with suppress(LimitReached):  # The error matters more than its hint.
             self._add_hint(error, syntax_hint(source, state.dialect, state.charge))
         return error

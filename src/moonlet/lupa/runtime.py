@@ -193,7 +193,7 @@ class LuaRuntime:
         try:
             return without_breaks(loading.load(state, content, chunk_name, kinds, None))
         except ChunkError as problem:
-            raise self._host.reporter.syntax_error(problem.args[0], content, preamble) from None
+            raise self._host.reporter.syntax_error(problem, content, chunk_name, preamble) from None
 
     def _require(self, name: str) -> Any:
         require = raw_get(self._host.globals, "require")

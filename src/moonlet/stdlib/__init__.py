@@ -10,6 +10,7 @@ from moonlet.runtime.tables.access import raw_set
 from moonlet.stdlib.io.files import Files
 from moonlet.stdlib.io.host_stream import HostStream
 from moonlet.stdlib.io.streams import NullStream, Stream
+from moonlet.stdlib.modules import harmless_modules, modules_of, open_module
 from moonlet.stdlib.requests import set_new_fields
 
 TYPE_CHECKING = False
@@ -39,16 +40,10 @@ def _modules_of(dialect: Dialect) -> dict[str, ModuleType]:
     return {name: import_module(f"{folder if find_spec(f'{folder}.{name}') else __name__}.{name}") for name in names}
 
 
-def optional_modules(dialect: Dialect) -> tuple[str, ...]:
-    return () if dialect is LUA_53 else import_module(f"{__name__}.{dialect.folder}").OPTIONAL_MODULES
-
-
-def _optional_module(dialect: Dialect, name: str) -> ModuleType:
-    choices = optional_modules(dialect)
+def _check_module(dialect: Dialect, name: str, trusted: bool) -> None:
+    choices = list(modules_of(dialect)) if trusted else harmless_modules(dialect)
     if name not in choices:
-        offered = ", ".join(map(repr, choices)) or "none"
-        raise ValueError(f"unknown module {name!r}: Lua {dialect.version} offers {offered}")
-    return import_module(f"{__name__}.{dialect.folder}.{name}")
+        raise ValueError(f"unknown module {name!r}: Lua {dialect.version} offers {', '.join(map(repr, choices))}")
 
 
 def open_libraries(
@@ -72,7 +67,8 @@ def open_libraries(
     `use_environment` lets LUA_PATH and LUA_CPATH set the search paths of a trusted state.
     `modules` names those of the dialect's optional modules that are opened like the other libraries.
     """
-    optional = {name: _optional_module(state.dialect, name) for name in modules}
+    for name in modules:
+        _check_module(state.dialect, name, trusted)
     if stderr is None and not trusted:
         stderr = NullStream()
     state.library_data["io"] = Files(
@@ -96,8 +92,10 @@ def open_libraries(
     if trusted:
         libraries["io"] = standard["io"].open_library(state)
         libraries["debug"] = standard["debug"].open_library(state)
-    for name, module in optional.items():
-        libraries[name] = module.open_library(state)
+    for name in modules:
+        libraries[name] = open_module(state, name)
+        if name == "cjson":
+            raw_set(state.loaded, "cjson.safe", open_module(state, "cjson.safe"))
     set_new_fields(state.loaded, libraries)
     set_new_fields(state.globals, libraries)
     raw_set(libraries["package"], "decoder", decoder)

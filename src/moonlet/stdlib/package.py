@@ -12,7 +12,7 @@ from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.tables.access import raw_get, raw_set
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import TRUE, Closure, Native, Results, Value, first, is_function, is_true, spread
-from moonlet.stdlib import base
+from moonlet.stdlib import base, modules
 from moonlet.stdlib.io.system import c_string, environment_variable, to_system
 from moonlet.stdlib.loading import loadfile
 from moonlet.stdlib.requests import get_field, set_field, set_new_fields
@@ -188,8 +188,23 @@ def _search_lua_file(state: State, name: str) -> Resumable:
     return find_lua_file(state, name)
 
 
-def _search_c_library(state: State, name: str) -> Resumable:
-    return refuse_c_library(state, name, name)
+def find_module(state: State, name: str) -> Results:
+    """The loader of one of Moonlet's own. They are found where a C library would be: after any Lua file."""
+    return (Native(_OPEN_MODULE, payload=name), ":moonlet:") if name in modules.modules_of(state.dialect) else None
+
+
+def _open_module(state: State, loader: Native) -> Resumable:
+    table = modules.open_module(state, loader.payload)
+    if loader.payload in modules.SETTING_A_GLOBAL:
+        yield from set_field(state, state.globals_of(state.thread), loader.payload, table)
+    return table
+
+
+_OPEN_MODULE = library.builtin(_open_module)
+
+
+def _search_c_library(state: State, name: str) -> Results | Resumable:
+    return find_module(state, name) or refuse_c_library(state, name, name)
 
 
 def search_c_root_library(state: State, name: str) -> Results | Resumable:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import LibraryError
@@ -14,7 +12,6 @@ from moonlet.runtime.values import TRUE, LightUserdata, Native, Results, Value, 
 from moonlet.stdlib import base
 from moonlet.stdlib import package as common
 from moonlet.stdlib.io.system import c_string
-from moonlet.stdlib.lua51 import OPTIONAL_MODULES
 from moonlet.stdlib.lua51.environments import frame_at_level, running_globals
 from moonlet.stdlib.requests import get_field, set_field
 
@@ -128,19 +125,9 @@ def _search_lua_file(state: State, name: str) -> Resumable:
 
 
 def _search_c_library(state: State, name: str) -> Results | Resumable:
-    """The optional modules are found where an installed C library would be: after any Lua file of that name."""
-    if name in OPTIONAL_MODULES:
-        return Native(_OPEN_OPTIONAL_MODULE, payload=name)
-    return common.refuse_c_library(state, name, name)
+    return common.find_module(state, name) or common.refuse_c_library(state, name, name)
 
 
-def _open_optional_module(state: State, loader: Native) -> Resumable:
-    table = import_module(f"{__package__}.{loader.payload}").open_library(state)
-    yield from set_field(state, running_globals(state), loader.payload, table)
-    return table
-
-
-_OPEN_OPTIONAL_MODULE = library.builtin(_open_optional_module)
 _LOADERS = common.as_searchers(_search_preload, _search_lua_file, _search_c_library, common.search_c_root_library)
 
 

@@ -60,8 +60,8 @@ def _search_lua_file(state: State, name: str) -> Resumable:
     return common.find_lua_file(state, name, searchpath)
 
 
-def _search_c_library(state: State, name: str) -> Resumable:
-    return common.refuse_c_library(state, name, name, searchpath)
+def _search_c_library(state: State, name: str) -> Results | Resumable:
+    return common.find_module(state, name) or common.refuse_c_library(state, name, name, searchpath)
 
 
 def _search_c_root_library(state: State, name: str) -> Results | Resumable:
