@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+
+class Frame(NamedTuple):
+    """A Lua function that was running. `function` is its name as a traceback gives it, such as "main chunk"."""
+
+    chunk: str
+    line: int | None
+    function: str | None
 
 
 class LuaError(Exception):
     """A script failed. `value` is what it gave to `error`, and `traceback` is Lua's own stack traceback.
 
+    `chunk` and `line` say where it failed, `frames` how it got there, innermost first, and `hint` what may be wrong.
     A callback may raise one, to fail with exactly that value.
     """
 
     __module__ = "moonlet"
+    # On the class, for a subclass that skips `__init__` and for a pickle from a release without them.
+    chunk: str | None = None
+    line: int | None = None
+    frames: tuple[Frame, ...] = ()
+    hint: str | None = None
 
     def __init__(self, value: Any = None) -> None:
         super().__init__(value)
@@ -53,9 +67,10 @@ class Misuse(LuaError):
 
 
 class LuaSyntaxError(LuaError):
-    """A chunk did not load."""
+    """A chunk did not load. `column` counts the characters of its line, from 1."""
 
     __module__ = "moonlet"
+    column: int | None = None
 
 
 class LimitExceeded(LuaError):
