@@ -10,6 +10,7 @@ from moonlet.bytecode.errors import ChunkError
 from moonlet.cli.console import complain
 from moonlet.compiler.loader import load_chunk, strip_file_prefix
 from moonlet.embed.assembly import new_state
+from moonlet.embed.entry_points import EntryPoints
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import declare
 from moonlet.runtime.calls.resumable import Resumable
@@ -71,6 +72,7 @@ class Session:
         self.conventions = conventions = options.conventions
         self._keys = keys
         self.uses_environment = not (options.ignore_environment or options.sandbox)
+        self._entry_points = EntryPoints()
         self.stdout = OutputStream(1)
         self.state = state = new_state(jit=options.jit, room=_ROOM, hash_seed=hash_seed, dialect=options.dialect)
         open_libraries(
@@ -81,6 +83,7 @@ class Session:
             keys=keys,
             use_environment=self.uses_environment,
             modules=_modules_for_sandbox(options) if options.sandbox else (),
+            find_extension=self._find_extension,
         )
         self._handler = _message_handler(conventions)
         conventions.prepare(self)
@@ -89,6 +92,13 @@ class Session:
         if options.max_memory:
             state.collector.set_limit(options.max_memory)
         self.renew_budget()
+
+    def _find_extension(self, name: str) -> Value:
+        if (entry := self._entry_points.find(name)) is None:
+            return None
+        from moonlet.embed.extensions import load_for_command
+
+        return load_for_command(self.state, entry)
 
     def renew_budget(self) -> None:
         deadline = monotonic() + (self.options.max_seconds or _NO_LIMIT)

@@ -125,6 +125,12 @@ class Dialect:
     # Which hooks are called "hook": "none", those that interrupt a "lua" function, or "all".
     named_hooks = "lua"
 
+    # Modules
+
+    searchers_field = "searchers"
+    # Whether `require` starts a line for each searcher's complaint. Otherwise the searcher does.
+    separates_complaints = False
+
     # The collector
 
     finalizes_tables = True

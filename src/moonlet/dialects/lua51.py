@@ -63,6 +63,8 @@ class Lua51(Dialect):
     bears_finalizer_name = "nobody"
     named_hooks = "none"
 
+    searchers_field = "loaders"
+
     finalizes_tables = False
     has_ephemerons = False
     finalizer_errors = "raised"

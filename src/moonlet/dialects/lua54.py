@@ -63,6 +63,8 @@ class Lua54(Dialect):
     bears_finalizer_name = "finalizer"
     named_hooks = "all"
 
+    separates_complaints = True
+
     finalizer_errors = "warning"
 
     has_node_layout = False

@@ -21,7 +21,7 @@ from moonlet.interpreter.pauses import Pause, abandon
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.calls.natives import hidden_native
 from moonlet.runtime.gc.roots import with_resumers
-from moonlet.runtime.signals import Abort, Await, Call, Cancelled, Foreign, LimitReached, ScriptError, Unwind
+from moonlet.runtime.signals import Abort, Await, Call, Cancelled, Foreign, LimitReached, Overlap, ScriptError, Unwind
 from moonlet.runtime.stack.frames import HOST, Barrier
 from moonlet.runtime.values import DEAD, RUNNING, Results, Thread, Value
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
     from moonlet.interpreter.driver import Signal
     from moonlet.runtime.state import Depth
+    from moonlet.stdlib.modules.concurrent import Group
 
     # The results or the signal with which a driver goes on, and a method that makes those from its subject.
     Resumption = tuple[Results, Signal | None]
@@ -45,14 +46,14 @@ def _start(depth: Depth, function: Value, *arguments: Value) -> Results:
     return call(depth, function, *arguments)
 
 
-_START = hidden_native(_start)
+START = hidden_native(_start)
 
 
 class AsyncCall:
     allowance: Allowance
 
     def __init__(self, host: Host) -> None:
-        self._host = host
+        self.host = host
         self._driver: Driver | None = None
         # Why the last slice ended, until the call goes on or has finished.
         self._pause: Unwind | None = None
@@ -63,24 +64,23 @@ class AsyncCall:
 
     async def run(self, find_function: Callable[[], Value], arguments: Sequence[Any]) -> Any:
         """`find_function` runs as part of the call, so that loading a chunk counts against the same limits."""
-        host = self._host
+        host = self.host
         await self._take_lock()
         try:
             if host.is_closed:
                 raise LuaError("the state is closed")
             shared = host.shared_allowance()
             self.allowance = shared or Allowance(host.limits)
+            if shared is None:
+                self.allowance.stop_running()
             host.in_flight[self] = None
             self._begin_turn()
         finally:
             host.lock.release()
         try:
-            return await self._run_slices(self._begin, (find_function, arguments))
+            return await self._run_thread(self._begin, (find_function, arguments))
         finally:
             del host.in_flight[self]
-            if self._driver is not None:
-                for thread in with_resumers(self._driver.records.thread):
-                    thread.phase = DEAD
             if shared is None:
                 host.latest = self.allowance
                 self.allowance.release()
@@ -98,8 +98,17 @@ class AsyncCall:
         if not self._waiter.loop.is_closed():
             self._waiter.loop.call_soon_threadsafe(self._waiter.expire)
 
+    async def _run_thread(self, step: Step, subject: Any) -> Any:
+        try:
+            return await self._run_slices(step, subject)
+        finally:
+            if self._driver is not None:
+                for thread in with_resumers(self._driver.records.thread):
+                    thread.phase = DEAD
+            self._driver = self._pause = subject = None
+
     async def _run_slices(self, step: Step, subject: Any) -> Any:
-        host = self._host
+        host = self.host
         while True:
             try:
                 if monotonic() > self._turn_due and type(subject) is not Foreign:
@@ -121,16 +130,18 @@ class AsyncCall:
                 return outcome
             if type(self._pause) is Await:
                 step, subject = await self._wait_for(self._pause.args[0])
+            elif type(self._pause) is Overlap:
+                step, subject = await self._overlap(self._pause.args[0])
             else:
                 step, subject = self._go_on, self._pause
 
     async def _take_lock(self) -> None:
         """Another thread may hold it for long, and the event loop must not wait with us."""
-        while not self._host.lock.acquire(blocking=False):
+        while not self.host.lock.acquire(blocking=False):
             await asyncio.sleep(_SECONDS_BETWEEN_TRIES_OF_THE_LOCK)
 
     def _begin_turn(self) -> None:
-        self._turn_due = monotonic() + max(_SECONDS_BETWEEN_TURNS / len(self._host.in_flight), _SHORTEST_SLICE)
+        self._turn_due = monotonic() + max(_SECONDS_BETWEEN_TURNS / len(self.host.in_flight), _SHORTEST_SLICE)
 
     async def _wait_for(self, awaitable: Awaitable[Any]) -> tuple[Step, Any]:
         if self.allowance.cancelled:
@@ -139,7 +150,7 @@ class AsyncCall:
         outer_calls = AWAITING.get()
         AWAITING.set((*outer_calls, self))
         try:
-            return self._deliver, await self._waiter.wait(awaitable, self.allowance.deadline - monotonic())
+            return self._deliver, await self._waiter.wait(awaitable, self._seconds_left())
         except Expired:
             return self._abort, Cancelled() if self.allowance.cancelled else LimitReached("seconds")
         except Exception as error:
@@ -152,8 +163,23 @@ class AsyncCall:
             if self in AWAITING.get():  # A coroutine that is dropped gets here in any context.
                 AWAITING.set(outer_calls)
 
+    def _seconds_left(self) -> float:
+        return self.allowance.deadline - monotonic()
+
+    async def _overlap(self, group: Group) -> tuple[Step, Any]:
+        """With no place free, the group is left to run its functions itself."""
+        from moonlet.embed.branches import Workers
+
+        if self.allowance.free_places:
+            step, subject = await self._wait_for(Workers(self, group).run())
+            if step == self._fail:
+                return self._abort, self.allowance.stop or Foreign(subject)
+            if step == self._abort:
+                return step, subject
+        return self._rejoin, group
+
     def _run_slice(self, step: Step, subject: Any) -> Any:
-        host, allowance = self._host, self.allowance
+        host, allowance = self.host, self.allowance
         state = host.state
         depth, outer_turn_due = state.stack.entry, allowance.turn_due
         driver = self._driver
@@ -182,7 +208,10 @@ class AsyncCall:
         if type(results) is Pause:
             self._pause = results.signal
             return None
-        return host.converter.results_to_python(results)
+        return self._finish(results)
+
+    def _finish(self, results: Results) -> Any:
+        return self.host.converter.results_to_python(results)
 
     def _prepare(self, driver: Driver, step: Step, subject: Any) -> Resumption:
         """What to give the driver. Whatever goes wrong on the way is given to it too, so that it tidies up."""
@@ -196,13 +225,13 @@ class AsyncCall:
             driver.records.thread.top_frame = None
 
     def _begin(self, request: tuple[Callable[[], Value], Sequence[Any]]) -> Resumption:
-        host = self._host
+        host = self.host
         if python_stack_is_full(host.state.stack.depths[-1].room):
             raise ScriptError("C stack overflow")
         host.check_allowance()
         host.attend_to_memory()
         find_function, arguments = request
-        return None, Call(_START, (find_function(), *host.converter.arguments_to_lua(arguments)))
+        return None, Call(START, (find_function(), *host.converter.arguments_to_lua(arguments)))
 
     def _go_on(self, pause: Unwind) -> Resumption:
         if self.allowance.cancelled:
@@ -210,14 +239,18 @@ class AsyncCall:
         return None, pause
 
     def _deliver(self, returned: Any) -> Resumption:
-        self._host.check_allowance()
+        self.host.check_allowance()
         try:
-            return self._host.converter.results_to_lua(returned), None
+            return self.host.converter.results_to_lua(returned), None
         except Exception as error:
             return self._fail(error)
 
+    def _rejoin(self, group: Group) -> Resumption:
+        self.host.check_allowance()
+        return (), group.error
+
     def _fail(self, error: Exception) -> Resumption:
-        return None, self._host.reporter.script_error(error)
+        return None, self.host.reporter.script_error(error)
 
     def _abort(self, signal: Abort) -> Resumption:
         return None, signal

@@ -187,6 +187,7 @@ class Host:
         try:
             self.allowance, self.is_busy = allowance, True
             if allowance is not outer:
+                allowance.start_running()
                 meter.switch_to(allowance)
             return job(*arguments)
         except (ScriptError, Abort) as signal:
@@ -200,6 +201,7 @@ class Host:
         finally:
             if allowance is not outer:
                 meter.switch_to(outer)
+                allowance.stop_running()
             self.allowance, self.is_busy = outer, was_busy
         try:
             raise_again(error)
@@ -342,13 +344,16 @@ class Host:
                     self.is_closed = True
 
     def _exception_for(self, signal: ScriptError | Abort) -> BaseException:
-        try:
-            error = self.reporter.exception_for(signal)
-        except Abort as abort:  # From the `__tostring` of an error value.
-            signal, error = abort, self.reporter.exception_for(abort)
         if isinstance(signal, (LimitReached, Cancelled)):
+            if isinstance(signal, LimitReached) and signal.limit == "seconds":  # The meter has only one deadline.
+                signal.limit = self.allowance.time_limit_reached()
             self.allowance.stop, self.allowance.is_alert = signal, True
-        return error
+        if isinstance(signal, Abort):
+            return self.reporter.exception_for(signal)
+        try:
+            return self.reporter.exception_for(signal)
+        except Abort as abort:  # From the `__tostring` of an error value.
+            return self._exception_for(abort)
 
     def _reset_threads(self) -> None:
         """KeyboardInterrupt can strike between any two bytecodes, even halfway through a switch of threads."""

@@ -16,14 +16,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Limits:
-    """`steps` and `seconds` bound each call from the host, and `memory` the state's live data, in bytes."""
+    """`memory` bounds the state's live data, in bytes, and the others each call from the host.
+
+    `cpu_seconds` leaves out the time in which a call awaits, or waits for its turn.
+    `concurrency` is how many functions `concurrent.all` may run at once.
+    """
 
     steps: int | None = None
     seconds: float | None = None
+    cpu_seconds: float | None = None
     memory: int | None = None
+    concurrency: int = 100
 
     def __post_init__(self) -> None:
-        for name, least in (("steps", 1), ("seconds", 0), ("memory", 1)):
+        for name, least in (("steps", 1), ("seconds", 0), ("cpu_seconds", 0), ("memory", 1)):
             limit = getattr(self, name)
             if limit is None:
                 continue
@@ -31,31 +37,55 @@ class Limits:
                 raise TypeError(f"the {name} limit must be a number or None, not {type(limit).__name__}")
             if not (0 < limit < inf and limit >= least):
                 raise ValueError(f"the {name} limit must be positive and finite, not {limit}")
+        if type(self.concurrency) is not int:
+            raise TypeError(f"the concurrency limit must be an int, not {type(self.concurrency).__name__}")
+        if self.concurrency < 1:
+            raise ValueError(f"the concurrency limit must be at least 1, not {self.concurrency}")
 
 
 class Allowance(Budget):
     """The budget of a call from the host, which the calls that its callbacks make share.
 
     `stop` is the abort that ended one of those. It ends the script too, whatever the callback does about it.
-    `failures` are the callbacks' latest exceptions.
+    `failures` are the callbacks' latest exceptions. The `deadline` is the nearer of those for the two limits on time.
     """
 
-    __slots__ = ("failures", "stop")
+    __slots__ = ("_cpu_deadline", "_cpu_left", "_wall_deadline", "failures", "free_places", "stop")
     failures: list[Failure] | None
     stop: Abort | None
 
     def __init__(self, limits: Limits) -> None:
         self.steps = 0
         self.turn_due = inf
+        self.free_places = limits.concurrency - 1  # For the functions of `concurrent.all`.
+        self._cpu_left = self._cpu_deadline = inf
         self.renew(limits)
 
     def renew(self, limits: Limits) -> None:
         # In the opposite order to `cancel`, so that a race cannot leave it cancelled but not alert.
-        self.is_alert = limits.seconds is not None
+        self.is_alert = limits.seconds is not None or limits.cpu_seconds is not None
         self.cancelled = False
         self.max_steps = limits.steps or inf
-        self.deadline = monotonic() + limits.seconds if limits.seconds else inf
+        self.deadline = self._wall_deadline = monotonic() + limits.seconds if limits.seconds else inf
         self.stop = self.failures = None
+        if limits.cpu_seconds:
+            self._cpu_left = limits.cpu_seconds
+            self.start_running()
+
+    def start_running(self) -> None:
+        """From now until `stop_running`, time counts towards `cpu_seconds`."""
+        if self._cpu_left != inf:
+            self._cpu_left, self._cpu_deadline = inf, monotonic() + self._cpu_left
+            self.deadline = min(self._cpu_deadline, self._wall_deadline)
+
+    def stop_running(self) -> None:
+        if self._cpu_deadline != inf:
+            self._cpu_left, self._cpu_deadline = self._cpu_deadline - monotonic(), inf
+            self.deadline = self._wall_deadline
+
+    def time_limit_reached(self) -> str:
+        is_of_cpu = self._cpu_deadline < self._wall_deadline and monotonic() > self._cpu_deadline
+        return "cpu_seconds" if is_of_cpu else "seconds"
 
     def cancel(self) -> None:
         self.cancelled = True

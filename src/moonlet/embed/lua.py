@@ -2,44 +2,45 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
+from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, Self, TypeVar
 
-from moonlet.bytecode.errors import ChunkError
-from moonlet.compiler.descent import without_breaks
 from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.embed.callbacks import new_callback
-from moonlet.embed.chunks import UNNAMED, Chunk, check_source, chunk_name_for
+from moonlet.embed.chunks import UNNAMED, Chunk
 from moonlet.embed.conversion import Conversion
+from moonlet.embed.entry_points import EntryPoints
+from moonlet.embed.environments import Environments
+from moonlet.embed.folders import Folder
 from moonlet.embed.handles import Function, Table
 from moonlet.embed.host import NOT_LOADED, Host
 from moonlet.embed.limits import Limits
 from moonlet.embed.objects import checked_names, expose
+from moonlet.embed.options import JitMode, Version, choose_modules
+from moonlet.embed.sources import Sources, chunk_keys
+from moonlet.embed.supplies import Supplies
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
-from moonlet.interpreter import loading
 from moonlet.runtime.code_cache import CODE_CACHE
-from moonlet.stdlib import open_libraries
+from moonlet.stdlib import open_libraries, open_realm
 from moonlet.stdlib.io.files import files_of
-from moonlet.stdlib.package import preloaded
+from moonlet.stdlib.modules import harmless_modules
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
-
-    from moonlet.bytecode.protection import ChunkKeys
     from moonlet.embed.profiling import Profile
-    from moonlet.runtime.values import Closure
+    from moonlet.runtime.values import Closure, Realm, Value
 
 Subject = TypeVar("Subject")
 
 _NO_LIMITS = Limits()
-# How a chunk starts that opens only if it was made with the state's key.
-_PROTECTED_MARK = b"\x1bMoonlet\n"
 
 
 class Lua:
     """A Lua state. Unless it is `trusted`, scripts reach nothing but what the host gives them.
 
-    `version` is "5.1", "5.3" or "5.4". `modules` names optional libraries to open, such as 5.1's "bit".
+    `version` is "5.1", "5.3" or "5.4". `modules` names optional libraries to open, such as "cjson".
     `print` writes to `stdout`, or to `sys.stdout`. Strings come out as `str` in `encoding`, or as bytes if that
     is None. `jit` is "auto", "off" or "always". `hash_seed` selects PUC-Rio's table layout and `pairs` order.
     `key` and `opcode_key` open protected chunks, and `decoder(content, chunk_name)` any format of the host's own.
@@ -51,13 +52,13 @@ class Lua:
     def __init__(
         self,
         *,
-        version: str = "5.3",
+        version: Version = "5.3",
         modules: Iterable[str] | None = None,
         limits: Limits | None = None,
         trusted: bool = False,
         stdout: IO[Any] | None = None,
         encoding: str | None = "utf-8",
-        jit: str = "auto",
+        jit: JitMode = "auto",
         hash_seed: int | None = None,
         key: bytes | None = None,
         opcode_key: str | None = None,
@@ -72,28 +73,35 @@ class Lua:
             raise TypeError(f"stdout must be a file, not {type(stdout).__name__}")
         if decoder is not None and not callable(decoder):
             raise TypeError(f"decoder must be callable, not {type(decoder).__name__}")
-        self._is_trusted = trusted
-        self._keys = _chunk_keys(key, opcode_key)
-        self._decoder = decoder
+        self._keys = keys = chunk_keys(key, opcode_key)
         state = new_state(jit=jit, hash_seed=hash_seed, dialect=dialect_of(version))
         state.shares_code = cache
-        self._version = state.dialect.version
+        self._version = version
         self._host = host = Host(state, _NO_LIMITS, trusted)
         self._conversion = host.converter = Conversion(host, encoding)
+        self._sources = Sources(host, self._conversion, trusted, keys, decoder)
+        self._decoder = decoder and Function(host, new_callback(host, self._sources.decode))
+        self._modules, self._extensions = choose_modules(
+            checked_names(modules or (), "modules"), state.dialect, trusted
+        )
         open_libraries(
             state,
             trusted,
-            modules=checked_names(modules or (), "modules"),
+            modules=self._modules,
             stdout=stdout,
             encoding=self._conversion.encoding,
-            keys=self._keys,
-            decoder=decoder and new_callback(host, self._decode),
+            keys=keys,
+            decoder=self._decoder and self._decoder._value,
+            find_extension=partial(_find_extension, host, self._sources, EntryPoints()) if trusted else None,
         )
+        for name, module in self._extensions.items():
+            self.add_module(name, module)
+            host.perform(self._supplies.open_module, name, state.realm)
         if limits is not None:
             host.set_limits(limits)
 
     @property
-    def version(self) -> str:
+    def version(self) -> Version:
         return self._version
 
     @property
@@ -116,58 +124,66 @@ class Lua:
         return self._host.steps()
 
     @hiding_own_frames
-    def load(self, source: str | bytes | Chunk, *, name: str | None = None) -> Function:
-        """Compile a chunk. Messages and tracebacks show `name` as its file."""
-        return self._host.perform(lambda: Function(self._host, self._compile(source, name)))
+    def load(self, source: str | bytes | Chunk, *, name: str | None = None, env: Table | None = None) -> Function:
+        """Compile a chunk. Messages and tracebacks show `name` as its file, and `env` is its globals."""
+        return self._host.perform(lambda: Function(self._host, self._compile(source, name, env)))
 
-    def execute(self, source: str | bytes | Chunk, *arguments: Any, name: str | None = None) -> Any:
+    def execute(
+        self, source: str | bytes | Chunk, *arguments: Any, name: str | None = None, env: Table | None = None
+    ) -> Any:
         """Run a chunk, which gets `arguments` as `...`."""
         try:
-            return self._run(source, name, arguments)
+            return self._run(source, name, env, arguments)
         except BaseException as error:
             hide_own_frames(error)
             raise
 
-    def eval(self, expression: str | bytes, *arguments: Any, name: str | None = None) -> Any:
+    def eval(self, expression: str | bytes, *arguments: Any, name: str | None = None, env: Table | None = None) -> Any:
         """The values of an expression."""
         try:
             if type(expression) is not str or not expression.isascii():
                 if isinstance(expression, Chunk):
                     raise TypeError("a Chunk is not an expression: run it with execute()")
                 # As `str`, so that the decoder does not take it for a stored chunk.
-                expression = self._source_bytes(expression).decode(self._conversion.encoding, "surrogateescape")
-            return self._run("return " + expression, name, arguments)
+                expression = self._sources.as_bytes(expression).decode(self._conversion.encoding, "surrogateescape")
+            return self._run("return " + expression, name, env, arguments)
         except BaseException as error:
             hide_own_frames(error)
             raise
 
-    async def execute_async(self, source: str | bytes | Chunk, *arguments: Any, name: str | None = None) -> Any:
+    async def execute_async(
+        self, source: str | bytes | Chunk, *arguments: Any, name: str | None = None, env: Table | None = None
+    ) -> Any:
         """`execute`, for a chunk that may use async functions. The event loop goes on meanwhile."""
         from moonlet.embed.awaiting import AsyncCall
 
         try:
-            return await AsyncCall(self._host).run(lambda: self._compile(source, name), arguments)
+            return await AsyncCall(self._host).run(lambda: self._compile(source, name, env), arguments)
         except BaseException as error:
             hide_own_frames(error)
             raise
 
     @hiding_own_frames
-    def add_module(self, name: str, module: Any) -> None:
-        """Let scripts `require(name)`. `module` is Lua source, a function that returns the module, or the module."""
+    def environment(self, values: Mapping[Any, Any] | None = None) -> Table:
+        """Globals for one party: a sandbox's libraries, of its own, and then `values`. Pass them as `env=`."""
+        if not isinstance(values, Mapping | None):
+            raise TypeError(f"values must be a mapping, not {type(values).__name__}")
+        return self._host.perform(lambda: self._environments.make(values or {}))
+
+    @hiding_own_frames
+    def add_module(self, name: str, module: Any, env: Table | None = None) -> None:
+        """Let scripts `require(name)`: those of `env`, or else all.
+
+        `module` is Lua source, a function that returns the module, or the module.
+        """
         if not isinstance(name, str):
             raise TypeError(f"a module's name must be a str, not {type(name).__name__}")
-        if isinstance(module, (str, bytes)):
-            loader: Any = self.load(module, name=f"={name}")
-        elif isinstance(module, Chunk):
-            loader = self.load(module, name=module.name or f"={name}")
-        elif isinstance(module, Function):
-            loader = module
-        else:
+        self._host.perform(lambda: self._supplies.add_module(name, module, self._environments.own_realm_of(env)))
 
-            def loader(*_: Any) -> Any:
-                return module() if callable(module) else (module,)
-
-        self._host.perform(lambda: Table(self._host, preloaded(self._host.state)))[name] = loader
+    @hiding_own_frames
+    def add_path(self, folder: str | PathLike[str], env: Table | None = None) -> None:
+        """Let `require` read Lua source under `folder` and nowhere else: that of `env`, or else every one."""
+        self._host.perform(lambda: self._supplies.add_folder(Folder(folder), self._environments.own_realm_of(env)))
 
     @hiding_own_frames
     def expose(
@@ -218,78 +234,62 @@ class Lua:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    # These two are first asked for in a job, which holds the state's lock.
+    @cached_property
+    def _supplies(self) -> Supplies:
+        return Supplies(self._host, self._sources)
+
+    @cached_property
+    def _environments(self) -> Environments:
+        return Environments(self._host, self._open_environment)
+
+    def _open_environment(self, realm: Realm) -> None:
+        state = self._host.state
+        modules = [name for name in self._modules if name in harmless_modules(state.dialect)]
+        open_realm(state, realm, keys=self._keys, decoder=self._decoder and self._decoder._value, modules=modules)
+        self._supplies.connect(realm)
+        for name in self._extensions:
+            self._supplies.open_module(name, realm)
+
     def _finalize(self) -> None:
         state = self._host.state
         try:
             state.collector.close()
         finally:
-            files = files_of(state)
-            state.globals = state.registry = state.loaded = state.make_table(0, 0)
+            files, realm = files_of(state), state.realm
+            realm.globals = realm.registry = realm.loaded = realm.string_metatable = state.make_table(0, 0)
+            realm.library_data.clear()
             state.main_thread.globals = None
             state.type_metatables.clear()
             state.library_data.clear()
             files.close_all()
 
-    def _source_bytes(self, source: str | bytes) -> bytes:
-        check_source(source)
-        return self._conversion.to_bytes(source)
-
-    def _decode(self, content: str | bytes, chunk_name: str | bytes) -> bytes:
-        assert self._decoder is not None
-        to_bytes = self._conversion.to_bytes
-        name = to_bytes(chunk_name).decode(self._conversion.encoding, "surrogateescape")
-        decoded = self._decoder(to_bytes(content), name)
-        if not isinstance(decoded, bytes):
-            raise TypeError(f"the decoder must return bytes, not {type(decoded).__name__}")
-        return decoded
-
-    def _run(self, source: str | bytes | Chunk, name: str | None, arguments: tuple[Any, ...]) -> Any:
+    def _run(self, source: str | bytes | Chunk, name: str | None, env: Table | None, arguments: tuple[Any, ...]) -> Any:
         """What has been compiled before goes the quick way."""
         host, shared = self._host, None
-        if type(source) is str and host.state.shares_code:
-            content = source if source.isascii() else self._source_bytes(source).decode("latin-1")
+        if env is not None:
+            pass
+        elif type(source) is str and host.state.shares_code:
+            content = source if source.isascii() else self._sources.as_bytes(source).decode("latin-1")
             shared = CODE_CACHE.young.get(
-                (content, UNNAMED if name is None else self._vouched_name(name), host.state.dialect)
+                (content, UNNAMED if name is None else self._sources.vouched_name(name), host.state.dialect)
             )
         elif type(source) is Chunk and name is None and self._conversion.encoding == "utf-8":
             host.reporter.vouch_for(source._key[1])
             shared = source._shared if source.version == self._version else None
         if shared is not None and (outcome := host.call(shared, arguments)) is not NOT_LOADED:
             return outcome
-        return host.perform(lambda: host.call_converting(self._compile(source, name), arguments), is_call=True)
+        return host.perform(lambda: host.call_converting(self._compile(source, name, env), arguments), is_call=True)
 
-    def _vouched_name(self, name: str) -> str:
-        chunk_name = self._conversion.encode(chunk_name_for(name))
-        self._host.reporter.vouch_for(chunk_name)
-        return chunk_name
-
-    def _compile(self, source: str | bytes | Chunk, name: str | None) -> Closure:
-        chunk = source if isinstance(source, Chunk) else None
-        if isinstance(source, Chunk):
-            if source.version != self._version:
-                raise ValueError(
-                    f"a Chunk of Lua {source.version} cannot run in a state of Lua {self._version}: "
-                    f'compile it with version="{self._version}"'
-                )
-            name = source.name if name is None else name
-            source = source.source
-        data, name = self._source_bytes(source), chunk_name_for(name)
-        if self._decoder is not None and isinstance(source, bytes) and chunk is None:
-            data = self._decode(data, name)
-        content, chunk_name = data.decode("latin-1"), self._vouched_name(name)
-        mode = "bt" if self._is_trusted or data.startswith(_PROTECTED_MARK) else "t"
-        known = chunk._shared if chunk is not None and chunk._key == (content, chunk_name) else None
-        try:
-            return without_breaks(loading.load(self._host.state, content, chunk_name, mode, self._keys, known))
-        except ChunkError as problem:
-            raise self._host.reporter.syntax_error(problem, content, chunk_name) from None
+    def _compile(self, source: str | bytes | Chunk, name: str | None, env: Table | None) -> Closure:
+        if env is None:
+            return self._sources.compile(source, name)
+        return self._environments.load(env, partial(self._sources.compile, source, name))
 
 
-def _chunk_keys(key: bytes | None, opcode_key: str | None) -> ChunkKeys | None:
-    if key is None and opcode_key is None:
+def _find_extension(host: Host, sources: Sources, entry_points: EntryPoints, name: str) -> Value:
+    if (entry := entry_points.find(name)) is None:
         return None
-    if not isinstance(key, bytes | None) or not isinstance(opcode_key, str | None):
-        raise TypeError("key must be bytes, and opcode_key a str")
-    from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.embed.extensions import load_extension
 
-    return ChunkKeys(key, opcode_key)
+    return load_extension(host, sources, entry)

@@ -97,6 +97,7 @@ def view_heap(state: State, top: int, host_name: str = "(host)") -> HeapView:
 def _roots(state: State, host_name: str) -> Iterator[_Reference]:
     yield "_G", state.globals
     yield "(registry)", state.registry
+    yield "(metatable of string)", state.realm.string_metatable
     for kind, metatable in state.type_metatables.items():
         yield f"(metatable of {kind})", metatable
     for thread in with_resumers(state.thread):
@@ -146,6 +147,8 @@ class _Walk:
             if has_environments and edges:
                 edges[0] = _ENVIRONMENT
             yield from zip(edges, (upvalue.value for upvalue in value.upvalues), strict=True)
+            if not value.routine.realm.is_main:
+                yield "<libraries>", value.routine.realm.tables()
         elif type(value) is Native:
             yield "<upvalue>", value.upvalues
         elif type(value) is Userdata:

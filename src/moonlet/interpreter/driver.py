@@ -24,6 +24,7 @@ from moonlet.runtime.signals import (
     FinalError,
     Launch,
     OperationError,
+    Overlap,
     Retry,
     ScriptError,
     Switch,
@@ -61,6 +62,7 @@ _GO_ON = object()
 # In place of results: the driver is done, and `outcome` says how.
 _LEAVE = object()
 
+_FOR_THE_OUTERMOST = (DeoptimiseAll, Await, Overlap)
 _ROOM_PER_NATIVE_DEPTH = 4
 _TURN_POSTPONEMENT = 0.01
 _FEW_FRAMES = 16
@@ -240,7 +242,7 @@ class Driver:
         if isinstance(signal, Abort):
             return self._abort(signal)
         meter = self.state.meter
-        if type(signal) in (DeoptimiseAll, Await) or (meter.wants_turn and type(signal) in (Call, Retry, Turn)):
+        if type(signal) in _FOR_THE_OUTERMOST or (meter.wants_turn and type(signal) in (Call, Retry, Turn)):
             # These are for the outermost driver, since the resumers' frames must unwind too.
             if self.owns_coroutine or (self.can_await and type(signal) is not DeoptimiseAll):
                 self.records.put_away()
@@ -248,6 +250,8 @@ class Driver:
             if type(signal) is DeoptimiseAll:
                 for coroutine in signal.args:
                     deoptimise_coroutine(self.state, coroutine)
+                return ()
+            if type(signal) is Overlap:
                 return ()
             if type(signal) is Await:
                 abandon(signal.args[0])

@@ -156,7 +156,7 @@ def missing_field(depth: Depth, routine: Routine, pc: int, target: Value, name: 
         flags |= METATABLE
     elif type(target) is str:
         flags = STRING
-        metatable = depth.state.type_metatables.get("string")
+        metatable = routine.realm.string_metatable
     else:
         flags = OTHER
         metatable = None

@@ -11,7 +11,7 @@ from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURC
 from moonlet.interpreter.loop import interpret
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
 from moonlet.runtime.limits.memory import LARGE_ALLOCATION
-from moonlet.runtime.values import Closure, Routine, SharedRoutine, Upvalue, closed_upvalue
+from moonlet.runtime.values import Closure, Realm, Routine, SharedRoutine, Upvalue, closed_upvalue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,12 +32,14 @@ def load(
     keys: ChunkKeys | None,
     known: SharedChunk | None = None,
     is_from_script: bool = False,
+    realm: Realm | None = None,
 ) -> Stages[Closure]:
     """Raises ChunkError. `content` is a Lua string, and `known` what the caller has of it from an earlier time."""
     if not is_source(content, mode):
-        return instantiate(state, (yield from load_in_stages(content, name, mode, keys, state.charge, state.dialect)))
+        prototype = yield from load_in_stages(content, name, mode, keys, state.charge, state.dialect)
+        return instantiate(state, prototype, realm)
     chunk = known or (CODE_CACHE.find(content, name, state.dialect) if state.shares_code else None)
-    if chunk is not None and (function := load_again(state, chunk)) is not None:
+    if chunk is not None and (function := load_again(state, chunk, realm)) is not None:
         return function
     bill = Bill(state.charge)
     try:
@@ -47,12 +49,12 @@ def load(
         raise
     if chunk is None:
         if not (state.shares_code and CODE_CACHE.capacity):
-            return instantiate(state, prototype)
+            return instantiate(state, prototype, realm)
         chunk = SharedChunk(prototype, bill, content)
         if not is_from_script or _may_add(state, chunk.size() + len(name)):
             CODE_CACHE.add(content, name, chunk)
     chunk.loads += 1
-    return _main_function(state, _shared_routine(state, chunk))
+    return _main_function(state, _shared_routine(state, chunk), realm or state.realm)
 
 
 def _may_add(state: State, size: int) -> bool:
@@ -64,7 +66,7 @@ def _may_add(state: State, size: int) -> bool:
     return True
 
 
-def load_again(state: State, chunk: SharedChunk) -> Closure | None:
+def load_again(state: State, chunk: SharedChunk, realm: Realm | None = None) -> Closure | None:
     """None, with nothing paid, if the bill would bring the state to a limit."""
     bill, memory = chunk.bill, state.memory
     if bill.size > memory.credit and state.collector.is_near_limit(bill.size):
@@ -76,12 +78,12 @@ def load_again(state: State, chunk: SharedChunk) -> Closure | None:
         state.meter.expect_strings_of(bill.largest)
     chunk.loads += 1
     known = None if state.kind is None else chunk.routines.get(state.kind)
-    return _main_function(state, known or _shared_routine(state, chunk))
+    return _main_function(state, known or _shared_routine(state, chunk), realm or state.realm)
 
 
-def instantiate(state: State, prototype: Prototype) -> Closure:
+def instantiate(state: State, prototype: Prototype, realm: Realm | None = None) -> Closure:
     """The main function of a chunk that is shared with nothing."""
-    return _main_function(state, _new_shared_routine(state, prototype))
+    return _main_function(state, _new_shared_routine(state, prototype), realm or state.realm)
 
 
 def _new_shared_routine(state: State, prototype: Prototype) -> SharedRoutine:
@@ -100,11 +102,16 @@ def _shared_routine(state: State, chunk: SharedChunk) -> SharedRoutine:
     return chunk.routines.setdefault(state.kind, routine)
 
 
-def _main_function(state: State, shared: SharedRoutine) -> Closure:
+def in_realm(state: State, main: Closure, realm: Realm) -> Closure:
+    """A chunk's main function again, as if `realm` had loaded it."""
+    return _main_function(state, main.routine.shared, realm)
+
+
+def _main_function(state: State, shared: SharedRoutine, realm: Realm) -> Closure:
     """Its first upvalue, if it has one, is the globals."""
     environment = Upvalue()
-    environment.value, environment.registers = state.globals_of(state.thread), None
+    environment.value, environment.registers = realm.globals_of(state.thread), None
     upvalues: tuple[Upvalue, ...] = (environment,)
     if (count := len(shared.prototype.upvalues)) != 1:
         upvalues = (environment, *[closed_upvalue(None) for _ in range(count - 1)])[:count]
-    return Routine(shared).instantiate(upvalues)
+    return Routine(shared, realm).instantiate(upvalues)

@@ -226,7 +226,7 @@ HAS_TYPE_NAME = Operation(CONDITION, detail=str)  # detail: one of those. Only f
 NEW_TABLE = Operation(TABLE, detail=Shape, is_fresh=True)  # The operands are its fields, then its items.
 NEW_LIST = Operation(TABLE, detail=bool, is_fresh=True)  # Of the operands, the last of which is a tuple of more.
 METATABLE = _on_table(TABLE | NIL, reads=METATABLES)
-STRING_METATABLE = Operation(TABLE | NIL, reads=METATABLES)
+STRING_METATABLE = Operation(TABLE | NIL, reads=METATABLES)  # In the realm of closure a.
 SET_METATABLE = Operation(writes=METATABLES)
 LACKS_HANDLER = _on_table(CONDITION, detail=str, reads=FIELDS | METATABLES)  # For the event `detail`.
 IS_PLAIN_LIST = _on_table(CONDITION, reads=FIELDS | METATABLES)  # No `__len`, no `__newindex`.
@@ -327,6 +327,7 @@ FRAME_REGISTER = Operation(ANY, detail=int, is_fresh=True)
 FRAME_UPVALUE = Operation(INTERNAL, detail=int, is_fresh=True)
 FRAME_VARARGS = Operation(TUPLE)
 STATE = Operation(INTERNAL, is_fresh=True)
+REALM = Operation(INTERNAL, is_fresh=True)  # Of native a.
 INNER_DEPTH = Operation(INTERNAL, is_fresh=True)  # The depth to give a native's body.
 STEP_BACK = Operation(INTEGER)  # The index before the first of range a, which starts at b and goes by c.
 # Integers from a to b inclusive, by c. Fails unless all are integers. detail: whether c is positive.

@@ -16,7 +16,7 @@ from moonlet.jit.translate.builder import Unit
 from moonlet.jit.translate.entry import translate_function
 from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.runtime.limits.sizes import NODE_SIZE
-from moonlet.runtime.values import Routine, SharedRoutine
+from moonlet.runtime.values import Realm, Routine, SharedRoutine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def compile_portable(jit: Jit, shared: SharedRoutine, is_yielding: bool = False)
     """Any state that is running the function may be the one to do this."""
     earlier_versions = shared.versions(is_yielding)
     shared.set_versions(is_yielding, earlier_versions + 1)
-    stand_in = Routine(shared)  # It has the feedback, but belongs to no state.
+    stand_in = Routine(shared, Realm())  # It has the feedback, but belongs to no state.
     graph = Graph(is_loop=False, is_yielding=is_yielding, counts_steps=True, is_portable=True)
     unit = Unit(jit, graph, cold_code_policy(jit, earlier_versions))
     try:

@@ -161,3 +161,10 @@ class DeoptimiseAll(Unwind):
 
 class Await(Unwind):
     """`Await(awaitable)`: leave for the host's event loop, which later gives the top record its results."""
+
+
+class Overlap(Unwind):
+    """`Overlap(group)`: have the host's event loop run what it can of a group of functions, if there is such a loop.
+
+    The top record then gets no results, or the error of one of the functions.
+    """

@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from moonlet.dialects import LUA_53, Dialect
 from moonlet.runtime.gc.collector import Collector
+from moonlet.runtime.gc.roots import with_resumers
 from moonlet.runtime.limits.memory import Memory
 from moonlet.runtime.limits.meter import Meter
 from moonlet.runtime.limits.sizes import SLOT_SIZE, TABLE_SIZE
 from moonlet.runtime.stack import depth
 from moonlet.runtime.stack.frames import FINALIZER, LuaFrame
+from moonlet.runtime.stack.walking import thread_frames
 from moonlet.runtime.tables.access import raw_set, raw_set_double
 from moonlet.runtime.tables.table import Table, new_table
-from moonlet.runtime.values import RUNNING, Closure, Frame, LightUserdata, Results, Thread, Userdata, Value, type_name
+from moonlet.runtime.values import (
+    RUNNING,
+    Closure,
+    Frame,
+    LightUserdata,
+    Realm,
+    Results,
+    Thread,
+    Userdata,
+    Value,
+    type_name,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,20 +110,55 @@ class State:
         self.raw_set: Callable[[Table, Value, Value], None] = raw_set if dialect.has_integers else raw_set_double
         self.strings = None if layout is None else layout.strings
         self.main_thread = self.thread = Thread(None, RUNNING)
+        # Those of strings belong to the realms.
         self.type_metatables: dict[str, Table | None] = {}
         # Python objects that a library keeps per state, under the library's name.
         self.library_data: dict[str, Any] = {}
         self.collector = Collector(self)
-        self.globals: Table = self.new_table()
-        self.registry: Table = self.new_list([self.main_thread, self.globals])
-        self.loaded: Table = self.new_table()
-        raw_set(self.registry, "_LOADED", self.loaded)
+        self.has_other_realms = False
+        # Whether a script has had the string metatable of one of those.
+        self.has_shown_other_string_metatable = False
+        self.realm = self.new_realm(is_main=True)
         if layout is not None:
             self.collector.watch()  # Only a collection takes dead strings out of the string table.
 
+    @property
+    def globals(self) -> Table:
+        """Those of the main realm, as are `loaded` and `registry`."""
+        table: Table = self.realm.globals
+        return table
+
+    @property
+    def loaded(self) -> Table:
+        table: Table = self.realm.loaded
+        return table
+
+    @property
+    def registry(self) -> Table:
+        table: Table = self.realm.registry
+        return table
+
     def globals_of(self, thread: Thread) -> Table:
-        """A script in 5.1 may have given a thread its own."""
-        return thread.globals or self.globals
+        table: Table = self.realm.globals_of(thread)
+        return table
+
+    def new_realm(self, is_main: bool = False) -> Realm:
+        """One with no libraries."""
+        self.has_other_realms = not is_main
+        realm = Realm(is_main)
+        realm.globals = self.new_table()
+        realm.registry = self.new_list([self.main_thread, realm.globals])
+        realm.loaded = self.new_table()
+        raw_set(realm.registry, "_LOADED", realm.loaded)
+        return realm
+
+    def running_realm(self) -> Realm:
+        """That of the innermost Lua function. This reads the stack, so fast paths ask their routine instead."""
+        for thread in with_resumers(self.thread) if self.has_other_realms else ():
+            for frame in thread_frames(self, thread, in_outline=True):
+                if type(frame) is LuaFrame:
+                    return frame.function.routine.realm
+        return self.realm
 
     def new_table(self, array_size: int = 0, hash_size: int = 0) -> Table:
         self.allocate(TABLE_SIZE + SLOT_SIZE * (array_size + hash_size))
@@ -134,10 +182,14 @@ class State:
     def metatable_of(self, value: Value) -> Table | None:
         if isinstance(value, Table):
             return value.meta
+        metatable: Table | None
         if type(value) is Userdata:
-            metatable: Table | None = value.metatable
-            return metatable
-        return self.type_metatables.get(_metatable_slot(value))
+            metatable = value.metatable
+        elif type(value) is str:
+            metatable = self.running_realm().string_metatable
+        else:
+            metatable = self.type_metatables.get(_metatable_slot(value))
+        return metatable
 
     def set_metatable(self, value: Value, metatable: Table | None) -> bool:
         """Returns True if the caller must raise `DeoptimiseAll`."""
@@ -146,7 +198,10 @@ class State:
         elif type(value) is Userdata:
             value.metatable = metatable
         else:
-            self.type_metatables[_metatable_slot(value)] = metatable
+            if type(value) is str:
+                self.running_realm().string_metatable = metatable
+            else:
+                self.type_metatables[_metatable_slot(value)] = metatable
             return type(value) in (str, int, float) and self.jit is not None and self.jit.distrust_metatables()
         return metatable is not None and self.collector.notice_metatable(value, metatable)
 

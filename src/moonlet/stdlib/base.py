@@ -22,7 +22,18 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, DeoptimiseAll, GuardFailed, LibraryError, ScriptError
 from moonlet.runtime.tables.access import raw_get, raw_length, raw_next
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import FALSE, Intrinsic, Native, Results, Value, boolean, raw_equal, spread, type_name
+from moonlet.runtime.values import (
+    FALSE,
+    Intrinsic,
+    Native,
+    Realm,
+    Results,
+    Value,
+    boolean,
+    raw_equal,
+    spread,
+    type_name,
+)
 from moonlet.stdlib.requests import INDEX, set_new_fields
 from moonlet.stdlib.text import plain_text, stringify
 
@@ -40,9 +51,8 @@ DIGITS_BY_BASE = {base: _DIGITS[:base] + _DIGITS[10:base].upper() for base in ra
 _DIGITS_THAT_FIT = 12  # In any base.
 
 
-def open_library(state: State, functions: Mapping[str, Native] = library.functions) -> Table:
-    set_new_fields(state.globals, {**functions, "_G": state.globals, "_VERSION": f"Lua {state.dialect.version}"})
-    return state.globals
+def open_library(state: State, realm: Realm, functions: Mapping[str, Native] = library.functions) -> None:
+    set_new_fields(realm.globals, {**functions, "_G": realm.globals, "_VERSION": f"Lua {state.dialect.version}"})
 
 
 def after_deoptimising(results: Results) -> Resumable:
@@ -133,8 +143,13 @@ def select(dialect: Dialect, selector: Value = ABSENT, *values: Value) -> Result
 
 
 @library.intrinsic(Intrinsic.GET_METATABLE)
-def getmetatable(state: State, value: Value) -> Value:
-    metatable = value.meta if type(value) is Table else state.metatable_of(value)
+def getmetatable(state: State, realm: Realm, value: Value) -> Value:
+    if type(value) is str:
+        # Not that of whoever calls, since a party can pass this function to another.
+        metatable = realm.string_metatable
+        state.has_shown_other_string_metatable |= not realm.is_main
+    else:
+        metatable = value.meta if type(value) is Table else state.metatable_of(value)
     if metatable is None:
         return None
     disguise = metatable.hash.get("__metatable")
@@ -235,8 +250,10 @@ COLLECTOR_OPTIONS = ("collect", "stop", "restart", "count", "step", "setpause", 
 
 
 @library.function
-def collectgarbage(depth: Depth, option: str = "collect", argument: int = 0) -> Resumable:
+def collectgarbage(depth: Depth, realm: Realm, option: str = "collect", argument: int = 0) -> Results | Resumable:
     check_collector_option(option, "isrunning")
+    if (setting := setting_left_alone(depth.state, realm, option)) is not None:
+        return setting
     return control_collector(
         depth, option, max(argument, SLOWEST_STEP_MULTIPLIER) if option == "setstepmul" else argument
     )
@@ -245,6 +262,21 @@ def collectgarbage(depth: Depth, option: str = "collect", argument: int = 0) -> 
 def check_collector_option(option: str, *others: str) -> None:
     if option not in COLLECTOR_OPTIONS and option not in others:
         raise ArgumentError(1, f"invalid option '{option}'")
+
+
+def setting_left_alone(state: State, realm: Realm, option: str) -> Value:
+    """Only the main realm tunes the collector, which is every party's. For another: what such an option returns."""
+    if realm.is_main:
+        return None
+    collector = state.collector
+    return {
+        "stop": 0,
+        "restart": 0,
+        "setpause": collector.pause,
+        "setstepmul": collector.step_multiplier,
+        "incremental": collector.mode,
+        "generational": collector.mode,
+    }.get(option)
 
 
 def control_collector(depth: Depth, option: str, argument: int) -> Resumable:

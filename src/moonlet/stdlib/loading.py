@@ -16,7 +16,7 @@ from moonlet.runtime.signals import LibraryError, ScriptError
 from moonlet.runtime.stack.frames import Continuation
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.tables.access import raw_set
-from moonlet.runtime.values import FALSE, Closure, Results, Value, first, spread, type_name
+from moonlet.runtime.values import FALSE, Closure, Realm, Results, Value, first, spread, type_name
 from moonlet.stdlib import base
 from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.io.reading import read_all
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from moonlet.compiler.descent import Stages
     from moonlet.runtime.stack.depth import Depth as AnyDepth
     from moonlet.runtime.state import Depth, State
-    from moonlet.runtime.tables.table import Table
 
 library = Library(base.library.name)
 
@@ -45,16 +44,18 @@ class Settings:
 
 def compile_chunk(state: State, content: str, name: str, mode: str = "bt", environment: Value = ABSENT) -> Results:
     """A chunk as a function, or nil and a message. The decoder has no part in this."""
-    return without_breaks(_compile(state, content, name, mode, environment))
+    return without_breaks(_compile(state, state.realm, content, name, mode, environment))
 
 
-def _compile(state: State, content: str, name: str, mode: str, environment: Value) -> Stages[Results]:
-    settings: Settings = state.library_data["load"]
+def _compile(state: State, realm: Realm, content: str, name: str, mode: str, environment: Value) -> Stages[Results]:
+    settings: Settings = realm.library_data["load"]
     state.charge((len(name) + len(mode)) // BYTES_PER_STEP)
     if not settings.allows_binary:
         mode = mode.replace("b", "")
     try:
-        function = yield from loading.load(state, content, c_string(name), mode, settings.keys, is_from_script=True)
+        function = yield from loading.load(
+            state, content, c_string(name), mode, settings.keys, is_from_script=True, realm=realm
+        )
     except ChunkError as error:
         return None, paid(state, error.args[0])
     if environment is not ABSENT and function.upvalues:
@@ -62,13 +63,13 @@ def _compile(state: State, content: str, name: str, mode: str, environment: Valu
     return function
 
 
-def _decoder_of(state: State) -> Value:
-    return state.library_data["package"].hash.get("decoder")
+def _decoder_of(realm: Realm) -> Value:
+    return realm.library_data["package"].hash.get("decoder")
 
 
-def _decode(state: State, content: str, name: str) -> Resumable:
+def _decode(realm: Realm, content: str, name: str) -> Resumable:
     """The real content and nil, or nil and why there is none."""
-    decoder = _decoder_of(state)
+    decoder = _decoder_of(realm)
     if decoder is None:
         return content, None
     succeeded, result, complaint, *_ = *spread((yield _PROTECTED_CALL, decoder, content, name)), None, None
@@ -99,28 +100,30 @@ _PROTECTED_CALL = hidden_native(base.pcall)
 
 @library.function
 def load(
-    state: State, chunk: Value = ABSENT, name: Value = None, mode: str = "bt", environment: Value = ABSENT
+    state: State, realm: Realm, chunk: Value = ABSENT, name: Value = None, mode: str = "bt", environment: Value = ABSENT
 ) -> Results | Resumable:
     content = to_string(chunk, state.dialect)
     if name is None:
         name = "=(load)" if content is None else content
     name = check_string(name, 2, state.dialect)
-    if content is not None and _decoder_of(state) is None:
-        return with_turns(state, _compile(state, content, name, mode, environment))
+    if content is not None and _decoder_of(realm) is None:
+        return with_turns(state, _compile(state, realm, content, name, mode, environment))
     return _load_with_callbacks(
-        state, check_function(chunk, 1, state.dialect) if content is None else content, name, mode, environment
+        state, realm, check_function(chunk, 1, state.dialect) if content is None else content, name, mode, environment
     )
 
 
-def _load_with_callbacks(state: State, chunk: Value, name: str, mode: str, environment: Value) -> Resumable:
+def _load_with_callbacks(
+    state: State, realm: Realm, chunk: Value, name: str, mode: str, environment: Value
+) -> Resumable:
     if type(chunk) is not str:
         succeeded, chunk = yield _PROTECTED_CALL, _DRAIN_READER, chunk
         if succeeded is FALSE:
             return None, chunk
-    content, problem = yield from _decode(state, chunk, name)
+    content, problem = yield from _decode(realm, chunk, name)
     if content is None:
         return None, problem
-    return (yield from with_turns(state, _compile(state, content, name, mode, environment)))
+    return (yield from with_turns(state, _compile(state, realm, content, name, mode, environment)))
 
 
 @library.function
@@ -138,11 +141,18 @@ def loadfile(state: State, filename: str | None = None, mode: str = "bt", enviro
     finally:
         if filename is not None:
             stream.close()
-    content, problem = yield from _decode(state, stored, name)
+    return (yield from load_file_content(state, state.realm, stored, name, mode, environment))
+
+
+def load_file_content(
+    state: State, realm: Realm, stored: str, name: str, mode: str, environment: Value = ABSENT
+) -> Resumable:
+    """As a function, or nil and a message."""
+    content, problem = yield from _decode(realm, stored, name)
     if content is None:
         return None, problem
     content = strip_file_prefix(content.encode("latin-1"), state.dialect).decode("latin-1")
-    return (yield from with_turns(state, _compile(state, content, name, mode, environment)))
+    return (yield from with_turns(state, _compile(state, realm, content, name, mode, environment)))
 
 
 @library.function
@@ -170,8 +180,7 @@ def _run_loaded(depth: AnyDepth, loaded: Results) -> Results:
     return call(depth, loaded)
 
 
-def open_library(state: State, trusted: bool = True, keys: ChunkKeys | None = None) -> Table:
-    state.library_data["load"] = Settings(trusted, keys)
+def open_library(realm: Realm, trusted: bool, keys: ChunkKeys | None) -> None:
+    realm.library_data["load"] = Settings(trusted, keys)
     for name in ("load", "loadfile", "dofile") if trusted else ("load",):
-        raw_set(state.globals, name, library.functions[name])
-    return state.globals
+        raw_set(realm.globals, name, library.functions[name])

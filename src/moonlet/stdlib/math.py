@@ -11,7 +11,7 @@ from moonlet.runtime.calls.coercions import to_integer
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
-from moonlet.runtime.values import Intrinsic, Results, Value, first, is_true
+from moonlet.runtime.values import Intrinsic, Realm, Results, Value, first, is_true
 from moonlet.stdlib.requests import LESS
 
 TYPE_CHECKING = False
@@ -185,7 +185,7 @@ def _extreme_by_operator(values: tuple[Value, ...], greatest: bool) -> Resumable
     return best
 
 
-def seed_generator(state: State, seed: int) -> deque[int]:
+def seed_generator(realm: Realm, seed: int) -> deque[int]:
     """Start the generator behind `random()` on Linux: each word is the sum of those 3 and 31 places before it."""
     word = small_integer(seed) or 1
     words = deque([word & WORD_MASK], maxlen=31)
@@ -195,13 +195,13 @@ def seed_generator(state: State, seed: int) -> deque[int]:
     words.rotate(-3)
     for _ in range(310):
         words.append((words[0] + words[28]) & WORD_MASK)
-    state.library_data["math"] = words
+    realm.library_data["math"] = words
     return words
 
 
 @library.function
-def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
-    words = state.library_data.get("math") or seed_generator(state, 1)
+def random(dialect: Dialect, realm: Realm, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
+    words = realm.library_data.get("math") or seed_generator(realm, 1)
     word: int = (words[0] + words[28]) & WORD_MASK
     words.append(word)
     fraction = (word >> 1) * 2.0**-31
@@ -211,16 +211,16 @@ def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = 
         return math.floor(fraction * m) + 1
     if surplus is not ABSENT:
         raise LibraryError("wrong number of arguments")
-    low, high = 1, m if type(m) is int else check_integer(m, 1, state.dialect)
+    low, high = 1, m if type(m) is int else check_integer(m, 1, dialect)
     if n is not ABSENT:
-        low, high = high, n if type(n) is int else check_integer(n, 2, state.dialect)
+        low, high = high, n if type(n) is int else check_integer(n, 2, dialect)
     if not 0 <= high - low <= MAX_INTEGER:
         raise ArgumentError(1, "interval is empty" if high < low else "interval too large")
     return low + math.floor(fraction * (high - low + 1.0))
 
 
 @library.function
-def randomseed(state: State, x: float) -> None:
+def randomseed(state: State, realm: Realm, x: float) -> None:
     state.charge(SEEDING_STEPS)
-    seed_generator(state, int(x) if abs(x) < 2.0**63 else 0)
-    random(state)  # lua5.3 discards the first number.
+    seed_generator(realm, int(x) if abs(x) < 2.0**63 else 0)
+    random(state.dialect, realm)  # lua5.3 discards the first number.

@@ -11,8 +11,9 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.tables.access import raw_get, raw_set
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import TRUE, Closure, Native, Results, Value, first, is_function, is_true, spread
+from moonlet.runtime.values import TRUE, Closure, Native, Realm, Results, Value, first, is_function, is_true, spread
 from moonlet.stdlib import base, modules
+from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.io.system import c_string, environment_variable, to_system
 from moonlet.stdlib.loading import loadfile
 from moonlet.stdlib.requests import get_field, set_field, set_new_fields
@@ -43,52 +44,54 @@ DEFAULT_CPATH = (
     "/usr/local/lib/lua/5.3/loadall.so;./?.so"
 )
 CONFIG = f"{os.sep}\n;\n?\n!\n-\n"
+_NEW_LINE = "\n\t"
 _NO_C_MODULES = "C modules are not supported by Moonlet"
 
 
-def preloaded(state: State) -> Table:
+def preloaded(realm: Realm) -> Table:
     """The table that `require` looks in first. A host supplies a module by putting its loader there."""
-    table = state.registry.hash.get("_PRELOAD")
+    table = realm.registry.hash.get("_PRELOAD")
     if not isinstance(table, Table):
         raise LibraryError("'package.preload' must be a table")
     return table
 
 
-def make_require(load_module: Callable[[State, str], Resumable]) -> Callable[..., Results | Resumable]:
+def make_require(load_module: Callable[[State, Realm, str], Resumable]) -> Callable[..., Results | Resumable]:
     """`load_module` gives the results for a module that is not loaded yet."""
 
-    def require(state: State, name: str) -> Results | Resumable:
-        module = state.loaded.hash.get(name)
-        return module if is_true(module) else look_up_or_load(state, c_string(name))
+    def require(state: State, realm: Realm, name: str) -> Results | Resumable:
+        module = realm.loaded.hash.get(name)
+        return module if is_true(module) else look_up_or_load(state, realm, c_string(name))
 
-    def look_up_or_load(state: State, name: str) -> Resumable:
-        module = yield from get_field(state.loaded, name)
-        return module if is_true(module) else (yield from load_module(state, name))
+    def look_up_or_load(state: State, realm: Realm, name: str) -> Resumable:
+        module = yield from get_field(realm.loaded, name)
+        return module if is_true(module) else (yield from load_module(state, realm, name))
 
     return require
 
 
-def _load_module(state: State, name: str) -> Resumable:
-    loader, origin = yield from find_loader(state, name)
-    return (yield from run_loader(state, name, loader, origin))
+def _load_module(state: State, realm: Realm, name: str) -> Resumable:
+    loader, origin = yield from find_loader(state, realm, name)
+    return (yield from run_loader(state, realm, name, loader, origin))
 
 
 _globals.function(make_require(_load_module))
 
 
-def run_loader(state: State, name: str, loader: Value, origin: Value) -> Resumable:
+def run_loader(state: State, realm: Realm, name: str, loader: Value, origin: Value) -> Resumable:
     module = first((yield loader, name, origin))
     if module is None:
-        module = yield from get_field(state.loaded, name)
+        module = yield from get_field(realm.loaded, name)
     if module is None:
         module = TRUE
-    yield from set_field(state, state.loaded, name, module)
+    yield from set_field(state, realm.loaded, name, module)
     return module
 
 
-def find_loader(state: State, name: str, field: str = "searchers", separator: str = "") -> Resumable:
-    """The loader and its argument. `separator` goes before each searcher's complaint."""
-    searchers = yield from get_field(state.library_data["package"], field)
+def find_loader(state: State, realm: Realm, name: str) -> Resumable:
+    """The loader and its argument."""
+    field, separator = state.dialect.searchers_field, _NEW_LINE if state.dialect.separates_complaints else ""
+    searchers = yield from get_field(realm.library_data["package"], field)
     if not isinstance(searchers, Table):
         raise LibraryError(f"'package.{field}' must be a table")
     complaints: list[str] = []
@@ -97,11 +100,16 @@ def find_loader(state: State, name: str, field: str = "searchers", separator: st
         found, origin = (*spread((yield searcher, name)), None, None)[:2]
         if is_function(found):
             return found, origin
-        if (complaint := to_string(found, state.dialect)) is not None:
-            complaints += separator, complaint
+        if (text := to_string(found, state.dialect)) is not None:
+            complaints += separator, text
         position += 1
     charge_text(state, len(name) + sum(map(len, complaints)))
     raise LibraryError(f"module '{name}' not found:{''.join(complaints)}")
+
+
+def complaint(state: State, lines: list[str]) -> str:
+    """What a searcher returns when it has found nothing."""
+    return paid(state, ("" if state.dialect.separates_complaints else _NEW_LINE) + _NEW_LINE.join(lines))
 
 
 def charge_text(state: State, size: int) -> None:
@@ -139,13 +147,13 @@ def loadlib(path: str, function_name: str) -> Results:
 
 
 def _search(state: State, name: str, path_field: str, search: PathSearch) -> Resumable:
-    path = to_string((yield from get_field(state.library_data["package"], path_field)), state.dialect)
+    path = to_string((yield from get_field(state.realm.library_data["package"], path_field)), state.dialect)
     if path is None:
         raise LibraryError(f"'package.{path_field}' must be a string")
     return search(state, name, path)
 
 
-def _unloadable(name: str, filename: str, problem: Value, dialect: Dialect) -> LibraryError:
+def unloadable(name: str, filename: str, problem: Value, dialect: Dialect) -> LibraryError:
     cause = to_string(problem, dialect) or "the decoder refused it"
     return LibraryError(f"error loading module '{name}' from file '{filename}':\n\t{cause}")
 
@@ -164,14 +172,14 @@ def find_lua_file(state: State, name: str, search: PathSearch = searchpath) -> R
         return found[1]
     loaded = yield from loadfile(state, found)
     if type(loaded) is not Closure:
-        raise _unloadable(name, found, loaded[1], state.dialect)
+        raise unloadable(name, found, loaded[1], state.dialect)
     return loaded, found
 
 
 def refuse_c_library(state: State, name: str, library_name: str, search: PathSearch = searchpath) -> Resumable:
     found = yield from _search(state, library_name, "cpath", search)
     if type(found) is str:
-        raise _unloadable(name, found, _NO_C_MODULES, state.dialect)
+        raise unloadable(name, found, _NO_C_MODULES, state.dialect)
     return found[1]
 
 
@@ -180,8 +188,8 @@ def refuse_c_root_library(state: State, name: str, search: PathSearch = searchpa
     return refuse_c_library(state, name, root, search) if dot else ()
 
 
-def _search_preload(state: State, name: str) -> Resumable:
-    return find_preloaded(state, preloaded(state), name)
+def _search_preload(state: State, realm: Realm, name: str) -> Resumable:
+    return find_preloaded(state, preloaded(realm), name)
 
 
 def _search_lua_file(state: State, name: str) -> Resumable:
@@ -189,8 +197,16 @@ def _search_lua_file(state: State, name: str) -> Resumable:
 
 
 def find_module(state: State, name: str) -> Results:
-    """The loader of one of Moonlet's own. They are found where a C library would be: after any Lua file."""
-    return (Native(_OPEN_MODULE, payload=name), ":moonlet:") if name in modules.modules_of(state.dialect) else None
+    """The loader of Moonlet's own, or a Python package's. They are where a C library would be: after any Lua file."""
+    if name in modules.modules_of(state.dialect):
+        return module_loader(name), ":moonlet:"
+    find_extension = state.library_data.get("extensions")
+    loader = find_extension and find_extension(name)
+    return loader and (loader, ":python:")
+
+
+def module_loader(name: str) -> Native:
+    return Native(_OPEN_MODULE, payload=name)
 
 
 def _open_module(state: State, loader: Native) -> Resumable:
@@ -235,23 +251,23 @@ def search_paths(
     return paths
 
 
-def new_package(state: State, fields: Mapping[str, Value], globals_: Library = _globals) -> Table:
+def new_package(state: State, realm: Realm, fields: Mapping[str, Value], globals_: Library = _globals) -> Table:
     preload = state.new_table()
-    package = state.library_data["package"] = state.new_record(
-        {"config": CONFIG, "loaded": state.loaded, "preload": preload, **fields}
+    package = realm.library_data["package"] = state.new_record(
+        {"config": CONFIG, "loaded": realm.loaded, "preload": preload, **fields}
     )
-    raw_set(state.registry, "_PRELOAD", preload)
+    raw_set(realm.registry, "_PRELOAD", preload)
     # `require` goes on using this table after a script has dropped it, so the collector must see it.
-    raw_set(state.registry, "_PACKAGE", package)
-    set_new_fields(state.globals, globals_.functions)
+    raw_set(realm.registry, "_PACKAGE", package)
+    set_new_fields(realm.globals, globals_.functions)
     return package
 
 
 def open_library(state: State, use_environment: bool = True) -> Table:
     paths = search_paths({"path": DEFAULT_PATH, "cpath": DEFAULT_CPATH}, ("_5_3", "") if use_environment else ())
-    return new_package(state, {"searchers": state.new_list(_SEARCHERS), **library.functions, **paths})
+    return new_package(state, state.realm, {"searchers": state.new_list(_SEARCHERS), **library.functions, **paths})
 
 
-def open_sandboxed(state: State) -> Table:
+def open_sandboxed(state: State, realm: Realm) -> Table:
     """Modules come from `package.preload` only."""
-    return new_package(state, {"searchers": state.new_list(_SEARCHERS[:1])})
+    return new_package(state, realm, {"searchers": state.new_list(_SEARCHERS[:1])})

@@ -8,7 +8,7 @@ from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.runtime.signals import LibraryError, pass_on_interruption
 from moonlet.runtime.tables.access import raw_set
-from moonlet.runtime.values import Results, Value, first
+from moonlet.runtime.values import Realm, Results, Value, first
 from moonlet.stdlib import base
 from moonlet.stdlib.io.system import c_string
 from moonlet.stdlib.requests import INDEX
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from moonlet.runtime.state import State
-    from moonlet.runtime.tables.table import Table
 
 library = Library(base.library.name)
 
@@ -28,10 +27,10 @@ _LONG_LINE = 4096
 
 
 @library.function
-def print_(state: State, *values: Value) -> Results | Resumable:
-    if state.globals.hash.get("tostring") is _TOSTRING and print_plain(state, values):
+def print_(state: State, realm: Realm, *values: Value) -> Results | Resumable:
+    if realm.globals.hash.get("tostring") is _TOSTRING and print_plain(state, values):
         return ()
-    return print_through_tostring(state, values)
+    return print_through_tostring(state, realm, values)
 
 
 def print_plain(state: State, values: tuple[Value, ...], ends_at_zero: bool = False) -> bool:
@@ -49,8 +48,10 @@ def print_plain(state: State, values: tuple[Value, ...], ends_at_zero: bool = Fa
     return True
 
 
-def print_through_tostring(state: State, values: tuple[Value, ...], ends_at_zero: bool = False) -> Resumable:
-    tostring = yield INDEX, state.globals_of(state.thread), "tostring"
+def print_through_tostring(
+    state: State, realm: Realm, values: tuple[Value, ...], ends_at_zero: bool = False
+) -> Resumable:
+    tostring = yield INDEX, realm.globals_of(state.thread), "tostring"
 
     def convert(state: State, value: Value) -> Resumable:
         text = to_string(first((yield tostring, value)), state.dialect)
@@ -84,6 +85,5 @@ def _write(state: State, text: str, ends_line: bool) -> None:
         pass_on_interruption(error)  # `print` has no way to report failure.
 
 
-def open_library(state: State) -> Table:
-    raw_set(state.globals, "print", library.functions["print"])
-    return state.globals
+def open_library(state: State, realm: Realm) -> None:
+    raw_set(realm.globals, "print", library.functions["print"])

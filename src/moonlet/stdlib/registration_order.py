@@ -15,8 +15,8 @@ from moonlet.runtime.tables.node_table import NodeTable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.runtime.state import State
-    from moonlet.runtime.values import Value
+    from moonlet.dialects import Dialect
+    from moonlet.runtime.values import Realm, Value
 
 
 class RegistrationOrder(NamedTuple):
@@ -60,13 +60,12 @@ ORDER = RegistrationOrder(
 )
 
 
-def refill_libraries(state: State) -> None:
-    dialect = state.dialect
+def refill_libraries(realm: Realm, dialect: Dialect) -> None:
     order = ORDER if dialect is LUA_53 else import_module(f"{__package__}.{dialect.folder}.registration_order").ORDER
     for name, (capacity, keys) in order.libraries.items():
-        _refill(raw_get(state.loaded, name), capacity, keys)
-    _refill(raw_get(state.registry, "FILE*"), *order.file_metatable)
-    _refill(state.loaded, *order.loaded)
+        _refill(raw_get(realm.loaded, name), capacity, keys)
+    _refill(raw_get(realm.registry, "FILE*"), *order.file_metatable)
+    _refill(realm.loaded, *order.loaded)
 
 
 def _refill(table: Value, capacity: int, order: str) -> None:

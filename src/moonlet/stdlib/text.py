@@ -27,9 +27,10 @@ def scalar_text(value: Value, dialect: Dialect) -> str | None:
 
 def has_custom_text(state: State) -> bool:
     """Whether strings or numbers may have a `__tostring`."""
-    metatables = state.type_metatables
-    of_strings = metatables.get("string")
-    return "number" in metatables or (of_strings is not None and of_strings.hash.get("__tostring") is not None)
+    if "number" in state.type_metatables or state.has_shown_other_string_metatable:
+        return True
+    of_strings = state.realm.string_metatable
+    return of_strings is not None and of_strings.hash.get("__tostring") is not None
 
 
 def plain_text(state: State, value: Value) -> str | None:

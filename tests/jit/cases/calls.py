@@ -47,6 +47,7 @@ CASES = [
         tier=PORTABLE,
     ),
     Case(ops.STRING_METATABLE, "return a:upper()", "'x'", tier=PORTABLE),
+    Case(ops.REALM, "return math.random(a, a)", "1; 7", tier=PORTABLE),
     Case(ops.STATE, "return string.rep(a, b % 1000)", "'x', 2; 'y', 100", tier=PORTABLE),
     Case(
         ops.USERDATA_HANDLER,

@@ -51,7 +51,7 @@ class Site:
         self.b = b
         self.function = function
         self.builtin = native.routine
-        self.callee = b.constant(native)
+        self.callee = function if self.builtin.takes_realm else b.constant(native)
         self.arguments = arguments
         self.rest = rest
         self.wanted = wanted
@@ -70,9 +70,13 @@ class Site:
 
     def commit(self) -> None:
         """Guard the callee, and take the call's step."""
-        if not self.function.is_constant():
-            self.b.check(self.b.emit(ops.SAME, self.function, self.callee))
-        self.b.step()
+        b, function = self.b, self.function
+        if not function.is_constant():
+            if self.builtin.takes_realm:
+                b.check(b.emit(ops.RUNS, function, detail=self.builtin))
+            else:
+                b.check(b.emit(ops.SAME, function, self.callee))
+        b.step()
 
     def guarded(self, index: int) -> Node:
         return self.b.guard(self.arguments[index], self.likely(index))
@@ -105,6 +109,8 @@ def _call_body(site: Site) -> Node | None:
     operands = [_as_argument(b, argument, kind) for argument, kind in zip(arguments, kinds, strict=False)]
     supplied = {"State": b.emit(ops.STATE), "Depth": b.emit(ops.INNER_DEPTH), "Native": site.callee}
     supplied["Dialect"] = b.constant(b.dialect)
+    if site.builtin.takes_realm:
+        supplied["Realm"] = b.emit(ops.REALM, site.callee)
     operands[:0] = [supplied[kind] for kind in signature.supplied]
     detail = BodyCall(site.builtin.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns])
     return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.callee)

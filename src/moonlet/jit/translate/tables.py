@@ -43,8 +43,8 @@ def get_field(b: Builder, table: Node, key: Node, is_method: bool = False) -> No
         if seen & (OTHER | OWN | NIL) or not is_plain_chain:
             return b.emit(ops.INDEX, table, key)
         b.guard(table, types.STRING)
-        strings = b.state.type_metatables.get("string") if b.unit.metatables_are_stable else None
-        metatable = b.emit(ops.STRING_METATABLE) if strings is None else b.constant(strings)
+        strings = b.routine.realm.string_metatable if b.unit.metatables_are_stable else None
+        metatable = b.emit(ops.STRING_METATABLE, b.function) if strings is None else b.constant(strings)
         return _class_field(b, metatable, name, depths.bit_length())
     if seen & OTHER:
         return b.emit(ops.INDEX, table, key)

@@ -5,7 +5,8 @@ A library function is a Python function whose annotations say what it takes:
     @library.function
     def rep(state: State, s: str, n: int, separator: str = "") -> str: ...
 
-- Leading parameters annotated `State`, `Dialect`, `Depth` or `Native` (the function's own value) are supplied.
+- Leading parameters annotated `State`, `Dialect`, `Depth`, `Realm` (the function's own) or `Native` (the function
+  itself) are supplied.
 - `str`, `int` and `float` coerce as Lua's C API does. `Number` keeps an integer an integer. `Table`,
   `Function` and `Thread` check the type. `Value` takes anything but must be present. `bool` is Lua's truth.
   A library can add kinds of its own.
@@ -41,7 +42,13 @@ if TYPE_CHECKING:
 _REQUIRED = object()
 
 _DIALECT = "depth.state.dialect"
-_SUPPLIED = {"State": "depth.state", "Dialect": _DIALECT, "Depth": "depth", "Native": "native"}
+_SUPPLIED = {
+    "State": "depth.state",
+    "Dialect": _DIALECT,
+    "Depth": "depth",
+    "Native": "native",
+    "Realm": "native.payload or depth.state.realm",
+}
 
 
 class Signature:
@@ -65,7 +72,9 @@ class Signature:
 
 def declare(name: str, body: Callable[..., Results], kinds: Mapping[str, Check] | None = None) -> Builtin:
     """`kinds` are the checks for annotations beyond the usual ones."""
-    return Builtin(name, body, _generate_and_call, kinds or {})
+    builtin = Builtin(name, body, _generate_and_call, kinds or {})
+    builtin.takes_realm = "Realm" in body.__annotations__.values()
+    return builtin
 
 
 def hidden_native(body: Callable[..., Results]) -> Native:

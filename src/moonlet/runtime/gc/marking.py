@@ -18,7 +18,7 @@ from moonlet.runtime.stack.suspendable import Suspendable, chain_frames
 from moonlet.runtime.stack.walking import live_frames, live_variables
 from moonlet.runtime.tables.metatables import MODE, weakness
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import Closure, Frame, Native, Routine, Thread, Upvalue, Userdata, Value
+from moonlet.runtime.values import Closure, Frame, Native, Realm, Routine, Thread, Upvalue, Userdata, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -213,14 +213,16 @@ class Marker:
                 self.leftovers.open_upvalues.append(item)
         elif type(item) is Routine:
             self.leftovers.routines.append(item)
-            self._shade((item.parent, *item.children.values()))
+            self._shade((item.realm, item.parent, *item.children.values()))
             if item.parent is None:
                 self._count_chunk(item.prototype)
         elif type(item) is Native:
             self.size += sizes.FUNCTION_SIZE
             self._shade(item.upvalues or ())
-            if type(item.payload) is list:
+            if type(item.payload) is list or type(item.payload) is Realm:
                 self._shade((item.payload,))
+        elif type(item) is Realm:
+            self._shade(item.tables())
         elif type(item) is Userdata:
             self.size += sizes.USERDATA_SIZE
             self._shade((item.metatable, item.user_value))

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     class Heap(StateView, Protocol):
         """What the collector needs of a state."""
 
-        globals: Table
-        registry: Table
         main_thread: Thread
         thread: Thread
         type_metatables: dict[str, Table | None]
@@ -37,4 +35,4 @@ def with_resumers(thread: Thread | None) -> Iterator[Thread]:
 
 def roots_of(heap: Heap) -> list[object]:
     """All but the frames that are on Python's stack, and what the host holds."""
-    return [*with_resumers(heap.thread), heap.registry, heap.globals, heap.main_thread, *heap.type_metatables.values()]
+    return [*with_resumers(heap.thread), heap.realm, heap.main_thread, *heap.type_metatables.values()]

@@ -118,7 +118,7 @@ def global_names(state: StateView, functions: Iterable[Value]) -> dict[int, str]
     of_interest = {None, *functions}
     wanted = {id(function) for function in of_interest if function is not None}
     names: dict[int, str] = {}
-    for module_name, module in list(raw_items(state.loaded)) if state.dialect.names_module_functions else ():
+    for module_name, module in list(raw_items(state.realm.loaded)) if state.dialect.names_module_functions else ():
         if type(module_name) is not str or not wanted:
             continue
         found = [(module_name, module)] if id(module) in wanted else []

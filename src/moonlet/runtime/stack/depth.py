@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from moonlet.runtime.limits.memory import Memory
     from moonlet.runtime.limits.meter import Meter
     from moonlet.runtime.tables.table import Table
-    from moonlet.runtime.values import Value
+    from moonlet.runtime.values import Realm, Value
 
     class StateView(Protocol):
         """What the rest of the runtime needs of a state."""
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         meter: Meter
         memory: Memory
         allocate: Callable[[int], None]
-        loaded: Table
+        realm: Realm
         raw_set: Callable[[Table, Value, Value], None]
 
         @property

@@ -12,6 +12,7 @@ from moonlet.runtime.values.booleans import FALSE, TRUE, Boolean, boolean, is_tr
 from moonlet.runtime.values.closures import Closure, Routine
 from moonlet.runtime.values.kinds import TYPE_NAMES, is_function, raw_equal, type_name
 from moonlet.runtime.values.natives import MANY, Builtin, Entry, Intrinsic, Native
+from moonlet.runtime.values.realms import Realm
 from moonlet.runtime.values.results import Results, Value, first, spread
 from moonlet.runtime.values.shared import SharedRoutine
 from moonlet.runtime.values.threads import DEAD, NORMAL, RUNNING, SUSPENDED, Frame, Hook, Thread
@@ -36,6 +37,7 @@ __all__ = [
     "Intrinsic",
     "LightUserdata",
     "Native",
+    "Realm",
     "Results",
     "Routine",
     "SharedRoutine",

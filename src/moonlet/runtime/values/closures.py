@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol, TypeAlias
 
+    from moonlet.runtime.values.realms import Realm
     from moonlet.runtime.values.results import Value
     from moonlet.runtime.values.shared import Decoded, SharedRoutine, SharedTarget
     from moonlet.runtime.values.upvalues import Upvalue
@@ -58,6 +59,7 @@ class Routine:
         "last_closure",
         "parent",
         "prototype",
+        "realm",
         "recursive_entry",
         "seen",
         "shared",
@@ -68,8 +70,9 @@ class Routine:
     constants: list[Value]
     seen: list[int]
 
-    def __init__(self, shared: SharedRoutine, parent: Routine | None = None) -> None:
+    def __init__(self, shared: SharedRoutine, realm: Realm, parent: Routine | None = None) -> None:
         self.shared = shared
+        self.realm = realm
         self.prototype = shared.prototype
         self.parent = parent
         self.children: dict[int, Routine] = {}
@@ -103,7 +106,7 @@ class Routine:
     def child(self, index: int) -> Routine:
         child = self.children.get(index)
         if child is None:
-            child = self.children[index] = Routine(self.shared.child(index), self)
+            child = self.children[index] = Routine(self.shared.child(index), self.realm, self)
         return child
 
     def instantiate(self, upvalues: tuple[Upvalue, ...]) -> Closure:

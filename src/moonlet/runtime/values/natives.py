@@ -73,6 +73,7 @@ class Builtin:
         "name",
         "reads_arguments",
         "recursive_entry",
+        "takes_realm",
     )
 
     def __init__(self, name: str, body: Callable[..., Results], entry: Entry, kinds: Mapping[str, Check]) -> None:
@@ -81,8 +82,9 @@ class Builtin:
         self.kinds = kinds
         self.entries = [entry] * (MANY + 1)
         self.generator_entry = self.recursive_entry = None  # Only a routine can have these.
+        self.takes_realm = False  # Each realm but the main one has a function with this code, and is its payload.
         # The rest is for the JIT.
-        self.light_function: Native | None = None  # The one function that has this code.
+        self.light_function: Native | None = None  # Unless it `takes_realm`, no other function has this code.
         self.intrinsic: Intrinsic | None = None
         self.intrinsic_operand: object = None
         self.calls_host = False  # The payload of each function with this code is a `HostFunction`.
@@ -92,7 +94,7 @@ class Builtin:
 class Native:
     """A function written in Python. One with neither upvalues nor a payload is light, and states share it.
 
-    The collector marks `upvalues`, which are Lua values, and `payload` if that is a list.
+    The collector marks `upvalues`, which are Lua values, and `payload` if that is a list or a realm.
     """
 
     __slots__ = ("entries", "payload", "routine", "upvalues")

@@ -20,7 +20,7 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError, ScriptError
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import FALSE, TRUE, Intrinsic, Results, Value, first, is_function
+from moonlet.runtime.values import FALSE, TRUE, Intrinsic, Realm, Results, Value, first, is_function
 from moonlet.stdlib import base as common
 from moonlet.stdlib.io.system import c_string
 from moonlet.stdlib.lua51 import environments, proxies
@@ -39,8 +39,8 @@ _GREATEST_C_INT = 2**31 - 1
 _UNSIGNED_BITS = 64
 
 
-def open_library(state: State) -> Table:
-    return common.open_library(state, library.functions)
+def open_library(state: State, realm: Realm) -> None:
+    common.open_library(state, realm, library.functions)
 
 
 @library.intrinsic(Intrinsic.ASSERT)
@@ -147,11 +147,13 @@ def ipairs(sequence: Table) -> Results:
 
 
 @library.function
-def collectgarbage(depth: Depth, option: str = "collect", argument: Value = None) -> Resumable:
+def collectgarbage(depth: Depth, realm: Realm, option: str = "collect", argument: Value = None) -> Resumable:
     collector = depth.state.collector
     common.check_collector_option(option)
     argument = 0 if argument is None else check_small_integer(argument, 2, depth.state.dialect)
-    if option in ("collect", "step"):
+    if (setting := common.setting_left_alone(depth.state, realm, option)) is not None:
+        return setting
+    if option in ("collect", "step") and realm.is_main:
         collector.set_running(True)  # "stop" only puts off the next collection.
     if option == "step" and (argument < 0 or collector.step_multiplier <= 0):
         # C takes both as unsigned, and a multiplier of zero as no bound.

@@ -9,20 +9,20 @@ from moonlet.runtime.signals import ArgumentError, LibraryError
 from moonlet.runtime.stack.activations import frame_at
 from moonlet.runtime.stack.frames import LuaFrame, NativeFrame, TailCalls
 from moonlet.runtime.stack.walking import thread_frames
-from moonlet.runtime.values import Closure, Results, Value, is_function
+from moonlet.runtime.values import Closure, Realm, Results, Value, is_function
 from moonlet.stdlib import base
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
-    from moonlet.runtime.tables.table import Table
     from moonlet.runtime.values import Frame
 
 library = Library(base.library.name)
 
 
-def running_globals(state: State) -> Table:
-    return state.globals_of(state.thread)
+def is_within_reach(function: Value, realm: Realm) -> bool:
+    """Whether `realm` may read and set the environment of a function."""
+    return type(function) is Closure and (realm.is_main or function.routine.realm is realm)
 
 
 def frame_at_level(state: State, level: int) -> Frame | None:
@@ -43,23 +43,24 @@ def _function_at(state: State, level: int) -> Value:
 
 
 @library.function
-def getfenv(state: State, target: Value = None) -> Value:
+def getfenv(state: State, realm: Realm, target: Value = None) -> Value:
     if not is_function(target):
         level = 1 if target is None else check_small_integer(target, 1, state.dialect)
         target = _function_at(state, level) if level else None
-    return target.upvalues[0].value if type(target) is Closure else running_globals(state)
+    return target.upvalues[0].value if is_within_reach(target, realm) else realm.globals_of(state.thread)
 
 
 @library.function
-def setfenv(state: State, target: Value = None, environment: Value = ABSENT) -> Results:
+def setfenv(state: State, realm: Realm, target: Value = None, environment: Value = ABSENT) -> Results:
     check_table(environment, 2, state.dialect)
     if not is_function(target):
         level = check_small_integer(target, 1, state.dialect)
         if to_number(target, state.dialect) == 0:
-            state.thread.globals = environment
+            # A thread runs the functions of every party, so it can have only the main realm's globals.
+            (state.thread if realm.is_main else realm).globals = environment
             return ()
         target = _function_at(state, level)
-    if type(target) is not Closure:
+    if not is_within_reach(target, realm):
         raise LibraryError("'setfenv' cannot change environment of given object")
     target.upvalues[0].value = environment
     return target

@@ -7,26 +7,25 @@ from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.tables.access import raw_set
-from moonlet.runtime.values import Closure, Results, Value
+from moonlet.runtime.values import Closure, Realm, Results, Value
 from moonlet.stdlib import loading as common
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.bytecode.protection import ChunkKeys
     from moonlet.runtime.state import State
-    from moonlet.runtime.tables.table import Table
 
 library = Library(common.library.name)
 
 
 @library.function
-def loadstring(state: State, content: str, name: str | None = None) -> Results | Resumable:
-    return common.load(state, content, name)
+def loadstring(state: State, realm: Realm, content: str, name: str | None = None) -> Results | Resumable:
+    return common.load(state, realm, content, name)
 
 
 @library.function
-def load(state: State, reader: Value = ABSENT, name: str = "=(load)") -> Results | Resumable:
-    return common.load(state, check_function(reader, 1, state.dialect), name)
+def load(state: State, realm: Realm, reader: Value = ABSENT, name: str = "=(load)") -> Results | Resumable:
+    return common.load(state, realm, check_function(reader, 1, state.dialect), name)
 
 
 @library.function
@@ -43,8 +42,7 @@ def dofile(state: State, filename: str | None = None) -> Resumable:
     return (yield (loaded,))
 
 
-def open_library(state: State, trusted: bool = True, keys: ChunkKeys | None = None) -> Table:
-    state.library_data["load"] = common.Settings(trusted, keys)
+def open_library(realm: Realm, trusted: bool, keys: ChunkKeys | None) -> None:
+    realm.library_data["load"] = common.Settings(trusted, keys)
     for name in library.functions if trusted else ("loadstring", "load"):
-        raw_set(state.globals, name, library.functions[name])
-    return state.globals
+        raw_set(realm.globals, name, library.functions[name])

@@ -15,7 +15,7 @@ from moonlet.runtime.calls.arguments import (
     small_integer,
 )
 from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
-from moonlet.runtime.values import Intrinsic, Results, Value
+from moonlet.runtime.values import Intrinsic, Realm, Results, Value
 from moonlet.stdlib import math as common
 
 TYPE_CHECKING = False
@@ -159,8 +159,8 @@ def _numbers(state: State, values: tuple[Value, ...]) -> tuple[Number, ...]:
 
 
 @library.function
-def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
-    words = state.library_data.get("math") or common.seed_generator(state, 1)
+def random(dialect: Dialect, realm: Realm, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
+    words = realm.library_data.get("math") or common.seed_generator(realm, 1)
     word: int = (words[0] + words[28]) & common.WORD_MASK
     words.append(word)
     fraction = (word >> 1) % _RAND_MAX / _RAND_MAX
@@ -172,9 +172,9 @@ def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = 
         raise LibraryError("wrong number of arguments")
     if type(m) is int and type(n) is int and 0 <= m <= n < _RAND_MAX:
         return math.floor(fraction * (n - m + 1)) + m
-    low, high = 1, check_small_integer(m, 1, state.dialect)
+    low, high = 1, check_small_integer(m, 1, dialect)
     if n is not ABSENT:
-        low, high = high, check_small_integer(n, 2, state.dialect)
+        low, high = high, check_small_integer(n, 2, dialect)
     if high < low:
         raise ArgumentError(1 if n is ABSENT else 2, "interval is empty")
     # The width overflows as it does in C, and the result is then outside the interval.
@@ -182,6 +182,6 @@ def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = 
 
 
 @library.function
-def randomseed(state: State, x: int) -> None:
+def randomseed(state: State, realm: Realm, x: int) -> None:
     state.charge(common.SEEDING_STEPS)
-    common.seed_generator(state, x)
+    common.seed_generator(realm, x)

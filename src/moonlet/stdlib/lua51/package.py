@@ -8,11 +8,11 @@ from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import TRUE, LightUserdata, Native, Results, Value, first, is_true
+from moonlet.runtime.values import TRUE, LightUserdata, Native, Realm, Results, Value, first, is_true
 from moonlet.stdlib import base
 from moonlet.stdlib import package as common
 from moonlet.stdlib.io.system import c_string
-from moonlet.stdlib.lua51.environments import frame_at_level, running_globals
+from moonlet.stdlib.lua51.environments import frame_at_level, is_within_reach
 from moonlet.stdlib.requests import get_field, set_field
 
 TYPE_CHECKING = False
@@ -36,41 +36,41 @@ _LOADING = LightUserdata(id(library))
 
 
 @_globals.function
-def require(state: State, name: str) -> Results | Resumable:
-    module = state.loaded.hash.get(name)
-    return module if is_true(module) and module is not _LOADING else _require(state, c_string(name))
+def require(state: State, realm: Realm, name: str) -> Results | Resumable:
+    module = realm.loaded.hash.get(name)
+    return module if is_true(module) and module is not _LOADING else _require(state, realm, c_string(name))
 
 
-def _require(state: State, name: str) -> Resumable:
-    module = yield from get_field(state.loaded, name)
+def _require(state: State, realm: Realm, name: str) -> Resumable:
+    module = yield from get_field(realm.loaded, name)
     if module is _LOADING:
         raise LibraryError(f"loop or previous error loading module '{name}'")
     if is_true(module):
         return module
-    loader, _ = yield from common.find_loader(state, name, "loaders")
-    yield from set_field(state, state.loaded, name, _LOADING)
+    loader, _ = yield from common.find_loader(state, realm, name)
+    yield from set_field(state, realm.loaded, name, _LOADING)
     if (module := first((yield loader, name))) is not None:
-        yield from set_field(state, state.loaded, name, module)
-    module = yield from get_field(state.loaded, name)
+        yield from set_field(state, realm.loaded, name, module)
+    module = yield from get_field(realm.loaded, name)
     if module is not _LOADING:
         return module
-    yield from set_field(state, state.loaded, name, TRUE)
+    yield from set_field(state, realm.loaded, name, TRUE)
     return TRUE
 
 
 @_globals.function
-def module(state: State, name: str, *options: Value) -> Resumable:
+def module(state: State, realm: Realm, name: str, *options: Value) -> Resumable:
     common.charge_text(state, len(name))
     name = c_string(name)
-    table = yield from get_field(state.loaded, name)
+    table = yield from get_field(realm.loaded, name)
     if not isinstance(table, Table):
-        table = yield from _global_table(state, name)
-        yield from set_field(state, state.loaded, name, table)
+        table = yield from _global_table(state, realm, name)
+        yield from set_field(state, realm.loaded, name, table)
     if (yield from get_field(table, "_NAME")) is None:
         for field, value in {"_M": table, "_NAME": name, "_PACKAGE": name[: name.rfind(".") + 1]}.items():
             yield from set_field(state, table, field, value)
     caller = frame_at_level(state, 1)
-    if type(caller) is not LuaFrame:
+    if type(caller) is not LuaFrame or not is_within_reach(caller.function, realm):
         raise LibraryError("'module' not called from a Lua function")
     caller.function.upvalues[0].value = table
     for option in options:
@@ -78,9 +78,9 @@ def module(state: State, name: str, *options: Value) -> Resumable:
     return ()
 
 
-def _global_table(state: State, name: str) -> Resumable:
+def _global_table(state: State, realm: Realm, name: str) -> Resumable:
     """The table at a dotted name. Those that are missing on the way are made."""
-    table, start = running_globals(state), 0
+    table, start = realm.globals_of(state.thread), 0
     while start <= len(name):
         end = name.find(".", start)
         key = name[start:] if end < 0 else name[start:end]
@@ -96,25 +96,25 @@ def _global_table(state: State, name: str) -> Resumable:
 
 
 @library.function
-def seeall(state: State, table: Table) -> Resumable:
+def seeall(state: State, realm: Realm, table: Table) -> Resumable:
     if table.meta is None:
         table.meta = state.new_table(0, 1)
-    yield from set_field(state, table.meta, "__index", running_globals(state))
+    yield from set_field(state, table.meta, "__index", realm.globals_of(state.thread))
     return ()
 
 
-def _seeall_unless_protected(state: State, table: Table) -> Resumable:
+def _seeall_unless_protected(state: State, realm: Realm, table: Table) -> Resumable:
     """The real one ignores `__metatable`, by which a host keeps a sandbox from changing a table."""
     if state.metafield(table, "__metatable") is not None:
         raise LibraryError("cannot change a protected metatable")
-    return seeall(state, table)
+    return seeall(state, realm, table)
 
 
 _SANDBOXED_SEEALL = Native(library.builtin(_seeall_unless_protected))
 
 
-def _search_preload(state: State, name: str) -> Resumable:
-    preload = yield from get_field(state.library_data["package"], "preload")
+def _search_preload(state: State, realm: Realm, name: str) -> Resumable:
+    preload = yield from get_field(realm.library_data["package"], "preload")
     if not isinstance(preload, Table):
         raise LibraryError("'package.preload' must be a table")
     return (yield from common.find_preloaded(state, preload, name))
@@ -134,10 +134,10 @@ _LOADERS = common.as_searchers(_search_preload, _search_lua_file, _search_c_libr
 def open_library(state: State, use_environment: bool = True) -> Table:
     paths = common.search_paths(_DEFAULT_PATHS, ("",) if use_environment else ())
     fields = {"config": _CONFIG, "loaders": state.new_list(_LOADERS), **library.functions, **paths}
-    return common.new_package(state, fields, _globals)
+    return common.new_package(state, state.realm, fields, _globals)
 
 
-def open_sandboxed(state: State) -> Table:
+def open_sandboxed(state: State, realm: Realm) -> Table:
     """Modules come from `package.preload` only."""
     fields = {"config": _CONFIG, "loaders": state.new_list(_LOADERS[:1]), "seeall": _SANDBOXED_SEEALL}
-    return common.new_package(state, fields, _globals)
+    return common.new_package(state, realm, fields, _globals)

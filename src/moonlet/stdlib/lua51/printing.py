@@ -5,15 +5,13 @@ from __future__ import annotations
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.tables.access import raw_set
-from moonlet.runtime.values import Results, Value
+from moonlet.runtime.values import Realm, Results, Value
 from moonlet.stdlib import printing as common
 from moonlet.stdlib.lua51 import base
-from moonlet.stdlib.lua51.environments import running_globals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
-    from moonlet.runtime.tables.table import Table
 
 library = Library(common.library.name)
 
@@ -21,14 +19,12 @@ _TOSTRING = base.library.functions["tostring"]
 
 
 @library.function
-def print_(state: State, *values: Value) -> Results | Resumable:
-    if running_globals(state).hash.get("tostring") is _TOSTRING and common.print_plain(
-        state, values, ends_at_zero=True
-    ):
+def print_(state: State, realm: Realm, *values: Value) -> Results | Resumable:
+    tostring = realm.globals_of(state.thread).hash.get("tostring")
+    if tostring is _TOSTRING and common.print_plain(state, values, ends_at_zero=True):
         return ()
-    return common.print_through_tostring(state, values, ends_at_zero=True)
+    return common.print_through_tostring(state, realm, values, ends_at_zero=True)
 
 
-def open_library(state: State) -> Table:
-    raw_set(state.globals, "print", library.functions["print"])
-    return state.globals
+def open_library(state: State, realm: Realm) -> None:
+    raw_set(realm.globals, "print", library.functions["print"])

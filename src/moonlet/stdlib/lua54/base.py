@@ -8,7 +8,7 @@ from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.stack.frames import Continuation
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import FALSE, Intrinsic, Results, Value, spread
+from moonlet.runtime.values import FALSE, Intrinsic, Realm, Results, Value, spread
 from moonlet.stdlib import base as common
 
 TYPE_CHECKING = False
@@ -23,10 +23,11 @@ library = common.library.variant()
 _ARGUMENT_COUNTS = {"step": 1, "setpause": 1, "setstepmul": 1, "generational": 2, "incremental": 3}
 
 
-def open_library(state: State) -> Table:
-    state.collector.step_multiplier = 100
-    state.collector.keeps_open_upvalues = False
-    return common.open_library(state, library.functions)
+def open_library(state: State, realm: Realm) -> None:
+    if realm.is_main:
+        state.collector.step_multiplier = 100
+        state.collector.keeps_open_upvalues = False
+    common.open_library(state, realm, library.functions)
 
 
 @library.intrinsic(Intrinsic.SET_METATABLE)
@@ -73,7 +74,7 @@ def _as_stored(percentage: int) -> int:
 
 
 @library.function
-def collectgarbage(depth: Depth, option: str = "collect", *arguments: Value) -> Resumable:
+def collectgarbage(depth: Depth, realm: Realm, option: str = "collect", *arguments: Value) -> Resumable:
     state, collector = depth.state, depth.state.collector
     common.check_collector_option(option, "isrunning", "incremental", "generational")
     numbers = [0, 0, 0]
@@ -82,6 +83,8 @@ def collectgarbage(depth: Depth, option: str = "collect", *arguments: Value) -> 
             numbers[index] = check_small_integer(argument, index + 2, state.dialect)
     if collector.finalizers.are_running:
         return None
+    if (setting := common.setting_left_alone(state, realm, option)) is not None:
+        return setting
     match option:
         case "incremental" | "generational":
             previous, collector.mode = collector.mode, option

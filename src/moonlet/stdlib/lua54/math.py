@@ -7,11 +7,12 @@ import os
 from moonlet.numeric.arithmetic import UNSIGNED_MASK, wrap
 from moonlet.runtime.calls.arguments import ABSENT, Number, check_integer
 from moonlet.runtime.signals import ArgumentError, LibraryError
-from moonlet.runtime.values import Results, Value
+from moonlet.runtime.values import Realm, Results, Value
 from moonlet.stdlib import math as common
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
     from moonlet.runtime.tables.table import Table
 
@@ -34,8 +35,8 @@ def _draw(words: list[int]) -> int:
     return (b << 7 | b >> 57) * 9 & UNSIGNED_MASK
 
 
-def _seed_generator(state: State, x: int, y: int) -> list[int]:
-    words = state.library_data["math"] = [x & UNSIGNED_MASK, 0xFF, y & UNSIGNED_MASK, 0]
+def _seed_generator(realm: Realm, x: int, y: int) -> list[int]:
+    words = realm.library_data["math"] = [x & UNSIGNED_MASK, 0xFF, y & UNSIGNED_MASK, 0]
     for _ in range(_DISCARDED_AFTER_SEEDING):
         _draw(words)
     return words
@@ -47,16 +48,16 @@ def _arbitrary_seed() -> tuple[int, int]:
 
 
 @library.function
-def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
-    words = state.library_data.get("math") or _seed_generator(state, *_arbitrary_seed())
+def random(dialect: Dialect, realm: Realm, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
+    words = realm.library_data.get("math") or _seed_generator(realm, *_arbitrary_seed())
     bits = _draw(words)
     if m is ABSENT:
         return (bits >> 11) * 2.0**-53
     if surplus is not ABSENT:
         raise LibraryError("wrong number of arguments")
-    low, high = 1, m if type(m) is int else check_integer(m, 1, state.dialect)
+    low, high = 1, m if type(m) is int else check_integer(m, 1, dialect)
     if n is not ABSENT:
-        low, high = high, n if type(n) is int else check_integer(n, 2, state.dialect)
+        low, high = high, n if type(n) is int else check_integer(n, 2, dialect)
     elif not high:
         return wrap(bits)
     span = high - low
@@ -70,11 +71,11 @@ def random(state: State, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = 
 
 
 @library.function
-def randomseed(state: State, x: Value = ABSENT, y: Value = None) -> Results:
+def randomseed(state: State, realm: Realm, x: Value = ABSENT, y: Value = None) -> Results:
     if x is ABSENT:
         seed = _arbitrary_seed()
     else:
         seed = check_integer(x, 1, state.dialect), 0 if y is None else check_integer(y, 2, state.dialect)
     state.charge(_DISCARDED_AFTER_SEEDING)
-    _seed_generator(state, *seed)
+    _seed_generator(realm, *seed)
     return seed

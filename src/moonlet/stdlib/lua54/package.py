@@ -7,7 +7,7 @@ import os
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import STRING_SIZE
-from moonlet.runtime.values import Results
+from moonlet.runtime.values import Realm, Results
 from moonlet.stdlib import base
 from moonlet.stdlib import package as common
 from moonlet.stdlib.buffer import paid
@@ -29,9 +29,9 @@ _DEFAULT_PATHS = {
 }
 
 
-def _load_module(state: State, name: str) -> Resumable:
-    loader, origin = yield from common.find_loader(state, name, separator="\n\t")
-    return (yield from common.run_loader(state, name, loader, origin)), origin
+def _load_module(state: State, realm: Realm, name: str) -> Resumable:
+    loader, origin = yield from common.find_loader(state, realm, name)
+    return (yield from common.run_loader(state, realm, name, loader, origin)), origin
 
 
 _globals.function(common.make_require(_load_module))
@@ -51,8 +51,8 @@ def searchpath(state: State, name: str, path: str, separator: str = ".", replace
     return None, "no file '" + common.replace(state, path, ";", "'\n\tno file '") + "'"
 
 
-def _search_preload(state: State, name: str) -> Resumable:
-    loader = yield from get_field(common.preloaded(state), name)
+def _search_preload(state: State, realm: Realm, name: str) -> Resumable:
+    loader = yield from get_field(common.preloaded(realm), name)
     return paid(state, f"no field package.preload['{name}']") if loader is None else (loader, ":preload:")
 
 
@@ -79,9 +79,11 @@ def _with_default(path: str, default: str) -> str:
 
 def open_library(state: State, use_environment: bool = True) -> Table:
     paths = common.search_paths(_DEFAULT_PATHS, ("_5_4", "") if use_environment else (), _with_default)
-    return common.new_package(state, {"searchers": state.new_list(_SEARCHERS), **library.functions, **paths}, _globals)
+    return common.new_package(
+        state, state.realm, {"searchers": state.new_list(_SEARCHERS), **library.functions, **paths}, _globals
+    )
 
 
-def open_sandboxed(state: State) -> Table:
+def open_sandboxed(state: State, realm: Realm) -> Table:
     """Modules come from `package.preload` only."""
-    return common.new_package(state, {"searchers": state.new_list(_SEARCHERS[:1])}, _globals)
+    return common.new_package(state, realm, {"searchers": state.new_list(_SEARCHERS[:1])}, _globals)

@@ -7,7 +7,7 @@ from functools import partial
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import pass_on_interruption
-from moonlet.runtime.values import Results, Value
+from moonlet.runtime.values import Realm, Results, Value
 from moonlet.stdlib import printing as common
 from moonlet.stdlib.buffer import charge_string
 from moonlet.stdlib.io.files import files_of
@@ -18,7 +18,6 @@ from moonlet.stdlib.text import stringify
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.runtime.state import State
-    from moonlet.runtime.tables.table import Table
 
 library = Library(common.library.name)
 
@@ -29,17 +28,17 @@ def print_(state: State, *values: Value) -> Results | Resumable:
 
 
 @library.function
-def warn(state: State, message: str, *rest: str) -> None:
+def warn(state: State, realm: Realm, message: str, *rest: str) -> None:
     if not rest and message.startswith("@"):
         if (control := c_string(message[:5])) in ("@on", "@off"):
-            state.library_data["warnings"] = control == "@on"
+            realm.library_data["warnings"] = control == "@on"
     else:
-        _write_warning(state, message, *rest)
+        _write_warning(state, realm, message, *rest)
 
 
-def _write_warning(state: State, *pieces: str) -> None:
+def _write_warning(state: State, realm: Realm, *pieces: str) -> None:
     state.charge(len(pieces))
-    if not state.library_data.get("warnings"):
+    if not realm.library_data.get("warnings"):
         return
     charge_string(state, sum(map(len, pieces)))
     stderr = files_of(state).stderr
@@ -50,7 +49,7 @@ def _write_warning(state: State, *pieces: str) -> None:
         pass_on_interruption(error)  # There is nowhere left to report it.
 
 
-def open_library(state: State) -> Table:
-    state.collector.finalizers.warn = partial(_write_warning, state)
-    set_new_fields(state.globals, library.functions)
-    return state.globals
+def open_library(state: State, realm: Realm) -> None:
+    if realm.is_main:
+        state.collector.finalizers.warn = partial(_write_warning, state, realm)
+    set_new_fields(realm.globals, library.functions)

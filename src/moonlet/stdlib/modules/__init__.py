@@ -38,7 +38,7 @@ def modules_of(dialect: Dialect) -> Mapping[str, str]:
 
 
 def harmless_modules(dialect: Dialect) -> list[str]:
-    return [name for name in modules_of(dialect) if name in HARMLESS]
+    return [name for name in modules_of(dialect) if name.partition(".")[0] in HARMLESS]
 
 
 def open_module(state: State, name: str) -> Table:

@@ -7,7 +7,7 @@ from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
 from moonlet.runtime.stack.frames import MAX_HEIGHT
-from moonlet.runtime.values import Closure, Intrinsic, Results, Value
+from moonlet.runtime.values import Closure, Intrinsic, Realm, Results, Value
 from moonlet.stdlib.buffer import charge_string
 from moonlet.stdlib.string.formatting import FORMATS, make_format
 from moonlet.stdlib.string.iteration import make_gmatch
@@ -37,14 +37,14 @@ _LONGEST_REPETITION = 2**31 - 1
 _VALUES_PER_STEP = BYTES_PER_STEP // ARRAY_SLOT_SIZE
 
 
-def open_library(state: State) -> Table:
-    return install(state, library, {})
+def open_library(state: State, realm: Realm) -> Table:
+    return install(state, realm, library, {})
 
 
-def install(state: State, methods: Library, metamethods: Mapping[str, Value]) -> Table:
+def install(state: State, realm: Realm, methods: Library, metamethods: Mapping[str, Value]) -> Table:
     """Make the library's table, and the metatable through which strings find it."""
     functions = state.new_record(methods.functions)
-    state.set_metatable("", state.new_record({**metamethods, "__index": functions}))
+    realm.string_metatable = state.new_record({**metamethods, "__index": functions})
     return functions
 
 

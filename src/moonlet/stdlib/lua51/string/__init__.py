@@ -6,7 +6,7 @@ from moonlet.runtime.calls.arguments import Function, check_small_integer, small
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.runtime.signals import LibraryError
-from moonlet.runtime.values import Intrinsic, Results, Value
+from moonlet.runtime.values import Intrinsic, Realm, Results, Value
 from moonlet.stdlib import string as common
 from moonlet.stdlib.buffer import charge_string
 from moonlet.stdlib.string.cache import Cache
@@ -61,8 +61,8 @@ library.function(make_match(PATTERNS, clamps_start=True))
 library.functions["gfind"] = library.functions["gmatch"]
 
 
-def open_library(state: State) -> Table:
-    return common.install(state, library, {})
+def open_library(state: State, realm: Realm) -> Table:
+    return common.install(state, realm, library, {})
 
 
 @library.intrinsic(Intrinsic.BYTE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from moonlet.runtime.calls.arguments import wrong_type
-from moonlet.runtime.values import Value
+from moonlet.runtime.values import Realm, Value
 from moonlet.stdlib import string as common
 from moonlet.stdlib.lua54.string.arithmetic import METAMETHODS
 from moonlet.stdlib.string.cache import Cache
@@ -42,8 +42,8 @@ library.function(make_packsize(_LAYOUTS))
 library.function(make_unpack(_LAYOUTS, clamps_start=True))
 
 
-def open_library(state: State) -> Table:
-    return common.install(state, library, METAMETHODS)
+def open_library(state: State, realm: Realm) -> Table:
+    return common.install(state, realm, library, METAMETHODS)
 
 
 @library.function

@@ -1,0 +1,128 @@
+"""What the host lets `require` find: modules, and folders of them. Each realm loads a copy of its own."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from moonlet.embed.chunks import Chunk
+from moonlet.embed.errors import LuaError
+from moonlet.embed.folders import Folder, files_for
+from moonlet.embed.handles import Function
+from moonlet.interpreter.loading import in_realm
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.limits.sizes import FUNCTION_SIZE
+from moonlet.runtime.tables.access import raw_get, raw_length, raw_set
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import TRUE, Closure, Native, Realm, Value, first
+from moonlet.stdlib import package
+from moonlet.stdlib.io.system import c_string, from_system, reason
+from moonlet.stdlib.loading import load_file_content
+
+if TYPE_CHECKING:
+    from moonlet.embed.host import Host
+    from moonlet.embed.sources import Sources
+    from moonlet.runtime.state import State
+
+
+class Loader:
+    """For a job: makes the function that loads a module, which is anything that `Lua.add_module` takes."""
+
+    def __init__(self, host: Host, sources: Sources, name: str, module: Any) -> None:
+        self._state = host.state
+        self._is_source = isinstance(module, (str, bytes, Chunk))
+        if self._is_source:
+            function = sources.compile(module, (isinstance(module, Chunk) and module.name) or f"={name}")
+        elif isinstance(module, Function):
+            function = host.converter.to_lua(module)
+        else:
+            function = host.converter.to_lua(lambda *_: module() if callable(module) else (module,))
+        self._function = Function(host, function)
+
+    def for_realm(self, realm: Realm) -> Value:
+        if realm.is_main or not self._is_source:
+            return self._function._value
+        self._state.allocate(FUNCTION_SIZE)
+        return in_realm(self._state, self._function._value, realm)
+
+
+class Supplies:
+    """Those for every realm of a state. Its methods are for jobs, and a `realm` of None stands for all."""
+
+    def __init__(self, host: Host, sources: Sources) -> None:
+        self._host = host
+        self._sources = sources
+        self._loaders: dict[str, Loader] = {}
+        self._folders: list[Folder] = []
+        host.state.library_data["supplies"] = self
+
+    def add_module(self, name: str, module: Any, realm: Realm | None) -> None:
+        host = self._host
+        loader, key = Loader(host, self._sources, name, module), host.converter.to_lua(name)
+        if realm is None:
+            self._loaders[key], realm = loader, host.state.realm
+        host.store(package.preloaded(realm), key, loader.for_realm(realm))
+
+    def open_module(self, name: str, realm: Realm) -> None:
+        """Load one that is for all, and make it a global like the standard libraries."""
+        key = self._host.converter.to_lua(name)
+        module = first(self._host.enter(self._loaders[key].for_realm(realm), key))
+        raw_set(realm.loaded, key, TRUE if module is None else module)
+        if "." not in name:
+            raw_set(realm.globals, key, module)
+
+    def add_folder(self, folder: Folder, realm: Realm | None) -> None:
+        self.connect(realm or self._host.state.realm)
+        (self._folders if realm is None else realm.library_data["folders"]).append(folder)
+
+    def connect(self, realm: Realm) -> None:
+        """Give the realm a searcher for all this, after that for `package.preload`."""
+        if "folders" in realm.library_data:
+            return
+        field = self._host.state.dialect.searchers_field
+        searchers = raw_get(realm.library_data["package"], field)
+        if not isinstance(searchers, Table):
+            raise LuaError(f"'package.{field}' must be a table")
+        count = raw_length(searchers)
+        self._host.state.charge(count)
+        for position in range(count, 1, -1):
+            raw_set(searchers, position + 1, raw_get(searchers, position))
+        raw_set(searchers, min(count + 1, 2), Native(_SEARCH, payload=realm))
+        realm.library_data["folders"] = []
+
+    def search(self, realm: Realm, name: str) -> Resumable:
+        state = self._host.state
+        package.charge_text(state, len(name))
+        # The main realm has these in `package.preload`, from which a script can take them.
+        if not realm.is_main and name in self._loaders:
+            return self._loaders[name].for_realm(realm), ":preload:"
+        folders, files = [*realm.library_data["folders"], *self._folders], files_for(name)
+        for folder in folders:
+            for file in files:
+                if (found := (yield from self._load_file(realm, name, folder, file))) is not None:
+                    return found
+        return package.complaint(state, [f"no file '{file}'" for file in files]) if folders and files else ()
+
+    def _load_file(self, realm: Realm, name: str, folder: Folder, file: str) -> Resumable:
+        """A searcher's two results, or None if there is no such file."""
+        state = self._host.state
+        path = os.path.join(from_system(folder.name), file)
+        try:
+            stored = folder.read(state, file)
+        except OSError as error:
+            raise package.unloadable(name, path, reason(error), state.dialect) from None
+        if stored is None:
+            return None
+        self._host.reporter.vouch_for("@" + path)
+        loaded = yield from load_file_content(state, realm, stored, "@" + path, "t")
+        if type(loaded) is not Closure:
+            raise package.unloadable(name, path, loaded[1], state.dialect)
+        return loaded, path
+
+
+def _search(state: State, realm: Realm, name: str) -> Resumable:
+    supplies: Supplies = state.library_data["supplies"]
+    return supplies.search(realm, c_string(name))
+
+
+_SEARCH = package.library.builtin(_search)
