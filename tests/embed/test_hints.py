@@ -11,7 +11,8 @@ import pytest
 import moonlet
 from moonlet import Limits, Lua, LuaError, LuaSyntaxError
 from moonlet.dialects import VERSIONS, dialect_of
-from moonlet.embed.hints import VERSIONS_WITH, Hint, function_hint, syntax_hint
+from moonlet.embed.hints import Hint, syntax_hint
+from moonlet.embed.hints.versions import VERSIONS_WITH, function_hint
 from moonlet.lupa import lua51
 
 LIBRARY_NAMES = """
@@ -154,4 +155,5 @@ def test_a_limit_costs_the_hint_and_not_the_error():
 
 def test_the_commands_can_import_hints_without_the_embedding_api():
     script = "import sys, moonlet.embed.hints; print(*[name for name in sys.modules if 'embed.' in name])"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["moonlet.embed.hints"]
+    names = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {name.split(".")[2] for name in names} == {"hints"}

@@ -1,8 +1,29 @@
 """Why a chunk did not load."""
 
 
+class Place:
+    """Where the compiler gave up. `line` is that of its message, and `offset` where the token starts in the source.
+
+    `context` is the start of a token some way before it. `culprit` is the text of an earlier token, if the error is
+    about that one. `is_at_end` says that the source ran out, perhaps within the token.
+    """
+
+    __slots__ = ("chunk_name", "context", "culprit", "is_at_end", "line", "offset", "problem")
+
+    def __init__(self, chunk_name: str, line: int, offset: int, context: int, problem: str) -> None:
+        self.chunk_name = chunk_name
+        self.line = line
+        self.offset = offset
+        self.context = context
+        self.problem = problem  # The message without its position and its token.
+        self.culprit: str | None = None
+        self.is_at_end = False
+
+
 class ChunkError(Exception):
     """Bad source or a bad binary chunk. The message is a Lua string, the one that `load` returns."""
+
+    place: Place | None = None  # Only source has one.
 
 
 class Inconsistency(Exception):

@@ -1,4 +1,4 @@
-"""The line that follows an error if another version of Lua has what the script wanted."""
+"""The line that follows an error if there is a hint about it."""
 
 from __future__ import annotations
 
@@ -7,5 +7,8 @@ from moonlet.embed.hints import Hint
 
 
 def hint_line(hint: Hint, dialect: Dialect) -> str:
-    module = f" -l {hint.subject}" if hint.is_optional_module else ""
-    return hint.worded(dialect, f"--lua-version {hint.versions[0]}{module}")
+    def options(hint: Hint) -> str:
+        version = [f"--lua-version {hint.versions[0]}"] if hint.needs_version(dialect) else []
+        return " ".join([*version, f"-l {hint.subject}"] if hint.is_optional_module else version)
+
+    return f"hint: {hint.worded(dialect, options)}"

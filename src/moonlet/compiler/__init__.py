@@ -4,6 +4,7 @@ lexer -> tokens -> expressions, statements    read the source
          literals                             a short cut through constructors of saved data
          operators, operands, scopes          choose instructions and registers
          assembler                            holds one function's code, constants and jumps
+         places                               after an error: its column, and the tokens round it
          lua51/, lua54/                       subclasses of these, for what the other dialects do otherwise
 """
 

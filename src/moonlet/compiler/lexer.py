@@ -10,8 +10,10 @@ from __future__ import annotations
 
 import re
 import sys
+from collections import deque
+from itertools import islice
 
-from moonlet.bytecode.errors import ChunkError
+from moonlet.bytecode.errors import ChunkError, Place
 from moonlet.bytecode.metering import BYTES_PER_STEP
 
 TYPE_CHECKING = False
@@ -58,6 +60,7 @@ LETTER_ESCAPES = dict(zip("abfnrtv\\\"'", "\a\b\f\n\r\t\v\\\"'", strict=True))
 
 _WINDOW = 1024  # The bytes that one batch is read from.
 _MOST_KNOWN_TOKENS = 4096
+_BATCHES_OF_CONTEXT = 128
 _STEPS_PER_TOKEN = 4
 _BYTES_PER_TOKEN = 32
 
@@ -111,9 +114,22 @@ class _KnownTokens(dict[str, "Token"]):
 
 
 class Lexer:
-    """`line` is kept by whoever takes the tokens, except that a rare token adds the lines within it."""
+    """`line` is kept by whoever takes the tokens, except that a rare token adds the lines within it.
 
-    __slots__ = ("_known", "_position", "_source", "charge", "chunk_name", "dialect", "line")
+    Tokens have no positions. An error finds that of its token by cutting the batch again.
+    """
+
+    __slots__ = (
+        "_batch_size",
+        "_batch_starts",
+        "_known",
+        "_position",
+        "_source",
+        "charge",
+        "chunk_name",
+        "dialect",
+        "line",
+    )
 
     # A dialect's grammar may replace these, as it may the methods that read rare tokens.
     fixed_tokens: ClassVar[dict[str, Token]] = FIXED_TOKENS
@@ -127,7 +143,8 @@ class Lexer:
         self.charge = charge
         self.line = 1
         self._source = source
-        self._position = 0
+        self._position = self._batch_size = 0
+        self._batch_starts: deque[int] = deque(maxlen=_BATCHES_OF_CONTEXT)
         self._known = _KnownTokens(self.fixed_tokens)
         if charge:
             charge(len(source) // BYTES_PER_STEP, 0)
@@ -135,6 +152,7 @@ class Lexer:
     def read_batch(self) -> list[Token]:
         """The next tokens, last first, down to END_OF_BATCH. At the end of the source there is EOF for ever."""
         source, start = self._source, self._position
+        self._batch_starts.append(start)
         if len(self._known) > _MOST_KNOWN_TOKENS:
             self._known = _KnownTokens(self.fixed_tokens)
         texts = self.token_pattern.findall(source, start, start + _WINDOW)
@@ -145,14 +163,25 @@ class Lexer:
             batch = [END_OF_BATCH, *map(self._known.__getitem__, reversed(texts))]
         else:
             batch = [END_OF_BATCH, self._read_one()]
+        count = self._batch_size = len(batch) - 1
         if self.charge:
-            count = len(batch) - 1
             self.charge(count * _STEPS_PER_TOKEN, count * _BYTES_PER_TOKEN + self._position - start)
         return batch
 
-    def fail_near(self, message: str, near: str | None) -> NoReturn:
+    def fail_near(self, message: str, near: str | None, place: Place | None = None) -> NoReturn:
+        """Without a `place`, the error is in the rare token that is being read."""
         located = f"{self.dialect.short_source(self.chunk_name, is_compiling=True)}:{self.line}: {message}"
-        raise ChunkError(f"{located} near {near}" if near else located)
+        error = ChunkError(f"{located} near {near}" if near else located)
+        error.place = place or self._place_in_batch(0, message)
+        error.place.is_at_end = near == self.end_of_source
+        try:
+            raise error
+        finally:
+            del error  # A cycle through this frame would keep the source alive.
+
+    def _place_in_batch(self, index: int, problem: str) -> Place:
+        token = next(islice(self.token_pattern.finditer(self._source, self._batch_starts[-1]), index, None))
+        return Place(self.chunk_name, self.line, token.start(1), self._batch_starts[0], problem)
 
     def _read_one(self) -> Token:
         """A token of any kind and length."""

@@ -209,7 +209,7 @@ class FunctionScope(Assembler):
 
     def check_label_is_new(self, name: str) -> None:
         if earlier := self._blocks[-1].labels.get(name):
-            self.reader.fail_without_token(f"label '{name}' already defined on line {earlier.line}")
+            self.reader.fail_without_token(f"label '{name}' already defined on line {earlier.line}", name)
 
     def define_label(self, name: str, line: int) -> Label:
         return self._add_label(name, line, self.label())
@@ -252,7 +252,7 @@ class FunctionScope(Assembler):
         if goto.variable_count < label.variable_count:
             local = self._variables[goto.variable_count].name
             self.reader.fail_without_token(
-                f"<goto {label.name}> at line {goto.line} jumps into the scope of local '{local}'"
+                f"<goto {label.name}> at line {goto.line} jumps into the scope of local '{local}'", label.name
             )
         self.land_at(goto.jumps, label.pc)
         self._goto_count -= 1
@@ -264,7 +264,8 @@ class FunctionScope(Assembler):
                 self.reader.fail_without_token(
                     self.stray_break.format(line)
                     if name == BREAK
-                    else f"no visible label '{name}' for <goto> at line {line}"
+                    else f"no visible label '{name}' for <goto> at line {line}",
+                    name,
                 )
             for goto in metered(gotos, self.reader.charge, 1):
                 if goto.variable_count > block.first_variable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from moonlet.bytecode import opcodes
+from moonlet.bytecode.errors import ChunkError
 from moonlet.bytecode.prototype import Prototype
 from moonlet.compiler.assembler import MULTIPLE, join, too_many
 from moonlet.compiler.descent import run
@@ -58,6 +59,9 @@ class StatementParser(ExpressionParser):
             if self.kind != EOF:
                 self.fail_expecting(EOF)
             self.function.finish()
+        except ChunkError as error:
+            error.place = error.place or self.place(error.args[0])  # The message of some limits has no position.
+            raise
         finally:
             del self.function  # It refers back to the parser, and the cycle would keep the source alive.
         return main

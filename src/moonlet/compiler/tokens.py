@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+    from moonlet.bytecode.errors import Place
     from moonlet.bytecode.metering import Charge
     from moonlet.compiler.lexer import Token
     from moonlet.dialects import Dialect
@@ -66,13 +67,20 @@ class TokenReader(Lexer):
         self.advance()
 
     def fail(self, message: str) -> NoReturn:
-        self.fail_near(message, self._describe_token())
+        self.fail_near(message, self._describe_token(), self.place(message))
 
     def fail_expecting(self, kind: str) -> NoReturn:
         self.fail(f"{kind} expected" if kind in (NAME, EOF) else f"'{kind}' expected")
 
-    def fail_without_token(self, message: str) -> NoReturn:
-        self.fail_near(message, None)
+    def fail_without_token(self, message: str, culprit: str | None = None) -> NoReturn:
+        """`culprit` is the text of the earlier token that the error is about."""
+        place = self.place(message)
+        place.culprit = culprit
+        self.fail_near(message, None, place)
+
+    def place(self, problem: str) -> Place:
+        """That of the current token."""
+        return self._place_in_batch(self._batch_size - len(self.ahead), problem)
 
     def _describe_token(self) -> str | None:
         if self.kind == EOF:

@@ -9,6 +9,7 @@ from moonlet.compiler.loader import load_chunk
 from moonlet.dialects import LUA_53, Dialect, dialect_of
 from moonlet.embed.errors import LuaSyntaxError
 from moonlet.embed.hints import syntax_hint
+from moonlet.embed.places import add_hint, locate_syntax_error
 from moonlet.embed.tracebacks import hiding_own_frames
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
 
@@ -54,7 +55,7 @@ class Chunk:
             try:
                 prototype = load_chunk(data, chunk_name, "t", charge=bill.charge, dialect=dialect)
             except ChunkError as problem:
-                raise _syntax_error(problem.args[0], content, dialect) from None
+                raise _syntax_error(problem, content, name, dialect) from None
             CODE_CACHE.add(content, chunk_name, shared := SharedChunk(prototype, bill, content))
         chunk = super().__new__(cls)
         fields = {"source": source, "name": name, "version": version, "_key": (content, chunk_name), "_shared": shared}
@@ -86,10 +87,12 @@ class Chunk:
         return Chunk, (self.source, self.name, self.version)
 
 
-def _syntax_error(message: str, source: str, dialect: Dialect) -> LuaSyntaxError:
-    error = LuaSyntaxError(message.encode("latin-1").decode("utf-8", "backslashreplace"))
-    if (hint := syntax_hint(source, dialect)) is not None:
-        error.add_note(hint.worded(dialect, f'version="{hint.versions[0]}"'))
+def _syntax_error(problem: ChunkError, source: str, name: str | None, dialect: Dialect) -> LuaSyntaxError:
+    error = LuaSyntaxError(problem.args[0].encode("latin-1").decode("utf-8", "backslashreplace"))
+    error.chunk = chunk_name_for(name)[1:]
+    locate_syntax_error(error, problem, source, "utf-8")
+    if (hint := syntax_hint(source, dialect, place=problem.place)) is not None:
+        add_hint(error, hint.worded(dialect, lambda hint: f'version="{hint.versions[0]}"'))
     return error
 
 

@@ -10,7 +10,7 @@ class Frame(NamedTuple):
 
     chunk: str
     line: int | None
-    function: str | None
+    function: str
 
 
 class LuaError(Exception):

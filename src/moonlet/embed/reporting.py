@@ -5,19 +5,30 @@ from __future__ import annotations
 from contextlib import suppress
 from time import monotonic
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from moonlet.embed import errors
 from moonlet.embed.failures import Failure, remember
 from moonlet.embed.hints import Hint, error_hint, syntax_hint
-from moonlet.embed.tracebacks import is_own, lua_entry, set_traceback, without_own_frames
+from moonlet.embed.hints.messages import quotes_failed_chunk
+from moonlet.embed.places import (
+    LONGEST_PATH,
+    RECORDS_AT_EACH_END,
+    add_frames,
+    add_hint,
+    blamed_level,
+    failed_place,
+    given_name,
+    locate_syntax_error,
+)
+from moonlet.embed.tracebacks import is_own, is_raised_anew, lua_entry, set_traceback, without_own_frames
 from moonlet.interruptions import interrupted_frames
 from moonlet.runtime import signals
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import Abort, LibraryError, LimitReached, ScriptError
-from moonlet.runtime.stack.activations import activations
+from moonlet.runtime.stack.activations import Activation, activations
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.tracebacks import describe_functions, format_traceback
 from moonlet.runtime.stack.walking import frames_ended_by
@@ -25,15 +36,13 @@ from moonlet.runtime.values import Frame, Value, first, type_name
 
 if TYPE_CHECKING:
     from moonlet.bytecode.errors import ChunkError
+    from moonlet.embed.conversion import Conversion
     from moonlet.embed.host import Host
 
 _USED_TO_CONVERT = ("abc", "inspect", "weakref")
 # Decoding a text that is not ASCII can take four times its size, and escaping bad bytes is slow.
 _LONGEST_DECODED = 1 << 16
 _FILES_REMEMBERED = 4096
-_LONGEST_PATH = 4096
-# Of a deep stack, only this many records from each end are shown.
-_RECORDS_AT_EACH_END = 50
 # Finding a function's name searches tables that a script can make huge.
 _SECONDS_FOR_NAMES = 0.05
 
@@ -87,63 +96,102 @@ class Reporter:
 
     def exception_for(self, signal: ScriptError | Abort) -> BaseException:
         """What to raise to the host, with the Lua frames in its traceback."""
-        error: BaseException
-        inner = None
-        if isinstance(signal, ScriptError):
-            error, inner = self.uncaught(signal.value)
-        elif isinstance(signal, signals.Foreign):
-            error, inner = signal.error, signal.error.__traceback__
-            # An `Exception` here is a fault in Moonlet, and its frames say where.
-            if not isinstance(error, Exception):
-                inner = without_own_frames(inner)
-        elif isinstance(signal, LimitReached):
-            error = errors.LimitExceeded(signal.limit)
-        elif isinstance(signal, signals.Exit):
-            error = SystemExit(signal.status)
-        else:
-            error = errors.Cancelled("the call was cancelled")
         records = frames_ended_by(signal)
-        del records[_RECORDS_AT_EACH_END:-_RECORDS_AT_EACH_END]
+        del records[RECORDS_AT_EACH_END:-RECORDS_AT_EACH_END]
+        levels = list(activations(records))
+        error, inner, is_new = self._exception(signal, levels)
         meter = self._host.state.meter
         budget = meter.switch_to(Budget(deadline=monotonic() + _SECONDS_FOR_NAMES))
         try:
-            # Through its dict, since a subclass may be frozen or may have skipped `__init__`.
-            if isinstance(error, errors.LuaError) and vars(error).get("traceback", "") == "":
-                vars(error)["traceback"] = self._lua_traceback(records)
-            return set_traceback(error, self._python_traceback(records, inner))
+            calls = self._calls(levels)
+            if isinstance(error, errors.LuaError):
+                # Through its dict, since a subclass may be frozen or may have skipped `__init__`.
+                if vars(error).get("traceback", "") == "":
+                    vars(error)["traceback"] = self._lua_traceback(records)
+                frames = tuple([frame for _, frame in calls])
+                if is_new:
+                    error.frames = frames
+                    self._locate(error, signal, [level for level, _ in calls])
+                else:
+                    add_frames(error, frames, is_raised_anew(inner))
+            for level, frame in calls:
+                filename = self._printable(self._filename(level.frame.function.routine.prototype.source))
+                inner = lua_entry(filename, frame.line or 0, frame.function, inner)
+            return set_traceback(error, inner)
         finally:
             meter.switch_to(budget)
 
-    def uncaught(self, value: Value) -> tuple[BaseException, TracebackType | None]:
-        """The exception for an error value, and the Python frames in which it began."""
+    def _exception(
+        self, signal: ScriptError | Abort, levels: list[Activation]
+    ) -> tuple[BaseException, TracebackType | None, bool]:
+        """The exception, the Python frames in which it began, and whether it has only now been made."""
+        if isinstance(signal, ScriptError):
+            original = self._exception_behind(signal.value)
+            return (self._uncaught(signal.value, levels), None, True) if original is None else (*original, False)
+        if isinstance(signal, signals.Foreign):
+            error, inner = signal.error, signal.error.__traceback__
+            # An `Exception` here is a fault in Moonlet, and its frames say where.
+            return error, inner if isinstance(error, Exception) else without_own_frames(inner), False
+        if isinstance(signal, LimitReached):
+            return errors.LimitExceeded(signal.limit), None, True
+        if isinstance(signal, signals.Exit):
+            return SystemExit(signal.status), None, True
+        return errors.Cancelled("the call was cancelled"), None, True
+
+    def _exception_behind(self, value: Value) -> tuple[BaseException, TracebackType | None] | None:
+        """That of a callback, if the error value stands for one."""
         for failure in reversed(self._host.allowance.failures or ()):
             if failure.is_behind(value):
                 return failure.error, failure.traceback
+        return None
+
+    def _uncaught(self, value: Value, levels: list[Activation]) -> errors.LuaError:
         error = errors.LuaError(self._host.converter.to_python(value))
         error.args = (self._printable(self._message(value)),)
         if type(value) is str:
             state = self._host.state
             with suppress(LimitReached):
-                self._add_hint(error, error_hint(value, state, state.charge))
-        return error, None
+                self._add_hint(error, error_hint(value, state, state.charge, levels))
+        return error
+
+    def _locate(self, error: errors.LuaError, signal: ScriptError | Abort, levels: list[Activation]) -> None:
+        """`levels` are those of the error's frames."""
+        state = self._host.state
+        message = signal.value if isinstance(signal, ScriptError) and type(signal.value) is str else ""
+        if quotes_failed_chunk(message, state) and (place := failed_place(state)) is not None:
+            error.chunk, error.line = self._printable(place[0]), place[1]
+        elif levels and (frame := error.frames[blamed_level(message, levels)]).line is not None:
+            error.chunk, error.line = frame.chunk, frame.line
 
     def syntax_error(
-        self, problem: ChunkError, source: str, chunk_name: str, preamble: str = ""
+        self, problem: ChunkError, source: str, chunk_name: str, preamble: str = "", margin: int = 0
     ) -> errors.LuaSyntaxError:
-        """For a job: the exception for a chunk that did not load. `source` and `chunk_name` are Lua strings."""
+        """For a job: the exception for a chunk that did not load. `source` and `chunk_name` are Lua strings.
+
+        `preamble` goes before the message. `margin` counts the characters that were put before the host's source.
+        """
         state = self._host.state
         error = errors.LuaSyntaxError(preamble + self._host.converter.describe(problem.args[0]))
+        error.chunk = self._chunk(chunk_name)
+        locate_syntax_error(error, problem, source, self._source_encoding(), margin)
         with suppress(LimitReached):  # The error matters more than its hint.
-            self._add_hint(error, syntax_hint(source, state.dialect, state.charge))
+            self._add_hint(error, syntax_hint(source, state.dialect, state.charge, problem.place))
         return error
+
+    def _source_encoding(self) -> str:
+        return cast("Conversion", self._host.converter).encoding
 
     def _add_hint(self, error: errors.LuaError, hint: Hint | None) -> None:
         if hint is not None:
-            error.add_note(hint.worded(self._host.state.dialect, self._way_to_choose(hint)))
+            add_hint(error, hint.worded(self._host.state.dialect, self._way_to_get))
 
-    def _way_to_choose(self, hint: Hint) -> str:
-        modules = f', modules=["{hint.subject}"]' if hint.is_optional_module else ""
-        return f'Lua(version="{hint.versions[0]}"{modules})'
+    def _way_to_get(self, hint: Hint) -> str:
+        version = [f'version="{hint.versions[0]}"'] if hint.needs_version(self._host.state.dialect) else []
+        modules = [f'modules=["{hint.subject}"]'] if hint.is_optional_module else []
+        return f"Lua({', '.join(version + modules)})"
+
+    def _chunk(self, source: str | None) -> str:
+        return self._printable(given_name(source, self._host.state.dialect))
 
     def _printable(self, text: str) -> str:
         if len(text) > _LONGEST_DECODED and not text.isascii():
@@ -169,25 +217,23 @@ class Reporter:
             text = "\n\t".join(["stack traceback:", *places])
         return self._printable(text)
 
-    def _python_traceback(self, records: list[Frame], traceback: TracebackType | None) -> TracebackType | None:
-        describe = self._printable
-        levels = list(activations(records))
+    def _calls(self, levels: list[Activation]) -> list[tuple[Activation, errors.Frame]]:
+        """The levels that are Lua functions, each with its frame as the host gets it."""
         try:
             descriptions = describe_functions(self._host.state, levels)
         except LimitReached:
             descriptions = ["?"] * len(levels)
-        for activation, description in zip(levels, descriptions, strict=True):
-            frame = activation.frame
-            if type(frame) is not LuaFrame:
-                continue
-            name = description.partition("'")[2][:-1] if description.endswith("'") else description
-            prototype = frame.function.routine.prototype
-            line = max(prototype.line_at(frame.pc), 0)
-            traceback = lua_entry(describe(self._filename(prototype.source)), line, describe(name), traceback)
-        return traceback
+        calls = []
+        for level, description in zip(levels, descriptions, strict=True):
+            if type(record := level.frame) is LuaFrame:
+                name = description.partition("'")[2][:-1] if description.endswith("'") else description
+                prototype = record.function.routine.prototype
+                line = prototype.lines[record.pc] if prototype.lines else None
+                calls.append((level, errors.Frame(self._chunk(prototype.source), line, self._printable(name))))
+        return calls
 
     def _filename(self, source: str | None) -> str:
-        is_path = source is not None and source.startswith("@") and len(source) <= _LONGEST_PATH
+        is_path = source is not None and source.startswith("@") and len(source) <= LONGEST_PATH
         if source and is_path and (self._is_trusted or source in self._files):
             return source[1:]
         shown = self._host.state.dialect.short_source(source)

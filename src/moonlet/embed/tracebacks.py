@@ -50,6 +50,17 @@ def without_own_frames(traceback: TracebackType | None) -> TracebackType | None:
     return traceback
 
 
+def is_raised_anew(traceback: TracebackType | None) -> bool:
+    """Whether the host's `raise` is on the way to the first Lua frame. If not, the exception came up from that frame."""
+    from opcode import opmap
+
+    while traceback is not None and traceback.tb_frame.f_globals is not _LUA_GLOBALS:
+        if traceback.tb_frame.f_code.co_code[traceback.tb_lasti] == opmap["RAISE_VARARGS"]:
+            return True
+        traceback = traceback.tb_next
+    return False
+
+
 def set_traceback(error: BaseException, traceback: TracebackType | None) -> BaseException:
     """The one way to do it, because the host's class may refuse assignment or have its own `with_traceback`."""
     return BaseException.with_traceback(error, traceback)

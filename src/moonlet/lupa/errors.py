@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from moonlet.dialects import dialect_of
 from moonlet.embed.errors import LimitExceeded, LuaError
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from types import TracebackType
 
     from moonlet.embed.hints import Hint
+    from moonlet.lupa.bridge import Bridge
     from moonlet.runtime.values import Value
 
 _NO_MEMORY = "not enough memory"
@@ -37,9 +38,9 @@ class LupaReporter(Reporter):
         set_traceback(error, without_own_frames(error.__traceback__))
         return ScriptError(self._host.converter.to_lua(error))
 
-    def uncaught(self, value: Value) -> tuple[BaseException, TracebackType | None]:
+    def _exception_behind(self, value: Value) -> tuple[BaseException, TracebackType | None] | None:
         error = _exception_in(value)
-        return super().uncaught(value) if error is None else (error, error.__traceback__)
+        return None if error is None else (error, error.__traceback__)
 
     def exception_for(self, signal: ScriptError | Abort) -> BaseException:
         error = super().exception_for(signal)
@@ -47,15 +48,22 @@ class LupaReporter(Reporter):
             return error
         if _is_out_of_memory(signal):
             memory_error = LuaMemoryError()
-            memory_error.traceback = error.traceback
+            memory_error.traceback, memory_error.frames = error.traceback, error.frames
+            memory_error.chunk, memory_error.line = error.chunk, error.line
             return set_traceback(memory_error, error.__traceback__)
         if isinstance(signal, ScriptError) and _exception_in(signal.value) is None and self._shows_stacks():
             heading, *places = error.traceback.split("\n\t")
             error.args = ("\n\t".join([f"{error}\n{heading}", *reversed(places)]),)
         return error
 
-    def _way_to_choose(self, hint: Hint) -> str:
-        module = f', and {hint.subject} = require "{hint.subject}"' if hint.is_optional_module else ""
+    def _source_encoding(self) -> str:
+        return cast("Bridge", self._host.converter).source_encoding
+
+    def _way_to_get(self, hint: Hint) -> str:
+        requiring = f'{hint.subject} = require "{hint.subject}"'
+        if not hint.needs_version(self._host.state.dialect):
+            return requiring
+        module = f", and {requiring}" if hint.is_optional_module else ""
         return f"the LuaRuntime of moonlet.lupa.{dialect_of(hint.versions[0]).folder}{module}"
 
     def _shows_stacks(self) -> bool:

@@ -37,7 +37,9 @@ class Tokens(TokenReader):
         nested = source.find("[[", start, end if end >= 0 else None) if opening == "[[" else -1
         if nested >= 0:
             self.line += self._with_plain_line_breaks(source[start:nested]).count("\n")
-            self.fail_near("nesting of [[...]] is deprecated", quote("["))
+            place = self._place_in_batch(0, "nesting of [[...]] is deprecated")
+            place.offset = nested
+            self.fail_near(place.problem, quote("["), place)
         if end < 0:
             self.line += self._with_plain_line_breaks(source[start:]).count("\n")
             self.fail_near(f"unfinished long {what}", self.end_of_source)

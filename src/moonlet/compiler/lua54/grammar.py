@@ -78,9 +78,9 @@ class Grammar(StatementParser):
             attribute = self.expect_name()
             self.expect(">")
             if attribute not in ("const", "close"):
-                self.fail_without_token(f"unknown attribute '{attribute}'")
+                self.fail_without_token(f"unknown attribute '{attribute}'", attribute)
             if attribute == "close" and any(each.attribute == attribute for each in earlier):
-                self.fail_without_token("multiple to-be-closed variables in local list")
+                self.fail_without_token("multiple to-be-closed variables in local list", attribute)
             self.function.restrict(variable, attribute)
         return variable
 

@@ -66,7 +66,7 @@ class Scope(FunctionScope):
 
     def check_writable(self, name: str) -> None:
         if self._restricted(name) is not None:
-            self.reader.fail_without_token(f"attempt to assign to const variable '{name}'")
+            self.reader.fail_without_token(f"attempt to assign to const variable '{name}'", name)
 
     # Closing
 
@@ -120,7 +120,7 @@ class Scope(FunctionScope):
     def check_label_is_new(self, name: str) -> None:
         for block in self._blocks:
             if earlier := block.labels.get(name):
-                self.reader.fail_without_token(f"label '{name}' already defined on line {earlier.line}")
+                self.reader.fail_without_token(f"label '{name}' already defined on line {earlier.line}", name)
 
     def closables_left_by(self, name: str) -> list[int]:
         """Those that a goto may leave. A `break` lands before the closing of its loop's own."""

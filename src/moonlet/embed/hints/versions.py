@@ -1,25 +1,22 @@
-"""Which other versions of Lua have the syntax or the function that a script failed for want of.
-
-A hint is for whoever runs the script, and never a part of Lua's message. This module gives the facts, and each caller
-adds its own way to choose a version. The commands use it too, so it imports nothing else of `embed`.
-"""
+"""Which other versions of Lua have the syntax or the function that a script failed for want of."""
 
 from __future__ import annotations
 
 import re
 from math import inf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler import compile_source
 from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURCE
 from moonlet.dialects import VERSIONS, Dialect, dialect_of
+from moonlet.embed.hints.hint import Hint
+from moonlet.embed.hints.messages import missing_name
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from moonlet.bytecode.metering import Charge
-    from moonlet.runtime.state import State
 
 _NAMES_BY_VERSIONS = {
     ("5.1",): """
@@ -42,46 +39,9 @@ _MODULES = (*_OPTIONAL_MODULES, "utf8")
 # A variable with one of these names is seldom a copy of the library's function.
 _EVERYDAY_WORDS = ("close", "mod", "module", "move", "type")
 
-# Patterns are left as text: `re` compiles them on first use.
-_VARIABLE = r"(global|field|method|local|upvalue) '(\w+)'"
-_MISSING_NAME = (
-    rf"attempt to [a-z ]+ a nil value \({_VARIABLE}\)",
-    rf"attempt to [a-z ]+ {_VARIABLE} \(a nil value\)",
-    r"(module) '(\w+)' not found",
-)
 _STRING_GIVEN_TO_LOAD = "bad argument #1 to 'load' (function expected, got string)"
 # A stray `goto` or `break` is reported at the end of its function, with its own line in the text.
 _LINE_OF_JUMP = r"(?:goto|break).*? at line (\d+)"
-
-# `require` puts a module's name and its path before a syntax error.
-_LONGEST_PREAMBLE = 8192
-
-
-class Hint(NamedTuple):
-    """`subject` is what `versions` have, such as "setfenv" or "this syntax". The oldest version is first."""
-
-    subject: str
-    versions: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"Lua {' and '.join(self.versions)} {'has' if len(self.versions) == 1 else 'have'} {self.subject}"
-
-    @property
-    def is_optional_module(self) -> bool:
-        return self.subject in _OPTIONAL_MODULES
-
-    def worded(self, dialect: Dialect, way_to_choose: str) -> str:
-        if dialect.version in self.versions:
-            return f"hint: the module {self.subject} is not open; use {way_to_choose}"
-        return f"hint: this is Lua {dialect.version}, but {self}; use {way_to_choose}"
-
-
-def error_hint(message: str, state: State, charge: Charge | None = None) -> Hint | None:
-    """For the message of an error that nothing caught. It may be about a chunk that the script tried to load."""
-    complaint, source = state.failed_chunk or ("", None)
-    if source is not None and complaint in message[: _LONGEST_PREAMBLE + len(complaint)]:
-        return syntax_hint(source, state.dialect, charge)
-    return function_hint(message, state.dialect)
 
 
 def function_hint(message: str, dialect: Dialect) -> Hint | None:
@@ -89,12 +49,11 @@ def function_hint(message: str, dialect: Dialect) -> Hint | None:
     message = message[:LONGEST_HINTED_MESSAGE]
     if _STRING_GIVEN_TO_LOAD in message:
         return Hint("a load that takes a string", ("5.3", "5.4"))
-    for pattern in _MISSING_NAME:
-        if found := re.search(pattern, message):
-            meant = _names_meant(found[1], found[2], is_called=found[0].startswith("attempt to call"))
-            names = [name for name in meant if name in _OPTIONAL_MODULES or dialect.version not in VERSIONS_WITH[name]]
-            if names:
-                return Hint(" and ".join(names), VERSIONS_WITH[names[0]])
+    if (missing := missing_name(message)) is not None:
+        meant = _names_meant(missing.kind, missing.name, is_called=missing.action == "call")
+        names = [name for name in meant if name in _OPTIONAL_MODULES or dialect.version not in VERSIONS_WITH[name]]
+        if names:
+            return Hint(" and ".join(names), VERSIONS_WITH[names[0]])
     return None
 
 
@@ -112,7 +71,7 @@ def _names_meant(kind: str, word: str, is_called: bool) -> Iterator[str]:
             yield name
 
 
-def syntax_hint(source: str, dialect: Dialect, charge: Charge | None = None) -> Hint | None:
+def grammar_hint(source: str, dialect: Dialect, charge: Charge | None = None) -> Hint | None:
     """For a chunk that did not load, given as a Lua string. `charge` is paid for the work, and may raise to stop it.
 
     The versions named are those that get furthest, so an unrelated mistake on a later line does not hide the hint.
