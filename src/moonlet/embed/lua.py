@@ -146,7 +146,7 @@ class Lua:
                     raise TypeError("a Chunk is not an expression: run it with execute()")
                 # As `str`, so that the decoder does not take it for a stored chunk.
                 expression = self._sources.as_bytes(expression).decode(self._conversion.encoding, "surrogateescape")
-            return self._run("return " + expression, name, env, arguments)
+            return self._run("return " + expression, name, env, arguments, len("return "))
         except BaseException as error:
             hide_own_frames(error)
             raise
@@ -264,7 +264,14 @@ class Lua:
             state.library_data.clear()
             files.close_all()
 
-    def _run(self, source: str | bytes | Chunk, name: str | None, env: Table | None, arguments: tuple[Any, ...]) -> Any:
+    def _run(
+        self,
+        source: str | bytes | Chunk,
+        name: str | None,
+        env: Table | None,
+        arguments: tuple[Any, ...],
+        margin: int = 0,
+    ) -> Any:
         """What has been compiled before goes the quick way."""
         host, shared = self._host, None
         if env is not None:
@@ -279,12 +286,14 @@ class Lua:
             shared = source._shared if source.version == self._version else None
         if shared is not None and (outcome := host.call(shared, arguments)) is not NOT_LOADED:
             return outcome
-        return host.perform(lambda: host.call_converting(self._compile(source, name, env), arguments), is_call=True)
+        return host.perform(
+            lambda: host.call_converting(self._compile(source, name, env, margin), arguments), is_call=True
+        )
 
-    def _compile(self, source: str | bytes | Chunk, name: str | None, env: Table | None) -> Closure:
+    def _compile(self, source: str | bytes | Chunk, name: str | None, env: Table | None, margin: int = 0) -> Closure:
         if env is None:
-            return self._sources.compile(source, name)
-        return self._environments.load(env, partial(self._sources.compile, source, name))
+            return self._sources.compile(source, name, margin=margin)
+        return self._environments.load(env, partial(self._sources.compile, source, name, margin=margin))
 
 
 def _find_extension(host: Host, sources: Sources, entry_points: EntryPoints, name: str) -> Value:

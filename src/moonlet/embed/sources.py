@@ -56,8 +56,10 @@ class Sources:
         self._host.reporter.vouch_for(chunk_name)
         return chunk_name
 
-    def compile(self, source: str | bytes | Chunk, name: str | None, realm: Realm | None = None) -> Closure:
-        """For a job."""
+    def compile(
+        self, source: str | bytes | Chunk, name: str | None, realm: Realm | None = None, margin: int = 0
+    ) -> Closure:
+        """For a job. `margin` counts the characters that `eval` has put before the host's text."""
         state = self._host.state
         chunk = source if isinstance(source, Chunk) else None
         if isinstance(source, Chunk):
@@ -77,7 +79,7 @@ class Sources:
         try:
             return without_breaks(loading.load(state, content, chunk_name, mode, self._keys, known, realm=realm))
         except ChunkError as problem:
-            raise self._host.reporter.syntax_error(problem, content, chunk_name) from None
+            raise self._host.reporter.syntax_error(problem, content, chunk_name, margin=margin) from None
 
 
 def chunk_keys(key: bytes | None, opcode_key: str | None) -> ChunkKeys | None:

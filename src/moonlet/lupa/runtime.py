@@ -103,7 +103,7 @@ class LuaRuntime:
     @hiding_own_frames
     def eval(self, lua_code: Text, *args: Any, name: Text | None = None, mode: Text | None = None) -> Any:
         """The values of an expression, which gets `args` as `...`."""
-        return self._run(b"return " + self._source_bytes(lua_code), args, name, mode)
+        return self._run(b"return " + self._source_bytes(lua_code), args, name, mode, len(b"return "))
 
     @hiding_own_frames
     def execute(self, lua_code: Text, *args: Any, name: Text | None = None, mode: Text | None = None) -> Any:
@@ -174,7 +174,7 @@ class LuaRuntime:
             raise TypeError(f"expected str or bytes, not {type(text).__name__}")
         return text.encode(self._bridge.source_encoding) if isinstance(text, str) else text
 
-    def _run(self, code: bytes, args: tuple[Any, ...], name: Text | None, mode: Text | None) -> Any:
+    def _run(self, code: bytes, args: tuple[Any, ...], name: Text | None, mode: Text | None, margin: int = 0) -> Any:
         host = self._host
         # The host's quick way takes an ASCII `str` for a Lua string.
         if name is None and mode is None and self._bridge.plain_text:
@@ -182,10 +182,11 @@ class LuaRuntime:
             if shared is not None and (outcome := host.call(shared, args)) is not NOT_LOADED:
                 return outcome
         return host.perform(
-            lambda: host.call_converting(self._load(code, name, mode, "error loading code: "), args), is_call=True
+            lambda: host.call_converting(self._load(code, name, mode, "error loading code: ", margin), args),
+            is_call=True,
         )
 
-    def _load(self, code: Text, name: Text | None, mode: Text | None, preamble: str = "") -> Closure:
+    def _load(self, code: Text, name: Text | None, mode: Text | None, preamble: str = "", margin: int = 0) -> Closure:
         state = self._host.state
         chunk_name = _UNNAMED if name is None else self._source_bytes(name).decode("latin-1")
         kinds = "bt" if mode is None else self._source_bytes(mode).decode("latin-1")
@@ -193,7 +194,7 @@ class LuaRuntime:
         try:
             return without_breaks(loading.load(state, content, chunk_name, kinds, None))
         except ChunkError as problem:
-            raise self._host.reporter.syntax_error(problem, content, chunk_name, preamble) from None
+            raise self._host.reporter.syntax_error(problem, content, chunk_name, preamble, margin) from None
 
     def _require(self, name: str) -> Any:
         require = raw_get(self._host.globals, "require")
