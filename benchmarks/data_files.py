@@ -23,6 +23,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "number lists": lambda n: "{" + ", ".join(str(n * i % 997 if n % 2 else n * i / 8) for i in range(500)) + "},\n",
     "long strings": lambda n: f'"{n} {SENTENCE * 40}",\n',
     "escapes": lambda n: f'"item {n} is called \\"Fox\\" by some, and \\"Dog\\" by others",\n',
+    "not ASCII": lambda n: f'["ключ {n}"] = "значение {n}, 中文",\n',
     "comments": lambda n: f'\t-- {SENTENCE}\n\t"item {n}", -- [{n}]\n',
 }
 PEERS: dict[str, Callable[[str], object]] = {"slpp": slpp.decode, "luadata": luadata.unserialize}

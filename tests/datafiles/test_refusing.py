@@ -38,6 +38,8 @@ def refusal(text, **options):
         ("local a <const> = 1 a = 2", 1, 21, "'a' is a constant"),
         ("local a <close> = 1", 1, 10, "expected 'const'"),
         ("{{1} {2}}", 1, 6, "expected ',' or '}', but found '{'"),
+        ("{[[a]] b]]}", 1, 8, "found 'b'"),
+        ("{1 --[[a]] b]], 2}", 1, 12, "found 'b'"),
         ("{1,,}", 1, 4, "expected a value"),
         ("{end = 1}", 1, 2, "found 'end'"),
         ("{a = {1,\n", 2, 1, "found the end of the text"),

@@ -14,24 +14,26 @@ from moonlet.compiler.lexer import NAME
 from moonlet.compiler.literals import LITERALS
 from moonlet.datafiles.fields import (
     CLOSING,
+    EMPTY,
     ESCAPED,
     FIELD,
     FLOAT,
-    HEXADECIMAL,
     INTEGER,
-    INTEGER_KEY,
+    NUMBER_KEY,
     OPENING,
+    OTHER_NUMBER,
     PLAIN,
     TEXT_KEY,
     WORD,
     WORDS,
     Keys,
+    other_number,
     read_numbers,
     unescape,
 )
-from moonlet.datafiles.tables import ITEMS_PER_STORE, BooleanKey, Drafts, shape
+from moonlet.datafiles.tables import ITEMS_PER_STORE, BooleanKey, Drafts, float_key, shape
 from moonlet.datafiles.tokens import Tokens
-from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, divide, exact_integer, negate
+from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, divide, negate
 
 Rule = Generator["Rule", Any, Any]
 # Where a variable or a field is kept: a dict, and the key in it.
@@ -161,8 +163,8 @@ class Expressions(Tokens):
             self.fail("a table cannot be a key in Python", position)
         if key is None or key != key:
             self.fail(f"{'nil' if key is None else 'NaN'} cannot be a key", position)
-        if type(key) is float and (integer := exact_integer(key)) is not None:
-            return integer
+        if type(key) is float:
+            return float_key(key)
         return BooleanKey(key) if type(key) is bool else key
 
     def _any_field(self) -> Rule:
@@ -211,11 +213,11 @@ class Expressions(Tokens):
                 position = self._after_separator()
                 is_simple = False
             elif kind < CLOSING:
-                key, index, text = found.group(TEXT_KEY, INTEGER_KEY, kind)
+                key, number, text = found.group(TEXT_KEY, NUMBER_KEY, kind)
                 if key is not None:
                     key = keys[key]
-                elif index is not None:
-                    key, is_simple = int(index), False
+                elif number is not None:
+                    key, is_simple = float_key(float(number)) if "." in number else int(number), False
                 if kind == PLAIN:
                     value = decode(text[1:-1]) if must_decode else text[1:-1]
                 elif kind <= FLOAT:
@@ -232,8 +234,12 @@ class Expressions(Tokens):
                 elif kind == WORD:
                     value = WORDS[text]
                     is_simple = is_simple and value is not None
-                elif kind == HEXADECIMAL:
-                    value = int(text, 16)
+                elif kind == EMPTY:
+                    self.descend(found.start(EMPTY))
+                    self.ascend()
+                    value = {}
+                elif kind == OTHER_NUMBER:
+                    value = other_number(text)
                 else:
                     value = decode(unescape(text) if kind == ESCAPED else text)
             else:

@@ -8,44 +8,78 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+from moonlet.compiler.lexer import Lexer
 from moonlet.datafiles.tokens import RESERVED_WORDS, SPACE
+from moonlet.dialects import LUA_53
+from moonlet.numeric.arithmetic import negate
 
+# Only those that are valid, and of which there are few.
+_ESCAPE = r"""\\(?>[abfnrtv\\"']|\n\r?|\r\n?|[01]\d\d|2[0-4]\d|25[0-5]|\d\d?(?!\d)|x[0-9a-fA-F]{2})"""
 _PLAIN_STRING = r"""(?:"[^"\\\r\n]*+"|'[^'\\\r\n]*+')"""
+# `re` needs memory for each repetition, hence the bound.
+_ESCAPED_STRING = rf"""
+    (?> "[^"\\\r\n]*+ (?:{_ESCAPE}[^"\\\r\n]*+){{1,100000}} "
+      | '[^'\\\r\n]*+ (?:{_ESCAPE}[^'\\\r\n]*+){{1,100000}} '
+    )
+"""
 _INTEGER = r"-?+\d{1,18}+"  # More digits may not fit in 64 bits.
 _END = rf"{SPACE}(?:[,;]|(?=\}}))"
 _NAME = rf"(?=[A-Za-z_])(?!(?:{'|'.join(RESERVED_WORDS)})\b)\w++"
 _KEY = rf"""
-    (?: (?: ({_NAME} | \[\s*+{_PLAIN_STRING}\s*+\]) | \[\s*+({_INTEGER})\s*+\] ) \s*+={SPACE} | )
+    (?: (?: ({_NAME} | \[\s*+(?:{_PLAIN_STRING}|{_ESCAPED_STRING})\s*+\])
+          | \[\s*+({_INTEGER}(?:\.\d++)?)\s*+\]
+        ) \s*+={SPACE}
+      |
+    )
 """
-# With only the escapes that mean the same in Python.
-_ESCAPED_STRING = r"""(?>"[^"\\\r\n]*+(?:\\[abfnrtv\\"'][^"\\\r\n]*+){1,100000}")"""
-_SCALAR = rf"""
+_SIMPLE_VALUE = rf"""
     (?: ({_PLAIN_STRING})
       | ({_INTEGER})
       | (-?+\d++(?:\.\d*+(?:[eE][-+]?+\d++)?|[eE][-+]?+\d++))
       | (true|false|nil)
+      | (\{{\s*+\}})
       | ({_ESCAPED_STRING})
-      | (0[xX][0-9a-fA-F]{{1,15}}+)
-      | \[\[\n?+([^\]\r]{{0,1000}}+)\]\]
+      | (-?+(?:0[xX][0-9a-fA-F]++(?:\.[0-9a-fA-F]*+)?(?:[pP][-+]?+\d++)?|\d++))
+      | (?>\[\[\n?+([^\r]{{0,1000}}?)\]\])
     )
 """
 # One field and its separator, or the start of a field that is a table, or the end of one, or else nothing.
-FIELD = re.compile(rf"{SPACE} (?: {_KEY} (?: {_SCALAR}{_END} | (\{{) ) | (\}}){_END} | )", re.ASCII | re.VERBOSE)
+FIELD = re.compile(
+    rf"{SPACE} (?: {_KEY} (?: {_SIMPLE_VALUE}{_END} | (\{{) ) | (\}}){_END} | )",
+    re.ASCII | re.VERBOSE,
+)
 # Its groups. The last one that took part tells what was found.
-TEXT_KEY, INTEGER_KEY, PLAIN, INTEGER, FLOAT, WORD, ESCAPED, HEXADECIMAL, LONG, OPENING, CLOSING = range(1, 12)
+TEXT_KEY, NUMBER_KEY, PLAIN, INTEGER, FLOAT, WORD, EMPTY, ESCAPED, OTHER_NUMBER, LONG, OPENING, CLOSING = range(1, 13)
 WORDS = {"true": True, "false": False, "nil": None}
 
+_split_at_escapes = re.compile(f"({_ESCAPE})", re.ASCII).split
 _JSON_NUMBERS = re.compile(
     r"(?:[ \t\r\n]*+-?+(?:0|[1-9]\d{0,17}+)(?:\.\d++)?(?:[eE][-+]?+\d++)?,){4,4096}",
     re.ASCII,
 )
 
 
+@cache
+def _meaning_of(escape: str) -> str:
+    _, _, character = Lexer(f'"{escape}"', "", None, LUA_53).read_batch().pop()
+    return str(character)
+
+
 def unescape(quoted: str) -> str:
-    """The Lua string that the group ESCAPED spells."""
-    return quoted[1:-1].encode("latin-1").decode("unicode_escape")
+    """The Lua string that the group PLAIN or ESCAPED spells."""
+    pieces = _split_at_escapes(quoted[1:-1])
+    pieces[1::2] = map(_meaning_of, pieces[1::2])
+    return "".join(pieces)
+
+
+def other_number(text: str) -> int | float:
+    """What the group OTHER_NUMBER spells. In source, a sign is an operator and no part of the numeral."""
+    number = LUA_53.numbers.parse(text.removeprefix("-"))
+    assert number is not None
+    return negate(number) if text[0] == "-" else number
 
 
 def read_numbers(source: str, position: int, items: list[Any]) -> int:
@@ -64,5 +98,5 @@ class Keys(dict[str, str | bytes]):
         self._decode = decode
 
     def __missing__(self, text: str) -> str | bytes:
-        key = self[text] = self._decode(text[1:-1].strip()[1:-1] if text[0] == "[" else text)
+        key = self[text] = self._decode(unescape(text[1:-1].strip()) if text[0] == "[" else text)
         return key

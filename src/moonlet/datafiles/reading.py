@@ -10,8 +10,6 @@ from moonlet.datafiles.encodings import codec_of
 from moonlet.datafiles.expressions import Expressions, Place, Rule, run
 from moonlet.datafiles.tokens import syntax_error
 
-_STATEMENT_STARTS = (NAME, "local", "do", "return", ";", EOF)
-
 
 def loads(text: str | bytes | bytearray, *, name: str = "<data>", encoding: str | None = "utf-8") -> Any:
     """Read Lua data without running it: a value, `return value`, or assignments, which give a dict of the globals.
@@ -56,7 +54,7 @@ class _Reader(Expressions):
 
     def _starts_with_statement(self) -> bool:
         if self.kind is not NAME or self.value != "math":
-            return self.kind in _STATEMENT_STARTS
+            return self.kind in (NAME, "local", "do", "return", ";", EOF)
         position = self.start
         self.advance()
         is_constant = self.kind == "."

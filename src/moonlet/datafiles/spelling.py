@@ -7,7 +7,8 @@ import re
 from enum import Enum
 
 from moonlet.compiler.lexer import KEYWORDS, LETTER_ESCAPES
-from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER, exact_integer
+from moonlet.datafiles.tables import float_key
+from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 
 _KEYWORDS = frozenset(KEYWORDS)
 _LETTERS = {character: "\\" + letter for letter, character in LETTER_ESCAPES.items()}
@@ -53,9 +54,7 @@ def spell_key(key: object, codec: str) -> str:
         raise Unwritable(ValueError, f"{key} cannot be the key of a Lua table")
     if not isinstance(key, (str, bytes, bytearray, int, float)):
         raise Unwritable(TypeError, f"a key of type {type(key).__name__} is not Lua data")
-    if isinstance(key, float) and (integer := exact_integer(key)) is not None:
-        key = integer
-    text = spell(key, codec)
+    text = spell(float_key(key) if isinstance(key, float) else key, codec)
     name = text[1:-1]
     is_name = text[0] == '"' and name.isascii() and name.isidentifier() and name not in _KEYWORDS
     return name if is_name else f"[{text}]"

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, NoReturn
 
+from moonlet.numeric.arithmetic import exact_integer
+
 Shaped = list[Any] | dict[Any, Any]
 # Reports a problem at a position in the source.
 Fail = Callable[[str, int], NoReturn]
@@ -23,6 +25,12 @@ class BooleanKey(Enum):
 
     FALSE = False
     TRUE = True
+
+
+def float_key(key: float) -> int | float:
+    """As a key, a whole float is the integer."""
+    integer = exact_integer(key)
+    return key if integer is None else integer
 
 
 def shape(items: list[Any], fields: dict[Any, Any], fail: Fail, position: int) -> Shaped:

@@ -14,7 +14,7 @@ from moonlet.embed.errors import LuaSyntaxError
 RESERVED_WORDS = tuple(word for word in KEYWORDS if word != "goto")
 # Space and the usual comments. The lexer takes the rest. `re` needs memory for each repetition, hence the bound.
 # It is also slow to start one, so that is done only at a comment.
-SPACE = r"\s*+(?:(?!--)|(?=--)(?>(?:--(?:\[\[[^\]]*+\]\]|(?!\[=*+\[)[^\r\n]*+)\s*+){0,1000}))"
+SPACE = r"\s*+(?:(?!--)|(?=--)(?>(?:--(?>\[\[(?s:.*?)\]\]|(?!\[=*+\[)[^\r\n]*+)\s*+){0,1000}))"
 
 _SPACE = re.compile(SPACE, re.ASCII)
 _LINE_BREAK = re.compile(r"\n\r?|\r\n?")
