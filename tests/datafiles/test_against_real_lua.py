@@ -104,13 +104,24 @@ def test_what_is_written_is_read_back_by_all(value, indent):
     assert_means(dumps({"v": value}, indent=indent, assignments=True).encode(), {"v": value})
 
 
-@pytest.mark.parametrize(("before", "depth"), [(0, 190), (49, 45), (3, 80)])
+@pytest.mark.parametrize(("before", "depth"), [(0, 190), (49, 45), (3, 120)])
 def test_deep_lists_do_not_exhaust_the_registers_of_lua(before, depth):
     value = 0
     for level in range(depth):
         value = [*range(level * before, (level + 1) * before), value]
     assert loads(dumps(value)) == value
     assert_means(dumps(value).encode(), value)
+
+
+def test_deep_keys_do_not_exhaust_the_registers_of_lua():
+    """After 256 constants, each key needs a register."""
+    value = -0.0
+    for level in range(120):
+        value = {level + 0.5: value}
+    variables = {"constants": [f"c{number}" for number in range(300)], "deep": value}
+    assert_means(dumps(variables, assignments=True).encode(), variables)
+    with pytest.raises(ValueError, match="too deeply for Lua's registers"):
+        dumps({"deeper": value})
 
 
 @given(st.binary(max_size=20) | st.integers(-(2**63), 2**63 - 1) | st.floats())

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from moonlet import Lua, loads
+from moonlet import Lua, dumps, loads
 
 FIFTY = ", ".join(map(str, range(1, 51)))
 
@@ -121,8 +121,21 @@ def test_encodings():
     assert loads("a = {b = 'é', ['c'] = [[d]]} a.e = 1", encoding=None) == {
         b"a": {b"b": b"\xc3\xa9", b"c": b"d", b"e": 1}
     }
-    with pytest.raises(ValueError, match="must agree with ASCII"):
-        loads("1", encoding="utf-16")
+    with pytest.raises(LookupError, match="unknown encoding"):
+        loads("1", encoding="klingon")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_tells_the_encoding(encoding):
+    data = "\ufeffa = '表'\r\n".encode(encoding)
+    assert loads(data) == loads(data, encoding="cp1252") == {"a": "表"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "iso2022_jp", "cp037", "gbk"])
+def test_a_named_encoding(encoding):
+    value = {"a": "§"}
+    assert loads('a = "§"'.encode(encoding), encoding=encoding) == value
+    assert loads(dumps(value, encoding=encoding).encode(encoding), encoding=encoding) == value
 
 
 def test_only_text_is_taken():

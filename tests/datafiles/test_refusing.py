@@ -59,6 +59,7 @@ def refusal(text, **options):
         (b"{'\xc3\xa9\xff', ?}", 1, 8, "found '?'"),
         ("#!lua\r\n{\r\n[[\r]],\n\r?", 5, 1, "found '?'"),
         ("{\n'\ud800'}", 2, 2, "utf-8 cannot encode"),
+        ("{\n1,".encode("utf-16") + b"}", 2, 3, "invalid utf-16"),
         (b"\x1bLuaS", 1, 1, r"found '\x1b'"),
     ],
     ids=ascii,

@@ -61,8 +61,8 @@ def run(rule: Rule) -> Any:
 class Expressions(Tokens):
     __slots__ = ("_depth", "_keys", "drafts", "scopes")
 
-    def __init__(self, source: str, chunk_name: str, encoding: str | None) -> None:
-        super().__init__(source, chunk_name, encoding)
+    def __init__(self, source: str, chunk_name: str, codec: str, gives_bytes: bool) -> None:
+        super().__init__(source, chunk_name, codec, gives_bytes)
         self._depth = 0
         self._keys = Keys(self.decode)
         self.drafts = Drafts()

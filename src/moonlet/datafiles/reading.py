@@ -5,10 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from moonlet.compiler.lexer import EOF, NAME
-from moonlet.compiler.loader import strip_file_prefix
-from moonlet.datafiles.encodings import codec_of
+from moonlet.datafiles.encodings import source_of
 from moonlet.datafiles.expressions import Expressions, Place, Rule, run
-from moonlet.datafiles.tokens import syntax_error
 
 
 def loads(text: str | bytes | bytearray, *, name: str = "<data>", encoding: str | None = "utf-8") -> Any:
@@ -17,18 +15,8 @@ def loads(text: str | bytes | bytearray, *, name: str = "<data>", encoding: str 
     A table is a list if its keys are exactly 1 to n, and otherwise a dict. With `encoding=None`, strings are bytes.
     Anything that is not data, or is nested more than 200 levels deep, is a LuaSyntaxError that begins with `name`.
     """
-    codec = codec_of(encoding)
-    if isinstance(text, str):
-        text = text.removeprefix("\N{BYTE ORDER MARK}")
-        try:
-            data = text.encode(codec, "surrogateescape")
-        except UnicodeEncodeError as error:
-            raise syntax_error(f"{codec} cannot encode {text[error.start]!r}", name, text[: error.start]) from None
-    elif isinstance(text, (bytes, bytearray, memoryview)):
-        data = bytes(text)
-    else:
-        raise TypeError(f"loads takes str or bytes, not {type(text).__name__}")
-    return run(_Reader(strip_file_prefix(data).decode("latin-1"), name, encoding).file())
+    source, codec = source_of(text, name, encoding)
+    return run(_Reader(source, name, codec, gives_bytes=encoding is None).file())
 
 
 class _Locals(dict[str, Any]):

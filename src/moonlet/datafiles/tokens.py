@@ -1,4 +1,4 @@
-"""The compiler's lexer, one token at a time and from any position. Lines are counted only for an error."""
+"""The compiler's lexer, one token at a time and from any position."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ import re
 from typing import Any, ClassVar, NoReturn
 
 from moonlet.compiler.lexer import EOF, FIXED_TOKENS, GAP, KEYWORDS, NAME, NUMERAL, STRING, Lexer
-from moonlet.datafiles.encodings import codec_of
+from moonlet.datafiles.errors import syntax_error
 from moonlet.dialects import LUA_53
-from moonlet.embed.errors import LuaSyntaxError
 
 # Lua 5.1 has no `goto`, so its programs write that key bare.
 RESERVED_WORDS = tuple(word for word in KEYWORDS if word != "goto")
@@ -17,19 +16,9 @@ RESERVED_WORDS = tuple(word for word in KEYWORDS if word != "goto")
 SPACE = r"\s*+(?:(?!--)|(?=--)(?>(?:--(?>\[\[(?s:.*?)\]\]|(?!\[=*+\[)[^\r\n]*+)\s*+){0,1000}))"
 
 _SPACE = re.compile(SPACE, re.ASCII)
-_LINE_BREAK = re.compile(r"\n\r?|\r\n?")
 _LETTER = re.compile(r"[A-Za-z_]")
 _OPERATORS = frozenset("+ - * / // % ^ # & | ~ << >> .. == ~= < <= > >= and or not".split())  # noqa: SIM905
 _LONGEST_QUOTATION = 40
-
-
-def syntax_error(problem: str, chunk: str, before: str) -> LuaSyntaxError:
-    """`before` is all the text that precedes the fault."""
-    lines = _LINE_BREAK.sub("\n", before)
-    line, column = lines.count("\n") + 1, len(lines) - lines.rfind("\n")
-    error = LuaSyntaxError(f"{chunk}:{line}:{column}: {problem}")
-    error.chunk, error.line, error.column = chunk, line, column
-    return error
 
 
 class Tokens(Lexer):
@@ -40,10 +29,10 @@ class Tokens(Lexer):
     fixed_tokens: ClassVar[dict[str, tuple[str, str, Any]]] = {**FIXED_TOKENS, "goto": (NAME, "goto", None)}
     max_code_point = 2**31 - 1
 
-    def __init__(self, source: str, chunk_name: str, encoding: str | None) -> None:
+    def __init__(self, source: str, chunk_name: str, codec: str, gives_bytes: bool) -> None:
         super().__init__(source, chunk_name, None, LUA_53)
-        self.codec = codec_of(encoding)
-        self.gives_bytes = encoding is None
+        self.codec = codec
+        self.gives_bytes = gives_bytes
         self.kind = EOF
         self.value: Any = None
         self.start = 0
