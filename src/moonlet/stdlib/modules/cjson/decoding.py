@@ -11,6 +11,7 @@ from moonlet.runtime.signals import LibraryError, Turn
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import TRUE, Value
+from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.modules.cjson import stretches
 from moonlet.stdlib.modules.cjson.tokens import read_string, read_token
 
@@ -38,7 +39,7 @@ def decode(state: State, settings: Settings, argument: Value) -> Results | Resum
     if "\0" in text:
         if len(text) > 1 and "\0" in text[:2]:
             raise LibraryError("JSON parser does not support UTF-16 or UTF-32")
-        text = text[: text.index("\0")]  # For C, it ends there.
+        text = paid(state, text[: text.index("\0")])  # For C, it ends there.
     array_metatable = settings.array_metatable if settings.decode_array_with_array_mt is TRUE else None
     # With a hash seed, tables must grow a key at a time, as Lua CJSON's do.
     stretch_depth = settings.decode_max_depth - stretches.DEEPEST if state.strings is None else -1
@@ -169,8 +170,10 @@ class _Parser:
         if not members:
             self._refused_up_to = end
             return
-        stretches.add_members(container.table, members)
-        if not is_object:
+        if is_object:
+            container.table.hash.update(members)
+        else:
+            container.table.array += members
             container.key += len(members)
         self._numbers.count += numbers
         self._position, self._expected = end, container.after_member

@@ -8,7 +8,8 @@ from __future__ import annotations
 from functools import partial
 from json.encoder import encode_basestring as quoted
 
-from moonlet.runtime.limits.long_work import LONG_PASS
+from moonlet.runtime.limits.long_work import check_clock_after
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, NUMBER_SIZE, STRING_SIZE
 from moonlet.runtime.signals import LibraryError, Turn
 from moonlet.runtime.tables.access import raw_get, raw_length
 from moonlet.runtime.tables.table import Table
@@ -20,7 +21,6 @@ from moonlet.stdlib.modules.cjson.settings import GREATEST_C_INT
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-    from typing import Any
 
     from moonlet.runtime.calls.resumable import Resumable
     from moonlet.runtime.state import State
@@ -38,23 +38,25 @@ def encode(state: State, settings: Settings, root: Value) -> Resumable:
     """One loop, because a call for each value would take as long as all the rest."""
     output = Buffer(state)
     pieces: list[str] = []
-    number_format = f"%.{settings.encode_number_precision}g"
-    # By the id of each table that is being written, what to go on with after it.
-    enclosing: dict[int, tuple[Iterator[Any], bool]] = {}
-    members: Iterator[Any] = iter((root,))
-    is_object = False
+    number_format, max_depth = f"%.{settings.encode_number_precision}g", settings.encode_max_depth
+    # For each table that is being written, the next three variables as they were before it.
+    enclosing: dict[Table, tuple[Iterable[Value], Iterator[Value], Table | None]] = {}
+    members: Iterable[Value] = (root,)  # Held for the collector, which does not look into an iterator.
+    remaining = iter(members)
+    record: Table | None = None  # The table that is being written as an object. Its members are its keys.
     prefix = ""  # What comes before the next value.
     unpaid = 0
     while True:
-        for value in members:
+        for value in remaining:
             unpaid += 1
             if unpaid > _BATCH:
-                _flush(state, settings, output, pieces, unpaid)
+                yield from _write_batch(state, settings, output, pieces, unpaid)
                 unpaid = 0
-                if state.meter.wants_turn:
-                    yield Turn()
-            if is_object:
-                key, value = value
+            if record is not None:
+                key = value
+                value = record.hash.get(key) if type(key) is str else raw_get(record, key)
+                if value is None:
+                    continue  # Another call has cleared it, during a turn of the event loop.
                 if type(key) is not str:
                     prefix = f'{prefix}"{_number_key(settings, number_format, key)}":'
                 elif len(key) <= _SHORT_STRING:
@@ -71,34 +73,45 @@ def encode(state: State, settings: Settings, root: Value) -> Resumable:
             elif kind is float or kind is int:
                 is_finite = value - value == 0
                 pieces.append(prefix + (number_format % value if is_finite else _invalid_number(settings, value)))
-            elif isinstance(value, Table):
+            elif kind is Table or isinstance(value, Table):
                 # A cycle could only end at the limit.
-                if len(enclosing) >= settings.encode_max_depth or id(value) in enclosing:
-                    raise LibraryError(f"Cannot serialise, excessive nesting ({settings.encode_max_depth + 1})")
-                enclosing[id(value)] = members, is_object
-                contents, is_object = _contents(state, settings, value)
-                members = iter(contents)
-                pieces.append(prefix + ("{" if is_object else "["))
+                if len(enclosing) >= max_depth or value in enclosing:
+                    raise LibraryError(f"Cannot serialise, excessive nesting ({max_depth + 1})")
+                enclosing[value] = members, remaining, record
+                members, record = _members_of(state, settings, value)
+                remaining = iter(members)
+                pieces.append(prefix + ("[" if record is None else "{"))
                 prefix = ""
                 break
             else:
-                pieces.append(prefix + _constant(value))
+                pieces.append(prefix + ("null" if value is NULL else _constant(value)))
             prefix = ","
         else:
             if not enclosing:
-                _flush(state, settings, output, pieces, unpaid)
-                return output.finish()
-            pieces.append("}" if is_object else "]")
-            members, is_object = enclosing.popitem()[1]
+                break
+            pieces.append("]" if record is None else "}")
+            members, remaining, record = enclosing.popitem()[1]
             prefix = ","
+    if not output.size_in_bytes():
+        text = _joined(settings, pieces)
+        state.charge(unpaid + len(text) // BYTES_PER_STEP, STRING_SIZE + len(text))
+        return text
+    yield from _write_batch(state, settings, output, pieces, unpaid)
+    return output.finish()
 
 
-def _flush(state: State, settings: Settings, output: Buffer, pieces: list[str], steps: int) -> None:
-    state.meter.charge(steps)
-    # `json` leaves these two as they are. They can only be in strings.
+def _joined(settings: Settings, pieces: list[str]) -> str:
+    """With the two escapes that `json` does not make. Those characters can only be in strings."""
     text = "".join(pieces).replace("\x7f", "\\u007f")
-    output.add_joined([text.replace("/", "\\/") if settings.encode_escape_forward_slash is TRUE else text], "")
+    return text.replace("/", "\\/") if settings.encode_escape_forward_slash is TRUE else text
+
+
+def _write_batch(state: State, settings: Settings, output: Buffer, pieces: list[str], steps: int) -> Resumable:
+    state.meter.charge(steps)
+    output.add_joined([_joined(settings, pieces)], "")
     pieces.clear()
+    if state.meter.wants_turn:
+        yield Turn()
 
 
 def _write_long_string(
@@ -107,9 +120,7 @@ def _write_long_string(
     pieces.append(prefix + '"')
     for start in range(0, len(string), _SLICE):
         pieces.append(quoted(string[start : start + _SLICE])[1:-1])
-        _flush(state, settings, output, pieces, 1)
-        if state.meter.wants_turn:
-            yield Turn()
+        yield from _write_batch(state, settings, output, pieces, 1)
     pieces.append('"')
 
 
@@ -122,7 +133,7 @@ def _constant(value: Value) -> str:
         return "true"
     if value is FALSE:
         return "false"
-    if value is None or value is NULL:
+    if value is None:
         return "null"
     if type(value) is LightUserdata and value in (NULL, EMPTY_ARRAY):
         return "[]" if value.address else "null"
@@ -141,39 +152,47 @@ def _number_key(settings: Settings, number_format: str, key: Value) -> str:
     return number_format % key if key - key == 0 else _invalid_number(settings, key)
 
 
-def _contents(state: State, settings: Settings, table: Table) -> tuple[Iterable[Any], bool]:
-    """The values of an array and False, or the entries of an object and True.
+def _members_of(state: State, settings: Settings, table: Table) -> tuple[Iterable[Value], Table | None]:
+    """For an array, its values and None. For an object, its keys and the table.
 
-    Another call may change the table during a turn of the event loop, so this never gives an iterator of its own parts.
+    Another call may change the table during a turn of the event loop, so this never gives one of its own parts.
     """
-    metatable, array = table.meta, table.array
+    metatable, array, entries = table.meta, table.array, table.hash
     if metatable is not None and is_true(metatable.hash.get(ARRAY)):
-        return _values_up_to(table, raw_length(table)), False
-    values = [value for value in array if value is not None] if len(array) > 1 else ()
-    entries = [entry for entry in table.hash.items() if entry[1] is not None] if table.hash else []
-    count = len(values) + len(entries)
-    if count >= _ENTRIES_PER_STEP:
-        state.meter.charge(count // _ENTRIES_PER_STEP)
-    if len(array) + len(table.hash) > LONG_PASS:
-        state.meter.check_clock()  # Nils cost no steps, since how many a table keeps depends on the JIT.
+        return _values_up_to(table, raw_length(table)), None
+    # `all` is the quickest way to see that there is no nil, though it also stops at a zero.
+    values = array[1:]
+    if values and not all(values):
+        values = [value for value in values if value is not None]
+    keys = [key for key, value in entries.items() if value is not None] if entries else []
+    count = len(values) + len(keys)
+    if len(array) + len(entries) >= _ENTRIES_PER_STEP:
+        state.charge(count // _ENTRIES_PER_STEP, ARRAY_SLOT_SIZE * count)
+        # Nils cost no steps, since how many a table keeps depends on the JIT.
+        check_clock_after(len(array) + len(entries))
     if not count:
         is_marked = metatable is not None and is_true(metatable.hash.get(ARRAY_IF_EMPTY))
-        return (), settings.encode_empty_table_as_object is TRUE and not is_marked
+        return (), None if is_marked or settings.encode_empty_table_as_object is FALSE else table
+    if not keys and len(array) == count + 1:
+        return values, None
     if values:
-        if not entries and len(array) == count + 1:
-            return values, False
-        entries[:0] = [entry for entry in enumerate(array) if entry[1] is not None]
-    length = 0
-    for key, _ in entries:
-        if type(key) is not int or not 0 < key <= GREATEST_C_INT:
-            return entries, True
-        if key > length:
-            length = key
-    if settings.sparse_ratio and length > max(count * settings.sparse_ratio, settings.sparse_safe):
+        state.allocate((ARRAY_SLOT_SIZE + NUMBER_SIZE) * len(values))
+        keys[:0] = [index for index, value in enumerate(array) if value is not None]
+    length = None if type(keys[0]) is str else _length_as_array(settings, table, keys)
+    return (keys, table) if length is None else (_values_up_to(table, length), None)
+
+
+def _length_as_array(settings: Settings, table: Table, keys: list[Value]) -> int | None:
+    if not all(type(key) is int for key in keys) or min(keys) < 1:
+        return None
+    length: int = max(keys)
+    if length > GREATEST_C_INT:
+        return None
+    if settings.sparse_ratio and length > max(len(keys) * settings.sparse_ratio, settings.sparse_safe):
         if settings.sparse_convert is FALSE:
             raise _refusal(table, "excessively sparse array")
-        return entries, True
-    return _values_up_to(table, length), False
+        return None
+    return length
 
 
 def _values_up_to(table: Table, length: int) -> Iterable[Value]:

@@ -13,7 +13,7 @@ from json import JSONDecoder
 from moonlet.numeric.doubles import parse_double
 from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE, TABLE_SIZE
 from moonlet.runtime.signals import pass_on_interruption
-from moonlet.runtime.tables.table import Table, new_table
+from moonlet.runtime.tables.table import NO_ARRAY, Table, refill
 from moonlet.runtime.values import FALSE, TRUE
 from moonlet.stdlib.modules.cjson.markers import NULL
 
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 
 LONGEST = 4096
 DEEPEST = 10
+
+# For text without escaped backslashes.
+_LONE_SURROGATE = re.compile(r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<!\\u[dD][89abAB]..\\u..))")
 
 
 def _refuse(constant: str) -> NoReturn:
@@ -66,6 +69,8 @@ def read_stretch(state: State, text: str, array_metatable: Table | None) -> tupl
     """
     # `json` gives characters for these escapes, so the rest must be characters too, and all become bytes afterwards.
     is_unicode = "\\u" in text
+    if is_unicode and _LONE_SURROGATE.search(text.replace("\\\\", "  ")):
+        return (), 0
     try:
         source = text.encode("latin-1").decode() if is_unicode else text
         members, end = _READERS[state.dialect.has_integers](source)
@@ -77,43 +82,40 @@ def read_stretch(state: State, text: str, array_metatable: Table | None) -> tupl
 
 
 def _convert(state: State, text: str, members: Any, is_unicode: bool, array_metatable: Table | None) -> int:
-    """Replace Python's values with Lua's, and count the numbers. A lone surrogate is a `ValueError`."""
-    queue: list[tuple[Any, Any]] = [(members, None)]
-    values = strings = numbers = 0
-    for source, table in queue:
+    """Replace Python's values with Lua's, and count the numbers. Each list and dict becomes a part of its table."""
+    queue = [members]
+    values = numbers = 0
+    for source in queue:
         values += len(source)
-        is_object = type(source) is dict
-        if is_object and is_unicode and not "".join(source).isascii():
-            renamed = {key.encode().decode("latin-1"): value for key, value in source.items()}
-            source.clear()
-            source.update(renamed)
-        for key, value in source.items() if is_object else enumerate(source):
+        if type(source) is list:
+            items: Any = enumerate(source)
+        else:
+            if is_unicode and not "".join(source).isascii():
+                refill(source, {key.encode().decode("latin-1"): value for key, value in source.items()})
+            items = source.items()
+        for key, value in items:
             kind = type(value)
             if kind is str:
-                strings += 1
                 if is_unicode and not value.isascii():
                     source[key] = value.encode().decode("latin-1")
             elif kind is float or kind is int:
                 numbers += 1
             elif kind is dict:
-                source[key] = inner = new_table(0, 1)
-                queue.append((value, inner))
+                source[key] = table = Table()
+                table.array = NO_ARRAY
+                table.hash = table.__dict__ = value
+                table.meta = table.side_notes = None
+                queue.append(value)
             elif kind is list:
-                source[key] = inner = new_table()
-                inner.meta = array_metatable
-                queue.append((value, inner))
+                source[key] = table = Table()
+                table.array = value
+                table.hash = table.__dict__ = {}
+                table.meta, table.side_notes = array_metatable, None
+                queue.append(value)
             else:
                 source[key] = NULL if value is None else TRUE if value else FALSE
-        if is_object:
-            strings += len(source)
-        if table is not None:
-            add_members(table, source)
+        if type(source) is list and source is not members:
+            source.insert(0, None)
+    strings = text.count('"') // 2
     state.charge(values, TABLE_SIZE * (len(queue) - 1) + SLOT_SIZE * values + STRING_SIZE * strings + len(text))
     return numbers
-
-
-def add_members(table: Table, members: Any) -> None:
-    if type(members) is dict:
-        table.hash.update(members)
-    else:
-        table.array += members
