@@ -41,7 +41,7 @@ def decode(state: State, settings: Settings, argument: Value) -> Results | Resum
             raise LibraryError("JSON parser does not support UTF-16 or UTF-32")
         text = paid(state, text[: text.index("\0")])  # For C, it ends there.
     array_metatable = settings.array_metatable if settings.decode_array_with_array_mt is TRUE else None
-    # With a hash seed, tables must grow a key at a time, as Lua CJSON's do.
+    # A stretch must not reach the limit on depth. With a hash seed there are none: tables must grow a key at a time.
     stretch_depth = settings.decode_max_depth - stretches.DEEPEST if state.strings is None else -1
     if stretch_depth >= 0 and stretches.is_one_stretch(text):
         values, _ = stretches.read_stretch(state, f"[{text}]", array_metatable)
@@ -65,10 +65,11 @@ class _Numbers:
 class _Container:
     """An array or an object that has not been closed. `key` is that of its latest member."""
 
-    __slots__ = ("after_member", "closer", "key", "member_start", "table")
+    __slots__ = ("after_member", "closer", "is_object", "key", "member_start", "table")
 
     def __init__(self, table: Table, is_object: bool) -> None:
         self.table = table
+        self.is_object = is_object
         self.key: Value = 0
         self.member_start = _KEY if is_object else _VALUE
         self.after_member = _MORE_OF_OBJECT if is_object else _MORE_OF_ARRAY
@@ -137,7 +138,7 @@ class _Parser:
             self._result = value
             return
         container = self._open[-1]
-        if container.member_start is _VALUE:
+        if not container.is_object:
             container.key += 1
         self._state.allocate(SLOT_SIZE)
         raw_set(container.table, container.key, value)
@@ -156,21 +157,24 @@ class _Parser:
         self._open.append(_Container(table, is_object))
 
     def _begin_member(self) -> None:
-        container, start = self._open[-1], self._position
+        container = self._open[-1]
         self._expected = container.member_start
-        if len(self._open) > self._stretch_depth or start < self._refused_up_to:
-            return
+        if len(self._open) <= self._stretch_depth and self._position >= self._refused_up_to:
+            self._take_stretch(container)
+
+    def _take_stretch(self, container: _Container) -> None:
+        """As many members as `json` can read at once, which may be none."""
+        start = self._position
         end = stretches.end_of_stretch(self._text, start)
         if end == start:
             return
-        is_object, stretch = container.member_start is _KEY, self._text[start:end]
-        members, numbers = stretches.read_stretch(
-            self._state, f"{{{stretch}}}" if is_object else f"[{stretch}]", self._array_metatable
-        )
+        opener, closer = ("{", "}") if container.is_object else ("[", "]")
+        stretch = opener + self._text[start:end] + closer
+        members, numbers = stretches.read_stretch(self._state, stretch, self._array_metatable)
         if not members:
             self._refused_up_to = end
             return
-        if is_object:
+        if container.is_object:
             container.table.hash.update(members)
         else:
             container.table.array += members

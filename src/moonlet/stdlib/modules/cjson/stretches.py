@@ -26,15 +26,16 @@ if TYPE_CHECKING:
 LONGEST = 4096
 DEEPEST = 10
 
-# For text without escaped backslashes.
+# A first half with no second after it, or a second with no first before it. For text without escaped backslashes.
 _LONE_SURROGATE = re.compile(r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<!\\u[dD][89abAB]..\\u..))")
 
 
 def _refuse(constant: str) -> NoReturn:
+    """Whether NaN and Infinity are allowed is a setting."""
     raise ValueError(constant)
 
 
-# By whether the dialect has integers. If it has, Lua CJSON makes none.
+# By whether the dialect has integers. Lua CJSON makes only floats, but in 5.1 a whole one is best kept as an `int`.
 _READERS = {
     True: JSONDecoder(strict=False, parse_constant=_refuse, parse_int=float).raw_decode,
     False: JSONDecoder(strict=False, parse_constant=_refuse, parse_int=parse_double).raw_decode,
@@ -53,13 +54,19 @@ def end_of_stretch(text: str, start: int) -> int:
 
 @cache
 def _members_pattern() -> re.Pattern[str]:
-    """It only pairs quotes and brackets. It gives up below `DEEPEST`, which bounds how often any text is looked at."""
-    string = r'"[^"\\]*+(?>(?:\\.[^"\\]*+)*)"'
-    inside = rf'[^"\[\]{{}}]*+(?>(?:{string}[^"\[\]{{}}]*+)*)'
+    """It only pairs quotes and brackets. It gives up below `DEEPEST`, which bounds how often any text is looked at.
+
+    Each level is a single group, because `re` recurses to compile one, and little of Python's stack may be left.
+    """
+    string = r'"[^"\\]*+(?:\\.[^"\\]*+)*"'
+    other = r'[^"\[\]{}]++'
+    opener, closer = r"[\[{]", r"[\]}]"
+    container = f"{opener}(?:{other}|{string})*{closer}"
     for _ in range(DEEPEST - 1):
-        inside = rf'[^"\[\]{{}}]*+(?>(?:(?:{string}|[\[{{]{inside}[\]}}])[^"\[\]{{}}]*+)*)'
-    member = rf'(?>(?:[^",\[\]{{}}]++|{string}|[\[{{]{inside}[\]}}])+)(?=[,\]}}])'
-    return re.compile(rf"{member}(?:,{member})*", re.DOTALL)
+        container = f"{opener}(?:{other}|{string}|{container})*{closer}"
+    other_than_comma = r'[^",\[\]{}]++'
+    member = f"(?>(?:{other_than_comma}|{string}|{container})+)(?=,|{closer})"
+    return re.compile(f"{member}(?:,{member})*", re.DOTALL)
 
 
 def read_stretch(state: State, text: str, array_metatable: Table | None) -> tuple[Any, int]:
@@ -74,15 +81,20 @@ def read_stretch(state: State, text: str, array_metatable: Table | None) -> tupl
     try:
         source = text.encode("latin-1").decode() if is_unicode else text
         members, end = _READERS[state.dialect.has_integers](source)
-        if end == len(source):
-            return members, _convert(state, text, members, is_unicode, array_metatable)
     except ValueError as error:
         pass_on_interruption(error)
-    return (), 0
+        return (), 0
+    if end < len(source):
+        return (), 0
+    return members, _convert(state, text, members, is_unicode, array_metatable)
 
 
 def _convert(state: State, text: str, members: Any, is_unicode: bool, array_metatable: Table | None) -> int:
-    """Replace Python's values with Lua's, and count the numbers. Each list and dict becomes a part of its table."""
+    """Replace Python's values with Lua's, and count the numbers.
+
+    Each list and dict inside `members` becomes a part of its table, so nothing is copied. The tables are paid for
+    afterwards, since a stretch has few.
+    """
     queue = [members]
     values = numbers = 0
     for source in queue:
@@ -115,7 +127,7 @@ def _convert(state: State, text: str, members: Any, is_unicode: bool, array_meta
             else:
                 source[key] = NULL if value is None else TRUE if value else FALSE
         if type(source) is list and source is not members:
-            source.insert(0, None)
+            source.insert(0, None)  # A table's array starts at 1.
     strings = text.count('"') // 2
     state.charge(values, TABLE_SIZE * (len(queue) - 1) + SLOT_SIZE * values + STRING_SIZE * strings + len(text))
     return numbers
