@@ -38,6 +38,21 @@ print(client.eval("return python.eval(ARGV[1])", 0, b"__import__('__main__').is_
 print({module.__spec__.origin for name, module in sys.modules.items() if name.split(".")[0] == "lupa"})
 """
 
+REDIS_CLIENT_WITH_CJSON = """
+import fakeredis
+
+client = fakeredis.FakeRedis(lua_modules={"cjson"})
+client.set("job", '{"tags": ["a/b", null], "tries": 1}')
+update = '''
+    local job = cjson.decode(redis.call('GET', KEYS[1]))
+    job.tries = job.tries + 1
+    redis.call('SET', KEYS[1], cjson.encode(job))
+    return {cjson._VERSION, job.tags[2] == cjson.null, select(2, pcall(cjson.decode, '[1,'))}
+'''
+print(client.eval(update, 1, "job"))
+print(client.get("job").decode())
+"""
+
 
 def run(source, **variables):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("FAKEREDIS")} | variables
@@ -58,6 +73,14 @@ def test_fakeredis_runs_scripts_and_locks_on_moonlet(settings, version):
         "True None False",
         "1",
         "{'moonlet.lupa'}",
+    ], finished.stderr
+
+
+def test_fakeredis_loads_cjson_as_a_module():
+    finished = run(INSTALL + REDIS_CLIENT_WITH_CJSON)
+    assert finished.stdout.splitlines() == [
+        "[b'2.1.0', 1, b'Expected value but found T_END at character 4']",
+        r'{"tags":["a\/b",null],"tries":2}',
     ], finished.stderr
 
 
