@@ -27,6 +27,22 @@ async def turns():
         await asyncio.sleep(0)
 
 
+def run_beside(lua, source, at_each_turn=lambda: None):
+    """The script's results, and how many turns the event loop had meanwhile."""
+
+    async def main():
+        call = asyncio.ensure_future(lua.execute_async(source))
+        count = 0
+        await asyncio.sleep(0)
+        while not call.done():
+            count += 1
+            at_each_turn()
+            await asyncio.sleep(0)
+        return call.result(), count
+
+    return asyncio.run(main())
+
+
 @contextlib.contextmanager
 def held_by_another_thread(lua):
     entered, released, in_time = threading.Event(), threading.Event(), []

@@ -1,8 +1,7 @@
 """One long library call gives the event loop turns, and comes to the same as if it had not."""
 
-import asyncio
-
 import pytest
+from event_loops import run_beside
 
 from moonlet import LimitExceeded, Limits, Lua
 from moonlet.embed import awaiting
@@ -46,22 +45,6 @@ LONG_CALLS = {
 def _hasty_clock(clock):
     """A turn is due at every second look at the clock, however fast the machine is."""
     clock.tick = awaiting._SECONDS_BETWEEN_TURNS * 0.6
-
-
-def run_beside(lua, source, at_each_turn=lambda: None):
-    """The script's results, and how many turns the event loop had meanwhile."""
-
-    async def main():
-        call = asyncio.ensure_future(lua.execute_async(source))
-        turns = 0
-        await asyncio.sleep(0)
-        while not call.done():
-            turns += 1
-            at_each_turn()
-            await asyncio.sleep(0)
-        return call.result(), turns
-
-    return asyncio.run(main())
 
 
 @pytest.mark.parametrize("wrapper", ["return {}", "return coroutine.wrap(function() return {} end)()"])

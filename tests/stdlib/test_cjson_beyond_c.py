@@ -1,11 +1,11 @@
 """What Lua CJSON 2.1.0 cannot vouch for: OpenResty's additions, the limits, and turns of the event loop."""
 
-import asyncio
 import inspect
 import re
 import sys
 
 import pytest
+from event_loops import run_beside
 
 from moonlet import Cancelled, LimitExceeded, Limits, Lua
 from moonlet.dialects import VERSIONS
@@ -132,20 +132,9 @@ def prepared(name):
     return lua, f"return {expression}"
 
 
-def run_beside(lua, source, clock, at_each_turn=lambda: None):
-    """The script's result, and how many turns the event loop had meanwhile."""
+@pytest.fixture
+def _frequent_turns(clock):
     clock.tick = awaiting._SECONDS_BETWEEN_TURNS * 0.6
-
-    async def main():
-        call, turns = asyncio.ensure_future(lua.execute_async(source)), 0
-        await asyncio.sleep(0)
-        while not call.done():
-            turns += 1
-            at_each_turn()
-            await asyncio.sleep(0)
-        return call.result(), turns
-
-    return asyncio.run(main())
 
 
 @pytest.mark.parametrize("name", LONG_CALLS)
@@ -158,25 +147,28 @@ def test_a_long_call_runs_out_of_time(name, clock):
 
 
 @pytest.mark.parametrize("name", LONG_CALLS)
-def test_a_long_call_pauses_without_changing_its_result_or_steps(name, clock):
+@pytest.mark.usefixtures("_frequent_turns")
+def test_a_long_call_pauses_without_changing_its_result_or_steps(name):
     (steady, source), (pausing, _) = prepared(name), prepared(name)
     expected = steady.execute(source)
-    result, turns = run_beside(pausing, source, clock)
+    result, turns = run_beside(pausing, source)
     assert turns >= 3
     assert (result, pausing.steps) == (expected, steady.steps)
 
 
 @pytest.mark.parametrize("name", LONG_CALLS)
-def test_a_long_call_can_be_cancelled(name, clock):
+@pytest.mark.usefixtures("_frequent_turns")
+def test_a_long_call_can_be_cancelled(name):
     lua, source = prepared(name)
     with pytest.raises(Cancelled):
-        run_beside(lua, source, clock, lua.cancel)
+        run_beside(lua, source, lua.cancel)
 
 
 @pytest.mark.parametrize("change", ["for key in pairs(t) do t[key] = nil end", "t[#t + 1], t[#t .. ''] = 1, 2"])
 @pytest.mark.parametrize("name", ["encoding an array", "encoding an object"])
-def test_a_table_that_changes_during_a_pause_still_gives_json(name, change, clock):
+@pytest.mark.usefixtures("_frequent_turns")
+def test_a_table_that_changes_during_a_pause_still_gives_json(name, change):
     lua, source = prepared(name)
-    text, turns = run_beside(lua, source, clock, lambda: lua.execute(change))
+    text, turns = run_beside(lua, source, lambda: lua.execute(change))
     assert turns > 0
     assert lua.execute("return type(cjson.decode(...))", text) == "table"
