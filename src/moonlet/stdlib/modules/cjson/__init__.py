@@ -9,8 +9,8 @@ from moonlet.runtime.signals import ArgumentError
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import TRUE, Native, Results, Value
 from moonlet.stdlib.modules.cjson import decoding, encoding, settings
-from moonlet.stdlib.modules.cjson.markers import ARRAY, ARRAY_IF_EMPTY, EMPTY_ARRAY, NULL
 from moonlet.stdlib.modules.cjson.settings import Settings
+from moonlet.stdlib.modules.markers import ARRAY, ARRAY_IF_EMPTY, EMPTY_ARRAY, NULL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

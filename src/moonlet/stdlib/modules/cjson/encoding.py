@@ -14,8 +14,8 @@ from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, LightUserdata, Value, type_name
 from moonlet.stdlib.buffer import Buffer
-from moonlet.stdlib.modules.cjson.markers import EMPTY_ARRAY, NULL
 from moonlet.stdlib.modules.cjson.shapes import members_of
+from moonlet.stdlib.modules.markers import EMPTY_ARRAY, NULL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, NUMBER_SIZE
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.tables.access import raw_get, raw_length
 from moonlet.runtime.values import FALSE, Value, is_true
-from moonlet.stdlib.modules.cjson.markers import ARRAY, ARRAY_IF_EMPTY
 from moonlet.stdlib.modules.cjson.settings import GREATEST_C_INT
+from moonlet.stdlib.modules.markers import ARRAY, ARRAY_IF_EMPTY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE, TABLE_SIZE
 from moonlet.runtime.signals import pass_on_interruption
 from moonlet.runtime.tables.table import NO_ARRAY, Table, refill
 from moonlet.runtime.values import FALSE, TRUE
-from moonlet.stdlib.modules.cjson.markers import NULL
+from moonlet.stdlib.modules.markers import NULL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

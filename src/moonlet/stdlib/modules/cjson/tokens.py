@@ -9,7 +9,7 @@ from moonlet.numeric.doubles import parse_double
 from moonlet.runtime.signals import Turn
 from moonlet.runtime.values import FALSE, TRUE, Value
 from moonlet.stdlib.buffer import Buffer
-from moonlet.stdlib.modules.cjson.markers import NULL
+from moonlet.stdlib.modules.markers import NULL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
