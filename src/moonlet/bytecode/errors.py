@@ -8,10 +8,9 @@ class Place:
     about that one. `is_at_end` says that the source ran out, perhaps within the token.
     """
 
-    __slots__ = ("chunk_name", "context", "culprit", "is_at_end", "line", "offset", "problem")
+    __slots__ = ("context", "culprit", "is_at_end", "line", "offset", "problem")
 
-    def __init__(self, chunk_name: str, line: int, offset: int, context: int, problem: str) -> None:
-        self.chunk_name = chunk_name
+    def __init__(self, line: int, offset: int, context: int, problem: str) -> None:
         self.line = line
         self.offset = offset
         self.context = context

@@ -156,7 +156,7 @@ def _load(path: str, keys: ChunkKeys, dialect: Dialect) -> Prototype:
         from moonlet.cli.hints import hint_line
         from moonlet.embed.hints import syntax_hint
 
-        hint = syntax_hint(data.decode("latin-1"), dialect)
+        hint = syntax_hint(data.decode("latin-1"), dialect, place=error.place)
         raise _Failure(f"{error}\nmoonletc: {hint_line(hint, dialect)}" if hint else str(error)) from None
 
 

@@ -181,7 +181,7 @@ class Lexer:
 
     def _place_in_batch(self, index: int, problem: str) -> Place:
         token = next(islice(self.token_pattern.finditer(self._source, self._batch_starts[-1]), index, None))
-        return Place(self.chunk_name, self.line, token.start(1), self._batch_starts[0], problem)
+        return Place(self.line, token.start(1), self._batch_starts[0], problem)
 
     def _read_one(self) -> Token:
         """A token of any kind and length."""

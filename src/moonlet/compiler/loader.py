@@ -20,6 +20,32 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 # A hint about a syntax error comes from only so much of the source, and of the message.
 LONGEST_HINTED_SOURCE = 1 << 17
 LONGEST_HINTED_MESSAGE = 500
+LONGEST_PATH = 4096
+# `require` puts a module's name and its path before a syntax error.
+_LONGEST_PREAMBLE = 2 * LONGEST_PATH
+
+
+class FailedChunk:
+    """As much as a report needs of source that did not compile."""
+
+    __slots__ = ("_complaint", "line", "name", "source")
+
+    def __init__(self, error: ChunkError, source: str, chunk_name: str, dialect: Dialect) -> None:
+        self.source = source[:LONGEST_HINTED_SOURCE]
+        self.name = given_name(chunk_name, dialect)
+        self.line = None if error.place is None else error.place.line
+        self._complaint: str = error.args[0][:LONGEST_HINTED_MESSAGE]
+
+    def is_quoted_in(self, message: str) -> bool:
+        """Whether it passes on the compiler's complaint, as those of `require` and `assert` do."""
+        return self._complaint in message[: _LONGEST_PREAMBLE + len(self._complaint)]
+
+
+def given_name(chunk_name: str | None, dialect: Dialect) -> str:
+    """The name without its mark, and not shortened. A chunk that is named after its own text gets Lua's short form."""
+    if chunk_name is not None and chunk_name.startswith(("@", "=")) and len(chunk_name) <= LONGEST_PATH:
+        return chunk_name[1:]
+    return dialect.short_source(chunk_name)
 
 
 def load_chunk(

@@ -8,7 +8,6 @@ from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.loader import load_chunk
 from moonlet.dialects import LUA_53, Dialect, dialect_of
 from moonlet.embed.errors import LuaSyntaxError
-from moonlet.embed.hints import syntax_hint
 from moonlet.embed.places import add_hint, locate_syntax_error
 from moonlet.embed.tracebacks import hiding_own_frames
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
@@ -88,6 +87,8 @@ class Chunk:
 
 
 def _syntax_error(problem: ChunkError, source: str, name: str | None, dialect: Dialect) -> LuaSyntaxError:
+    from moonlet.embed.hints import syntax_hint
+
     error = LuaSyntaxError(problem.args[0].encode("latin-1").decode("utf-8", "backslashreplace"))
     error.chunk = chunk_name_for(name)[1:]
     locate_syntax_error(error, problem, source, "utf-8")

@@ -5,22 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from time import monotonic
 from types import TracebackType
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
+from moonlet.compiler.loader import LONGEST_PATH, given_name
 from moonlet.embed import errors
 from moonlet.embed.failures import Failure, remember
-from moonlet.embed.hints import Hint, error_hint, syntax_hint
-from moonlet.embed.hints.messages import quotes_failed_chunk
-from moonlet.embed.places import (
-    LONGEST_PATH,
-    RECORDS_AT_EACH_END,
-    add_frames,
-    add_hint,
-    blamed_level,
-    failed_place,
-    given_name,
-    locate_syntax_error,
-)
+from moonlet.embed.places import RECORDS_AT_EACH_END, add_frames, add_hint, blamed_level, locate_syntax_error
 from moonlet.embed.tracebacks import is_own, is_raised_anew, lua_entry, set_traceback, without_own_frames
 from moonlet.interruptions import interrupted_frames
 from moonlet.runtime import signals
@@ -37,6 +27,7 @@ from moonlet.runtime.values import Frame, Value, first, type_name
 if TYPE_CHECKING:
     from moonlet.bytecode.errors import ChunkError
     from moonlet.embed.conversion import Conversion
+    from moonlet.embed.hints import Hint
     from moonlet.embed.host import Host
 
 _USED_TO_CONVERT = ("abc", "inspect", "weakref")
@@ -45,6 +36,14 @@ _LONGEST_DECODED = 1 << 16
 _FILES_REMEMBERED = 4096
 # Finding a function's name searches tables that a script can make huge.
 _SECONDS_FOR_NAMES = 0.05
+
+
+class _Call(NamedTuple):
+    """A level that is a Lua function, with its frame as the host gets it, and its chunk's name as Lua has it."""
+
+    level: Activation
+    frame: errors.Frame
+    source: str | None
 
 
 class Reporter:
@@ -108,14 +107,14 @@ class Reporter:
                 # Through its dict, since a subclass may be frozen or may have skipped `__init__`.
                 if vars(error).get("traceback", "") == "":
                     vars(error)["traceback"] = self._lua_traceback(records)
-                frames = tuple([frame for _, frame in calls])
+                frames = tuple([call.frame for call in calls])
                 if is_new:
                     error.frames = frames
-                    self._locate(error, signal, [level for level, _ in calls])
+                    self._locate(error, signal, [call.level for call in calls])
                 else:
                     add_frames(error, frames, is_raised_anew(inner))
-            for level, frame in calls:
-                filename = self._printable(self._filename(level.frame.function.routine.prototype.source))
+            for _, frame, source in calls:
+                filename = self._printable(self._filename(source))
                 inner = lua_entry(filename, frame.line or 0, frame.function, inner)
             return set_traceback(error, inner)
         finally:
@@ -149,17 +148,19 @@ class Reporter:
         error = errors.LuaError(self._host.converter.to_python(value))
         error.args = (self._printable(self._message(value)),)
         if type(value) is str:
+            from moonlet.embed.hints import error_hint
+
             state = self._host.state
             with suppress(LimitReached):
-                self._add_hint(error, error_hint(value, state, state.charge, levels))
+                self._add_hint(error, error_hint(value, state, state.charge, levels[0] if levels else None))
         return error
 
     def _locate(self, error: errors.LuaError, signal: ScriptError | Abort, levels: list[Activation]) -> None:
         """`levels` are those of the error's frames."""
-        state = self._host.state
+        failed = self._host.state.failed_chunk
         message = signal.value if isinstance(signal, ScriptError) and type(signal.value) is str else ""
-        if quotes_failed_chunk(message, state) and (place := failed_place(state)) is not None:
-            error.chunk, error.line = self._printable(place[0]), place[1]
+        if failed is not None and failed.is_quoted_in(message):
+            error.chunk, error.line = self._printable(failed.name), failed.line
         elif levels and (frame := error.frames[blamed_level(message, levels)]).line is not None:
             error.chunk, error.line = frame.chunk, frame.line
 
@@ -170,12 +171,17 @@ class Reporter:
 
         `preamble` goes before the message. `margin` counts the characters that were put before the host's source.
         """
+        from moonlet.embed.hints import expression_hint, syntax_hint
+
         state = self._host.state
         error = errors.LuaSyntaxError(preamble + self._host.converter.describe(problem.args[0]))
         error.chunk = self._chunk(chunk_name)
         locate_syntax_error(error, problem, source, self._source_encoding(), margin)
         with suppress(LimitReached):  # The error matters more than its hint.
-            self._add_hint(error, syntax_hint(source, state.dialect, state.charge, problem.place))
+            hint = syntax_hint(source, state.dialect, state.charge, problem.place)
+            if hint is None and margin:
+                hint = expression_hint(source[margin:], state.dialect, state.charge)
+            self._add_hint(error, hint)
         return error
 
     def _source_encoding(self) -> str:
@@ -217,8 +223,7 @@ class Reporter:
             text = "\n\t".join(["stack traceback:", *places])
         return self._printable(text)
 
-    def _calls(self, levels: list[Activation]) -> list[tuple[Activation, errors.Frame]]:
-        """The levels that are Lua functions, each with its frame as the host gets it."""
+    def _calls(self, levels: list[Activation]) -> list[_Call]:
         try:
             descriptions = describe_functions(self._host.state, levels)
         except LimitReached:
@@ -229,7 +234,8 @@ class Reporter:
                 name = description.partition("'")[2][:-1] if description.endswith("'") else description
                 prototype = record.function.routine.prototype
                 line = prototype.lines[record.pc] if prototype.lines else None
-                calls.append((level, errors.Frame(self._chunk(prototype.source), line, self._printable(name))))
+                frame = errors.Frame(self._chunk(prototype.source), line, self._printable(name))
+                calls.append(_Call(level, frame, prototype.source))
         return calls
 
     def _filename(self, source: str | None) -> str:

@@ -51,7 +51,7 @@ def without_own_frames(traceback: TracebackType | None) -> TracebackType | None:
 
 
 def is_raised_anew(traceback: TracebackType | None) -> bool:
-    """Whether the host's `raise` is on the way to the first Lua frame. If not, the exception came up from that frame."""
+    """Whether the host's `raise` comes before the first Lua frame. If not, the exception came up from that frame."""
     from opcode import opmap
 
     while traceback is not None and traceback.tb_frame.f_globals is not _LUA_GLOBALS:

@@ -7,7 +7,7 @@ so that the call stops at the very point where it would have.
 from __future__ import annotations
 
 from moonlet.bytecode.errors import ChunkError
-from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURCE, is_source, load_in_stages
+from moonlet.compiler.loader import FailedChunk, is_source, load_in_stages
 from moonlet.interpreter.loop import interpret
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
 from moonlet.runtime.limits.memory import LARGE_ALLOCATION
@@ -45,7 +45,7 @@ def load(
     try:
         prototype = yield from load_in_stages(content, name, mode, keys, bill.charge, state.dialect)
     except ChunkError as error:
-        state.failed_chunk = error.args[0][:LONGEST_HINTED_MESSAGE], content[:LONGEST_HINTED_SOURCE]
+        state.failed_chunk = FailedChunk(error, content, name, state.dialect)
         raise
     if chunk is None:
         if not (state.shares_code and CODE_CACHE.capacity):

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from moonlet.bytecode.prototype import Prototype
+    from moonlet.compiler.loader import FailedChunk
     from moonlet.runtime.code_cache import KindOfState
     from moonlet.runtime.tables.node_layout import NodeLayout
 
@@ -97,9 +98,9 @@ class State:
         self.shares_code = True
         self.bytes_cached = 0  # What its scripts have added to the code cache.
         self.kind: KindOfState | None = None  # Known from its first shared routine on, so never without `shares_code`.
-        # The message and the source of the last chunk that did not compile. The error may take any way to whoever
-        # reports it, as through `require` or `assert`, and the source does not go with it.
-        self.failed_chunk: tuple[str, str] | None = None
+        # The last that did not compile. The error may take any way to whoever reports it, as through `require` or
+        # `assert`, and the source does not go with it.
+        self.failed_chunk: FailedChunk | None = None
         self.stack = PythonStack(self, room)
         self.meter = Meter()
         self.memory = Memory(self.meter)

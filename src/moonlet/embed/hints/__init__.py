@@ -1,8 +1,9 @@
 """What may be behind an error. A hint is for whoever runs the script, and never a part of Lua's message.
 
-versions             another version of Lua has the syntax or the function
-slips                the syntax is another language's
-names, spelling      a name is misspelt, withheld or another language's
+versions                    another version of Lua has the syntax or the function
+slips, sites                the syntax is another language's
+names, scopes, spelling     a name is misspelt, withheld or another language's
+operations                  the syntax is valid, but means something else
 
 No hint is better than a wrong one. The commands use this package too, so it imports nothing else of `embed`.
 """
@@ -12,51 +13,40 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from moonlet.bytecode.errors import ChunkError
-from moonlet.bytecode.opcodes import ADD
 from moonlet.compiler import compile_source
 from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURCE
 from moonlet.embed.hints.hint import Hint
-from moonlet.embed.hints.messages import is_arithmetic_on_string, missing_name, quotes_failed_chunk
+from moonlet.embed.hints.messages import missing_name
+from moonlet.embed.hints.names import name_hint
+from moonlet.embed.hints.operations import operation_hint
+from moonlet.embed.hints.scopes import Scope
 from moonlet.embed.hints.versions import function_hint, grammar_hint
 from moonlet.runtime.stack.frames import LuaFrame
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from moonlet.bytecode.errors import Place
     from moonlet.bytecode.metering import Charge
     from moonlet.dialects import Dialect
     from moonlet.runtime.stack.activations import Activation
     from moonlet.runtime.state import State
 
-__all__ = ["Hint", "error_hint", "syntax_hint"]
+__all__ = ["Hint", "error_hint", "expression_hint", "syntax_hint"]
 
 
-def error_hint(
-    message: str, state: State, charge: Charge | None = None, levels: Sequence[Activation] | None = None
-) -> Hint | None:
+def error_hint(message: str, state: State, charge: Charge | None = None, top: Activation | None = None) -> Hint | None:
     """For the message of an error that nothing caught. It may be about a chunk that the script tried to load.
 
-    `levels` is the stack that the error ended. Without it, the script is taken to have had the state's globals.
+    `top` is the level at which it was raised. Without it, the script is taken to have had the state's globals.
     """
-    if state.failed_chunk is not None and quotes_failed_chunk(message, state):
-        return syntax_hint(state.failed_chunk[1], state.dialect, charge)
-    if (hint := function_hint(message, state.dialect)) is not None:
+    if (failed := state.failed_chunk) is not None and failed.is_quoted_in(message):
+        return syntax_hint(failed.source, state.dialect, charge)
+    message = message[:LONGEST_HINTED_MESSAGE]
+    hint = function_hint(message, state.dialect) or operation_hint(message, top, state)
+    if hint is not None or (missing := missing_name(message)) is None:
         return hint
-    # If a library function is on top, then the error was caught and raised again, or no operation failed.
-    frame = levels[0].frame if levels and type(levels[0].frame) is LuaFrame else None
-    if (missing := missing_name(message)) is not None:
-        from moonlet.embed.hints.names import name_hint
-        from moonlet.embed.hints.scopes import Scope
-
-        return name_hint(missing, Scope(state, frame, charge, sees_globals=levels is None))
-    if is_arithmetic_on_string(message) and (_is_adding(frame) or "attempt to add" in message[:LONGEST_HINTED_MESSAGE]):
-        return Hint("'+' only adds numbers; join strings with '..'")
-    return None
-
-
-def _is_adding(frame: LuaFrame | None) -> bool:
-    return frame is not None and frame.function.routine.prototype.code[frame.pc] & 63 == ADD
+    frame = top and (top.caller if missing.kind == "module" else top.frame)
+    # If a library function is on top, then the error was caught and raised again, far from where it began.
+    return name_hint(missing, Scope(state, frame if type(frame) is LuaFrame else None, sees_globals=top is None))
 
 
 def syntax_hint(source: str, dialect: Dialect, charge: Charge | None = None, place: Place | None = None) -> Hint | None:
@@ -71,6 +61,13 @@ def syntax_hint(source: str, dialect: Dialect, charge: Charge | None = None, pla
     place = place or _place_of_error(source, dialect, charge)
     slip = None if place is None else slip_hint(source, place, dialect, charge)
     return slip or grammar_hint(source, dialect, charge)
+
+
+def expression_hint(text: str, dialect: Dialect, charge: Charge | None) -> Hint | None:
+    """For what `eval` was given and could not load."""
+    if len(text) >= LONGEST_HINTED_SOURCE or _place_of_error(text, dialect, charge) is not None:
+        return None
+    return Hint("eval takes an expression; run statements with execute")
 
 
 def _place_of_error(source: str, dialect: Dialect, charge: Charge | None) -> Place | None:

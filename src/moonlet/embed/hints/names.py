@@ -6,38 +6,23 @@ from typing import TYPE_CHECKING
 
 from moonlet.dialects import VERSIONS
 from moonlet.embed.hints.hint import Hint
-from moonlet.embed.hints.spelling import closest, may_be_confused
+from moonlet.embed.hints.spelling import closest, initials_for, is_plain_name
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import type_name
 from moonlet.stdlib.modules import HARMLESS, modules_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from moonlet.embed.hints.messages import Missing
     from moonlet.embed.hints.scopes import Scope
     from moonlet.runtime.values import Value
 
-WITHHELD = frozenset(
-    [
-        "io",
-        "debug",
-        "dofile",
-        "loadfile",
-        "package.loadlib",
-        "package.searchpath",
-        "package.path",
-        "package.cpath",
-        "os.execute",
-        "os.exit",
-        "os.getenv",
-        "os.remove",
-        "os.rename",
-        "os.setlocale",
-        "os.tmpname",
-    ]
-)
-_LIBRARIES = ("string", "table", "math", "os", "coroutine", "utf8", "io")
+_WITHHELD_LIBRARIES = ("io", "debug")
+WITHHELD = frozenset([
+    *_WITHHELD_LIBRARIES, "dofile", "loadfile",
+    "os.execute", "os.exit", "os.getenv", "os.remove", "os.rename", "os.setlocale", "os.tmpname",
+    "package.cpath", "package.loadlib", "package.path", "package.searchpath",
+])  # fmt: skip
+_LIBRARIES = ("string", "table", "math", "os", "coroutine", "utf8", "io", "package")
 _FOREIGN_NAMES = {
     "null None NULL undefined": "nil",
     "True TRUE": "true",
@@ -48,7 +33,7 @@ _FOREIGN_NAMES = {
     "range": "for i = first, last do",
     "enumerate": "ipairs(t)",
     "typeof isinstance": "type(x)",
-    "console println": "print(x)",
+    "println": "print(x)",
     "table.append table.push": "table.insert(t, x)",
     "table.join string.join": "table.concat(t, separator)",
     "string.split": 'string.gmatch(s, "[^,]+")',
@@ -58,8 +43,7 @@ _FOREIGN_NAMES = {
     "math.round round": "math.floor(x + 0.5)",
 }
 _IN_LUA = {name: lua for names, lua in _FOREIGN_NAMES.items() for name in names.split()}
-_STEPS_PER_COMPARISON = 8
-_MOST_COMPARISONS = 256
+_CONSTANTS = ("nil", "true", "false")
 
 
 def name_hint(missing: Missing, scope: Scope) -> Hint | None:
@@ -69,65 +53,80 @@ def name_hint(missing: Missing, scope: Scope) -> Hint | None:
         return _global_hint(missing, scope)
     if missing.kind in ("field", "method"):
         return _field_hint(missing, scope)
-    # As in `local io = io`.
-    is_copy = missing.name in WITHHELD and scope.globals is not None and scope.get(scope.globals, missing.name) is None
-    return _withheld(missing.name) if is_copy and missing.name != "debug" else None
+    # As in `local io = io`. A variable called `debug` is more often the script's own.
+    is_copy = missing.name != "debug" and scope.globals is not None and scope.get(scope.globals, missing.name) is None
+    return _withheld(missing.name) if is_copy and missing.name in WITHHELD else None
 
 
 def _module_hint(name: str, scope: Scope) -> Hint | None:
     root = name.partition(".")[0]
-    is_optional = name in modules_of(scope.state.dialect)
-    if is_optional and root in HARMLESS and scope.get(scope.state.loaded, root) is None:
-        return Hint(root, tuple(VERSIONS))
-    return _withheld(name) if is_optional or name in ("io", "debug") else None
+    if name not in modules_of(scope.state.dialect) and name not in _WITHHELD_LIBRARIES:
+        return None
+    if root not in HARMLESS:
+        return _withheld(name)
+    return Hint(root, tuple(VERSIONS)) if scope.get(scope.realm.loaded, root) is None else None
 
 
 def _global_hint(missing: Missing, scope: Scope) -> Hint | None:
-    name = missing.name
-    variables = [each for each in scope.variables() if may_be_confused(name, each[0])]
+    name, initials = missing.name, initials_for(missing.name)
+    variables = [
+        (variable, is_in_scope) for variable, is_in_scope in scope.variables() if variable.startswith(initials)
+    ]
     if (name, False) in variables:
         return Hint(f"the local '{name}' is not in scope here; declare it earlier, or in an outer block")
-    if name in WITHHELD:
+    if name == "self":
+        return Hint("only a function that is declared with ':' has 'self'; write 'function object:name()'")
+    if name in WITHHELD and (name not in _WITHHELD_LIBRARIES or missing.action == "index"):
         return _withheld(name)
-    if name in HARMLESS and scope.get(scope.state.loaded, name) is None:
-        return _module_hint(name, scope)
-    if name in _IN_LUA:
+    if name in (*HARMLESS, "lfs") and missing.action == "index":
+        return _unrequired_module_hint(name, scope)
+    # `str` and `len` are as likely to be variables that were never set.
+    if name in _IN_LUA and (missing.action == "call" or _IN_LUA[name] in _CONSTANTS):
         return _foreign(name)
     visible = [variable for variable, is_in_scope in variables if is_in_scope]
-    meant = _closest(name, visible + _fitting_fields(missing, scope.globals, scope), scope)
+    meant = closest(name, visible + _fitting_fields(missing, scope.globals, scope))
     return None if meant is None else Hint(f"did you mean '{meant}'?")
 
 
+def _unrequired_module_hint(name: str, scope: Scope) -> Hint | None:
+    """Only a state that has `io` can require any module."""
+    if any(scope.get(scope.realm.loaded, module) is not None for module in (name, "io")):
+        return Hint(f'load the module first: local {name} = require("{name}")')
+    return _module_hint(name, scope)
+
+
 def _field_hint(missing: Missing, scope: Scope) -> Hint | None:
-    owner, value = scope.owner_of(missing.name) or _library_with(missing, scope)
-    if value is None or not owner.isascii() or not may_be_confused(owner, owner):
+    owner, value = _guess_library(missing, scope) if scope.frame is None else scope.owner_of(missing.name)
+    if value is None:
         return None
-    name = f"{owner}.{missing.name}"
+    name = f"{'string' if type(value) is str else owner}.{missing.name}"
     if name in WITHHELD:
         return _withheld(name)
     if name in _IN_LUA:
         return _foreign(name)
-    meant = _closest(missing.name, _fitting_fields(missing, value, scope), scope)
-    if meant is None:
+    if (meant := closest(missing.name, _fitting_fields(missing, value, scope))) is None:
         return None
-    return Hint(f"did you mean '{meant}'?" if missing.kind == "method" else f"did you mean '{owner}.{meant}'?")
+    return Hint(
+        f"did you mean '{owner}.{meant}'?"
+        if missing.kind == "field" and is_plain_name(owner)
+        else f"did you mean '{meant}'?"
+    )
 
 
-def _library_with(missing: Missing, scope: Scope) -> tuple[str, Value]:
-    """A message does not say whose field it was. With no more to go by, a called one may be a library's."""
-    if scope.frame is None and missing.kind == "field" and missing.action == "call":
+def _guess_library(missing: Missing, scope: Scope) -> tuple[str, Value]:
+    """A message does not say whose field was called. Take a library only if it has those very letters."""
+    if (missing.kind, missing.action) == ("field", "call"):
         for name in _LIBRARIES:
             library = scope.get(scope.globals, name)
             if isinstance(library, Table) and scope.get(library, missing.name) is None:
-                fields = _fitting_fields(missing, library, scope)
-                if f"{name}.{missing.name}" in WITHHELD or any(sorted(each) == sorted(missing.name) for each in fields):
+                spellings = map(sorted, _fitting_fields(missing, library, scope))
+                if f"{name}.{missing.name}" in WITHHELD or sorted(missing.name) in spellings:
                     return name, library
     return "", None
 
 
 def _fitting_fields(missing: Missing, value: Value, scope: Scope) -> list[str]:
-    fields = scope.fields(value)
-    return [key for key, field in fields if may_be_confused(missing.name, key) and _allows(missing.action, field)]
+    return [key for key, field in scope.fields(value, initials_for(missing.name)) if _allows(missing.action, field)]
 
 
 def _allows(action: str, value: Value) -> bool:
@@ -138,15 +137,6 @@ def _allows(action: str, value: Value) -> bool:
     if action == "call":
         return kind == "function"
     return kind in (("table", "string") if action in ("index", "get length of") else ("number", "string"))
-
-
-def _closest(name: str, candidates: Iterable[str], scope: Scope) -> str | None:
-    # Those with the most letters in common first, in case there are too many.
-    letters = set(name)
-    likeliest = sorted(set(candidates), key=lambda other: (len(letters.symmetric_difference(other)), other))
-    del likeliest[_MOST_COMPARISONS:]
-    scope.pay(_STEPS_PER_COMPARISON * len(likeliest))
-    return closest(name, likeliest)
 
 
 def _withheld(name: str) -> Hint:

@@ -1,6 +1,7 @@
 """What a failing function could see: its globals, its variables, and the table that lacked a field.
 
-All of it is read raw, so no Lua code runs. Registers of dead variables are not relied on, for compiled code drops them.
+All of it is read raw, so no Lua code runs, and only so much of it, so nothing need be paid. Compiled code may have
+dropped a variable that is not used again, so a nil in a register proves nothing.
 """
 
 from __future__ import annotations
@@ -9,14 +10,12 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from moonlet.bytecode import opcodes as op
-from moonlet.runtime.stack.activations import INSTRUCTIONS_PER_STEP
 from moonlet.runtime.stack.naming import operand_name
 from moonlet.runtime.tables.table import Table
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
-    from moonlet.bytecode.metering import Charge
     from moonlet.bytecode.prototype import Prototype
     from moonlet.runtime.stack.frames import LuaFrame
     from moonlet.runtime.state import State
@@ -24,111 +23,114 @@ if TYPE_CHECKING:
 
 # Of a large table, only the oldest and the newest fields are looked at.
 _FIELDS_AT_EACH_END = 1024
-_FIELDS_PER_STEP = 4
 _MOST_TABLES_INHERITED = 4
-_MOST_INSTRUCTIONS_SEARCHED = 4096
+_MOST_ENCLOSING_FUNCTIONS = 8
+_MOST_LOCALS = 1024
+_MOST_INSTRUCTIONS = 8192
 
 
 class Scope:
     """`frame` is that of the operation that failed. Without one there is nothing to see, unless it `sees_globals`."""
 
-    def __init__(self, state: State, frame: LuaFrame | None, charge: Charge | None, sees_globals: bool) -> None:
+    def __init__(self, state: State, frame: LuaFrame | None, sees_globals: bool = False) -> None:
         self.state = state
         self.frame = frame
-        self._charge = charge
-        self.globals: Value = state.globals_of(state.thread) if sees_globals else None
+        self.realm = state.realm if frame is None else frame.function.routine.realm
+        self.globals: Value = None
         if frame is not None:
-            self.globals = self._variable(frame, state.dialect.environment_name)
-
-    def pay(self, steps: int) -> None:
-        if self._charge is not None:
-            self._charge(steps, 0)
+            self.globals = _variable(frame, state.dialect.environment_name)
+        elif sees_globals:
+            self.globals = state.globals_of(state.thread)
 
     def get(self, value: Value, name: str) -> Value:
         return next((found for table in self._tables(value) if (found := table.hash.get(name)) is not None), None)
 
-    def fields(self, value: Value) -> Iterator[tuple[str, Value]]:
-        for table in self._tables(value):
-            items = table.hash.items()
-            newest = min(max(len(items) - _FIELDS_AT_EACH_END, 0), _FIELDS_AT_EACH_END)
-            self.pay(1 + min(len(items), 2 * _FIELDS_AT_EACH_END) // _FIELDS_PER_STEP)
-            for key, field in chain(islice(items, _FIELDS_AT_EACH_END), islice(reversed(items), newest)):
-                if type(key) is str and field is not None:
-                    yield key, field
+    def fields(self, value: Value, initials: tuple[str, ...]) -> list[tuple[str, Value]]:
+        """Those whose names start with one of `initials`."""
+        return [
+            (key, field)
+            for table in self._tables(value)
+            for key, field in _some_items(table)
+            if type(key) is str and key.startswith(initials) and field is not None
+        ]
 
     def variables(self) -> Iterator[tuple[str, bool]]:
         """The locals of the function and of those that enclose it, each with whether it is in scope."""
         if self.frame is None:
             return
         routine, pc = self.frame.function.routine, self.frame.pc
-        while True:
-            variables = routine.prototype.locals[: 2 * _FIELDS_AT_EACH_END]
-            self.pay(1 + len(variables) // _FIELDS_PER_STEP)
-            for variable in variables:
+        for _ in range(1 + _MOST_ENCLOSING_FUNCTIONS):
+            for variable in routine.prototype.locals[:_MOST_LOCALS]:
                 yield variable.name, variable.start_pc <= pc < variable.end_pc
-            if routine.parent is None:
+            parent = routine.parent
+            if parent is None or (made_at := _making_of(routine.prototype, parent.prototype)) is None:
                 return
-            pc, routine = self._after_closure(routine.parent.prototype, routine.prototype), routine.parent
+            routine, pc = parent, made_at + 1  # A local function is in its own scope.
 
-    def owner_of(self, field: str) -> tuple[str, Value] | None:
-        """The name and the value of the variable from which the failing operation had read `field`, if known."""
+    def owner_of(self, field: str) -> tuple[str, Value]:
+        """The name and the value of the variable from which the failing operation had read `field`, or else nil."""
         frame = self.frame
-        if frame is None or (pc := self._reading_of(frame, field)) is None:
-            return None
+        if frame is None or (pc := _reading_of(field, frame)) is None:
+            return "", None
         prototype = frame.function.routine.prototype
-        opcode, a, _, _ = op.decode(prototype.code[pc])
-        if opcode == op.SELF and type(frame.registers[a + 1]) is str:
-            return "string", frame.registers[a + 1]
+        opcode, target, _, _ = op.decode(prototype.code[pc])
         kind, name = operand_name(prototype, pc, 0) or ("", "")
-        if kind == "global":
-            return name, self.get(self.globals, name)
-        if kind == "local" and opcode == op.SELF:
-            return name, frame.registers[a + 1]
-        if kind == "local":  # As in `local os = os`.
-            value, namesake = self._variable(frame, name), self.get(self.globals, name)
-            return name, namesake if value is None or value is namesake else None
-        return (name, self._variable(frame, name)) if kind == "upvalue" else None
+        value = frame.registers[target + 1] if opcode == op.SELF else None
+        if value is None and kind in ("local", "upvalue"):
+            value = _variable(frame, name)
+        if value is None and kind in ("local", "global"):  # A local may be a copy, as in `local os = os`.
+            value = self.get(self.globals, name)
+        return name, value
 
     def _tables(self, value: Value) -> Iterator[Table]:
         """The value if it is a table, and those that it inherits from."""
         for _ in range(1 + _MOST_TABLES_INHERITED):
             if isinstance(value, Table):
                 yield value
-            value = self.state.metafield(value, "__index")
+            metatable = self.realm.string_metatable if type(value) is str else self.state.metatable_of(value)
+            value = metatable and metatable.hash.get("__index")
             if not isinstance(value, Table):
                 return
 
-    def _variable(self, frame: LuaFrame, name: str) -> Value:
-        prototype = frame.function.routine.prototype
-        self.pay(len(prototype.locals) // INSTRUCTIONS_PER_STEP)
-        registers = {each: register for register, each in enumerate(prototype.locals_at(frame.pc))}
-        if name in registers:
-            return frame.registers[registers[name]] if registers[name] < len(frame.registers) else None
-        pairs = zip(prototype.upvalues, frame.function.upvalues, strict=True)
-        return next((upvalue.value for origin, upvalue in pairs if origin.name == name), None)
 
-    def _after_closure(self, parent: Prototype, child: Prototype) -> int:
-        self.pay(len(parent.code) // INSTRUCTIONS_PER_STEP)
-        for pc, instruction in enumerate(parent.code):
-            if instruction & 63 == op.CLOSURE and parent.children[op.bx(instruction)] is child:
-                return pc + 1  # A local function is in its own scope.
-        return -1
+def _some_items(table: Table) -> Iterator[tuple[Value, Value]]:
+    items = table.hash.items()
+    if type(table) is not Table or len(table.hash) <= 2 * _FIELDS_AT_EACH_END:  # Only a dict knows its newest.
+        return islice(items, 2 * _FIELDS_AT_EACH_END)
+    return chain(islice(items, _FIELDS_AT_EACH_END), islice(reversed(items), _FIELDS_AT_EACH_END))
 
-    def _reading_of(self, frame: LuaFrame, field: str) -> int | None:
-        """The instruction that put `field` of some table into a register that the failing one uses."""
-        prototype = frame.function.routine.prototype
-        opcode, a, b, c = op.decode(prototype.code[frame.pc])
-        used = (
-            (a,)
-            if opcode in (op.CALL, op.TAILCALL, op.SETTABLE)
-            else range(b, c + 1)
-            if opcode == op.CONCAT
-            else (b, c)
-        )
-        self.pay(frame.pc // INSTRUCTIONS_PER_STEP)
-        for pc in range(frame.pc - 1, max(frame.pc - _MOST_INSTRUCTIONS_SEARCHED, -1), -1):
-            opcode, target, _, key = op.decode(prototype.code[pc])
-            is_reading = opcode in (op.GETTABLE, op.GETTABUP, op.SELF) and target in used and key & op.CONSTANT_BIT
-            if is_reading and prototype.constants[key - op.CONSTANT_BIT] == field:
-                return pc
-        return None
+
+def _variable(frame: LuaFrame, name: str) -> Value:
+    prototype = frame.function.routine.prototype
+    in_scope = dict(zip(prototype.locals_at(frame.pc), frame.registers, strict=False))
+    if name in in_scope:
+        return in_scope[name]
+    pairs = zip(prototype.upvalues, frame.function.upvalues, strict=True)
+    return next((upvalue.value for origin, upvalue in pairs if origin.name == name), None)
+
+
+def _making_of(child: Prototype, parent: Prototype) -> int | None:
+    for pc, instruction in enumerate(parent.code[:_MOST_INSTRUCTIONS]):
+        if instruction & 63 == op.CLOSURE and parent.children[op.bx(instruction)] is child:
+            return pc
+    return None
+
+
+def _reading_of(field: str, frame: LuaFrame) -> int | None:
+    """The instruction that put `field` of some table into a register that the failing one uses."""
+    prototype = frame.function.routine.prototype
+    used = _registers_used(prototype.code[frame.pc])
+    for pc in range(frame.pc - 1, max(frame.pc - _MOST_INSTRUCTIONS, -1), -1):
+        opcode, target, _, key = op.decode(prototype.code[pc])
+        is_reading = opcode in (op.GETTABLE, op.GETTABUP, op.SELF) and target in used and key & op.CONSTANT_BIT
+        if is_reading and prototype.constants[key - op.CONSTANT_BIT] == field:
+            return pc
+    return None
+
+
+def _registers_used(instruction: int) -> Sequence[int]:
+    """Those whose values can make it fail."""
+    opcode, a, b, c = op.decode(instruction)
+    if opcode in (op.CALL, op.TAILCALL, op.SETTABLE):
+        return (a,)
+    return range(b, c + 1) if opcode == op.CONCAT else (b, c)

@@ -46,7 +46,6 @@ _LINE_OF_JUMP = r"(?:goto|break).*? at line (\d+)"
 
 def function_hint(message: str, dialect: Dialect) -> Hint | None:
     """For the message of a run-time error. A standard function gets no hint where a sandbox leaves it out."""
-    message = message[:LONGEST_HINTED_MESSAGE]
     if _STRING_GIVEN_TO_LOAD in message:
         return Hint("a load that takes a string", ("5.3", "5.4"))
     if (missing := missing_name(message)) is not None:
@@ -76,8 +75,6 @@ def grammar_hint(source: str, dialect: Dialect, charge: Charge | None = None) ->
 
     The versions named are those that get furthest, so an unrelated mistake on a later line does not hide the hint.
     """
-    if source.startswith("\x1b"):
-        return None
     source = source[:LONGEST_HINTED_SOURCE]
     own_line, _ = _first_mistake(source, dialect, charge)
     if own_line == inf:
@@ -97,8 +94,8 @@ def _first_mistake(source: str, dialect: Dialect, charge: Charge | None) -> tupl
     try:
         compile_source(source, "=", charge, dialect)
     except ChunkError as problem:
-        message = problem.args[0][:LONGEST_HINTED_MESSAGE].partition(" near ")[0]
-        position, jump = re.match(r":(\d+):", message), re.search(_LINE_OF_JUMP, message)
-        noticed = int(position[1]) if position else 0
-        return noticed, int(jump[1]) if jump else noticed
+        place = problem.place
+        assert place is not None
+        jump = re.search(_LINE_OF_JUMP, place.problem[:LONGEST_HINTED_MESSAGE])
+        return place.line, int(jump[1]) if jump else place.line
     return inf, inf
