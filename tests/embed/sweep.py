@@ -22,13 +22,13 @@ from bounds import in_own_process, peak_size, run_limited
 
 import moonlet
 from moonlet import Function, Limits, Lua, LuaError, Table
-from moonlet.dialects import VERSIONS
+from moonlet.dialects import VERSIONS, dialect_of
 from moonlet.runtime.calls.natives import Signature
-from moonlet.stdlib import lua51
+from moonlet.stdlib.modules import modules_of
 
 SECONDS, MEMORY = 0.02, 2 << 20
-# These start a process or end this one.
-LEFT_OUT = ("io.popen", "os.execute", "os.exit")
+# These start a process or end this one. A sleep takes no CPU time, which is the clock here.
+LEFT_OUT = ("io.popen", "os.execute", "os.exit", "system.sleep")
 
 BINARY = ["+", "-", "*", "/", "%", "^", "//", "&", "|", "~", "<<", ">>", "..", "==", "<", "<="]
 # Each is repeated, to show work that no step stands for. A version has those that it can compile.
@@ -146,18 +146,29 @@ def discarding(mode):
     return open(os.devnull, mode)
 
 
-def new_lua(version, jit="off"):
-    modules = lua51.OWN_MODULES if version == "5.1" else ()
+def new_lua(version, jit="off", modules=()):
     lua = Lua(version=version, modules=modules, trusted=True, jit=jit, cache=False, stdout=discarding("wb"))
     if warn := lua.eval("warn"):
         warn("@on")
     return lua
 
 
+def lua_for(version, subject, jit="off"):
+    """A state in which the name of `subject` is an expression for it, also in a submodule such as cjson.safe."""
+    module = subject.rpartition(".")[0]
+    if module not in modules_of(dialect_of(version)):
+        return new_lua(version, jit)
+    lua = new_lua(version, jit, [module])
+    parent, _, child = module.partition(".")
+    if child:
+        lua.globals[parent] = {child: lua.globals["package"]["loaded"][module]}
+    return lua
+
+
 @cache
 def library_functions(version):
     """By the Lua expression that gives each. One that has several names is listed once."""
-    lua = new_lua(version)
+    lua = new_lua(version, modules=modules_of(dialect_of(version)))
     modules = {f"{name}.": module for name, module in lua.eval("package.loaded").items()}
     modules["io.stdout."] = lua.eval("getmetatable(io.stdout).__index")
     searchers = "package.searchers" if lua.eval("package.searchers") else "package.loaders"
@@ -167,9 +178,9 @@ def library_functions(version):
     for prefix, module in modules.items():
         for key, value in module.items() if isinstance(module, Table) else ():
             name = f"{prefix}{key}" if isinstance(key, str) else f"{prefix[:-1]}[{key}]"
-            if isinstance(value, Function) and name not in LEFT_OUT:
+            if isinstance(value, Function):
                 names.setdefault(value._value.routine, name)
-    return dict(sorted((name, builtin) for builtin, name in names.items()))
+    return dict(sorted((name, builtin) for builtin, name in names.items() if name not in LEFT_OUT))
 
 
 def has_operator(version, name):
@@ -233,7 +244,7 @@ def prepare(lua, subject, arguments, scale):
 
 def accepted_arguments(version, subject, count):
     """The lists of small arguments with which a call succeeds, each argument as its type and expression."""
-    lua = new_lua(version)
+    lua = lua_for(version, subject)
     choices = [(kind, text) for kind, texts in SMALL.items() for text in texts]
     makers = ", ".join(f"function() return {text} end" for _, text in choices)
     body = f"local r {OPERATORS[subject]}" if subject in OPERATORS else call_text(subject, count)
@@ -289,7 +300,7 @@ def sweep(subject, options, skipped=0):
     gc.freeze()
     size = peak_size()
     for number, (arguments, jit) in enumerate(runs[skipped:], skipped + 1):
-        lua = new_lua(version, jit)
+        lua = lua_for(version, subject, jit)
         report = run_limited(lua, bounds, prepare(lua, subject, arguments, scale), size_before=size)
         if report["faults"]:
             return f"{subject} with {', '.join(arguments)}, jit={jit}: {report}", number

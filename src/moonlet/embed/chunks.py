@@ -9,6 +9,7 @@ from moonlet.compiler.loader import load_chunk
 from moonlet.dialects import LUA_53, Dialect, dialect_of
 from moonlet.embed.errors import LuaSyntaxError
 from moonlet.embed.places import add_hint, locate_syntax_error
+from moonlet.embed.options import Version
 from moonlet.embed.tracebacks import hiding_own_frames
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
 
@@ -37,12 +38,12 @@ class Chunk:
     __module__ = "moonlet"
     source: str | bytes
     name: str | None
-    version: str
+    version: Version
     # The source and the name as Lua strings, which is how a state with the default encoding would see them.
     _key: tuple[str, str]
     _shared: SharedChunk
 
-    def __new__(cls, source: str | bytes, name: str | None = None, version: str = "5.3") -> Chunk:
+    def __new__(cls, source: str | bytes, name: str | None = None, version: Version = "5.3") -> Chunk:
         check_source(source)
         dialect = dialect_of(version)
         data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
@@ -98,7 +99,7 @@ def _syntax_error(problem: ChunkError, source: str, name: str | None, dialect: D
 
 
 @hiding_own_frames
-def compile(source: str | bytes, *, name: str | None = None, version: str = "5.3") -> Chunk:
+def compile(source: str | bytes, *, name: str | None = None, version: Version = "5.3") -> Chunk:
     """Compile source for any state of that `version`, or raise `LuaSyntaxError`. Messages show `name` as its file."""
     return Chunk(source, name, version)
 

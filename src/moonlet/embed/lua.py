@@ -19,9 +19,9 @@ from moonlet.embed.handles import Function, Table
 from moonlet.embed.host import NOT_LOADED, Host
 from moonlet.embed.limits import Limits
 from moonlet.embed.objects import checked_names, expose
-from moonlet.embed.options import JitMode, Version, choose_modules
+from moonlet.embed.options import JitMode, Version
 from moonlet.embed.sources import Sources, chunk_keys
-from moonlet.embed.supplies import Supplies
+from moonlet.embed.supplies import Supplies, choose_modules
 from moonlet.embed.tracebacks import hide_own_frames, hiding_own_frames
 from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.stdlib import open_libraries, open_realm

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from moonlet.embed.chunks import Chunk
+from moonlet.embed.entry_points import EntryPoints
 from moonlet.embed.errors import LuaError
 from moonlet.embed.folders import Folder, files_for
 from moonlet.embed.handles import Function
@@ -18,11 +19,31 @@ from moonlet.runtime.values import TRUE, Closure, Native, Realm, Value, first
 from moonlet.stdlib import package
 from moonlet.stdlib.io.system import c_string, from_system, reason
 from moonlet.stdlib.loading import load_file_content
+from moonlet.stdlib.modules import harmless_modules, modules_of
 
 if TYPE_CHECKING:
+    from collections.abc import Set
+
+    from moonlet.dialects import Dialect
     from moonlet.embed.host import Host
     from moonlet.embed.sources import Sources
     from moonlet.runtime.state import State
+
+
+def choose_modules(names: Set[str], dialect: Dialect, is_trusted: bool) -> tuple[list[str], dict[str, Any]]:
+    """Those that are Moonlet's own, and by name those that Python packages supply."""
+    own, extensions = [], {}
+    for name in sorted(names):
+        offered = [*modules_of(dialect)] if is_trusted else harmless_modules(dialect)
+        if name in offered:
+            own.append(name)
+        elif name in modules_of(dialect):
+            raise ValueError(f"the module {name!r} reaches outside the state, so only a trusted state can have it")
+        elif (entry := EntryPoints().find(name)) is not None:
+            extensions[name] = entry.load()
+        else:
+            raise ValueError(f"unknown module {name!r}: Lua {dialect.version} offers {', '.join(map(repr, offered))}")
+    return own, extensions
 
 
 class Loader:

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from moonlet.dialects import LUA_53, dialect_of
+from moonlet.dialects import dialect_of
 from moonlet.embed.handles import Table
 from moonlet.embed.lua import Lua
+from moonlet.embed.options import Version
 from moonlet.inspect import heap, recording, tables, values
 from moonlet.inspect.order import check_order
 from moonlet.inspect.page import steps_page
@@ -56,7 +57,7 @@ def view_heap(lua: Lua, *, top: int = 10) -> heap.HeapView:
 
 
 def record_steps(
-    source: str, *, hash_seed: int = 0, trusted: bool = False, version: str = LUA_53.version
+    source: str, *, hash_seed: int = 0, trusted: bool = False, version: Version = "5.3"
 ) -> recording.Recording:
     """Run `source` in a new state, with no limits, and give the history of the table that it returns."""
     return recording.record(Script(code=source, trusted=trusted), hash_seed, dialect_of(version))[0]

@@ -16,8 +16,9 @@ from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from moonlet.dialects import LUA_53, Dialect, dialect_of
+from moonlet.dialects import Dialect, dialect_of
 from moonlet.embed.assembly import new_state
+from moonlet.embed.options import Version
 from moonlet.inspect.labels import character_start, common_length, printable
 from moonlet.inspect.running import InspectionError, Script, require_node_layout
 from moonlet.inspect.traversals import Traversals
@@ -75,7 +76,7 @@ def check_order(
     *,
     runs: int = DEFAULT_RUNS,
     stdin: str | os.PathLike[str] | None = None,
-    version: str = LUA_53.version,
+    version: Version = "5.3",
 ) -> OrderReport:
     """Run the file `script` in up to `runs` processes, with full access. Each reads the file `stdin`, or nothing."""
     if runs < 2:

@@ -1,0 +1,1 @@
+return {knight = "sword", archer = "bow"}
