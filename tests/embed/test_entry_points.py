@@ -59,6 +59,12 @@ def test_a_sandbox_never_has_lfs():
         Lua(modules=["lfs"])
 
 
+@pytest.mark.parametrize(("version", "own"), [("5.1", "'bit', "), ("5.3", "")])
+def test_an_unknown_module_is_refused(version, own):
+    with pytest.raises(ValueError, match=f"unknown module 'io': Lua {version} offers {own}'cjson', 'concurrent'$"):
+        Lua(version=version, modules=["io"])
+
+
 def run_command(*arguments):
     done = subprocess.run([sys.executable, "-m", "moonlet", *arguments], capture_output=True, text=True, check=False)
     return done.stdout + done.stderr

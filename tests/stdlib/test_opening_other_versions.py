@@ -138,12 +138,6 @@ def test_sandbox_has_bit_only_if_given():
     )
 
 
-@pytest.mark.parametrize(("version", "choices"), [("5.1", "'bit'"), ("5.3", "none"), ("5.4", "none")])
-def test_unknown_module_is_refused(version, choices):
-    with pytest.raises(ValueError, match=f"unknown module 'io': Lua {version} offers {choices}"):
-        opened(version, modules=["io"])
-
-
 class Resource:
     pass
 
