@@ -60,6 +60,8 @@ if TYPE_CHECKING:
         """What the interpreter, the library and the runtime need from the JIT."""
 
         threshold: int
+        nodes_compiled: int
+        has_probes: bool
         forced_failures: Iterator[bool] | None
 
         def function_is_hot(self, function: Closure) -> None: ...

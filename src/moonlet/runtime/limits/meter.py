@@ -18,6 +18,7 @@ from moonlet.runtime.signals import Cancelled, LimitReached, Retry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Protocol
 
     class Countdown(Protocol):
@@ -64,7 +65,18 @@ class Budget:
 
 
 class Meter:
-    __slots__ = ("_batch", "_granted", "budget", "is_counting", "library_steps", "safepoints", "ticks", "wants_turn")
+    __slots__ = (
+        "_batch",
+        "_granted",
+        "alarm",
+        "budget",
+        "is_counting",
+        "library_steps",
+        "on_alarm",
+        "safepoints",
+        "ticks",
+        "wants_turn",
+    )
 
     def __init__(self) -> None:
         self.ticks, self.safepoints = _countdown(), _countdown()
@@ -72,6 +84,8 @@ class Meter:
         # Whether compiled code and the library take steps. They do not where nothing reads the count.
         self.is_counting = False
         self.wants_turn = False
+        self.alarm = _NEVER  # The first reading of the clock after this time calls `on_alarm`.
+        self.on_alarm: Callable[[], None] | None = None
         self._batch = self._granted = _MAX_BATCH
         self.library_steps = 0  # Those left. `_granted` is what both parts started with.
 
@@ -171,6 +185,9 @@ class Meter:
         now = monotonic()
         if now > budget.deadline:
             raise LimitReached("seconds")
+        if now > self.alarm and self.on_alarm is not None:
+            self.alarm = _NEVER
+            self.on_alarm()
         self.wants_turn = now > budget.turn_due
         if self.wants_turn:
             # Library work cannot always unwind, and could keep a step from ever ending a batch.

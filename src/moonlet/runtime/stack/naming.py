@@ -44,6 +44,21 @@ def operand_name(prototype: Prototype, pc: int, operand: int) -> Name | None:
     return ("constant", constant) if type(constant) is str and prototype.dialect.named_constants == "all" else None
 
 
+def assigned_name(prototype: Prototype, pc: int) -> str | None:
+    """The variable or field, such as "Account.deposit", that gets the closure which is made at `pc`."""
+    register = op.decode(prototype.code[pc])[1]
+    if (local := _local_name(prototype, pc + 1, register)) is not None:
+        return local
+    opcode, a, b, c = op.decode(prototype.code[pc + 1])
+    if opcode in (op.SETTABUP, op.SETTABLE) and c == register:
+        key, owner = _key_name(prototype, pc + 1, b), operand_name(prototype, pc + 1, 0)
+        prefix = "" if owner is None or owner[1] in ("?", prototype.dialect.environment_name) else owner[1] + "."
+        return None if key == "?" else prefix + key
+    if opcode == op.MOVE and b == register:
+        return _local_name(prototype, pc + 1, a)
+    return prototype.upvalues[b].name if opcode == op.SETUPVAL and a == register else None
+
+
 def _upvalue_name(prototype: Prototype, index: int) -> str:
     return prototype.upvalues[index].name or "?"
 

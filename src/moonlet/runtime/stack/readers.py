@@ -13,6 +13,7 @@ wants from the frame, and a name that the function lacks is an error at import.
 from __future__ import annotations
 
 import sys
+from _thread import get_ident
 
 from moonlet.runtime.limits.long_work import METER_FINDERS
 from moonlet.runtime.stack.frames import NativeFrame
@@ -39,6 +40,8 @@ READER = "__reader__"
 # And under this one, given an instruction offset: how many calls the frame stands for if they all only wait for a tail
 # call, and otherwise 0.
 TAIL_CALL_TEST = "__tail_callers__"
+# And under this one, what the profiler has in place of the reader.
+GLANCE = "__glance__"
 
 # By the id of its code, the reader of each hand-written function.
 READERS: dict[int, Reader] = {}
@@ -47,12 +50,14 @@ THREAD_RUNNERS: dict[int, Callable[[FrameType], tuple[StateView, Thread]]] = {}
 
 # Before 3.13 `f_locals` is a copy that stays with the frame and keeps dead objects alive.
 _LOCALS_ARE_COPIED = sys.version_info < (3, 13)
+# The threads that read the frames of others. They must leave that copy whole: a debugger may soon write it back.
+ONLOOKERS: set[int] = set()
 
 
 def locals_of(python_frame: FrameType) -> dict[str, Any]:
     variables = python_frame.f_locals
     snapshot = variables.copy()
-    if _LOCALS_ARE_COPIED and python_frame.f_trace is None:
+    if _LOCALS_ARE_COPIED and python_frame.f_trace is None and not (ONLOOKERS and get_ident() in ONLOOKERS):
         variables.clear()
     return snapshot
 
