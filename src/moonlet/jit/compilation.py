@@ -111,6 +111,7 @@ class Compilation:
             return None
         graph = Graph(pc is not None, is_yielding, jit.state.meter.is_counting)
         graph.is_recursive = pc is None and not is_yielding and self.trampolines_left > 0
+        graph.has_probes = jit.has_probes
         unit = Unit(jit, graph, cold_code_policy(jit, self.versions[pc]))
         if pc is None and not self.inlines:
             unit.put_off_inlining(jit.calls_before_inlining)

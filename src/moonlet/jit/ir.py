@@ -33,6 +33,7 @@ class Node:
     """An operation, and the value that it gives. If that is an integer, it lies within `low..high`."""
 
     __slots__ = (
+        "callers",
         "detail",
         "high",
         "is_pinned",
@@ -58,6 +59,7 @@ class Node:
         self.low = MIN_INTEGER
         self.high = MAX_INTEGER
         self.origin: Origin | None = None
+        self.callers: tuple[Origin, ...] = ()  # The calls that it is inlined in, innermost first.
         self.snapshot: Snapshot | None = None
         self.waiting: Snapshot | None = None
         # Set by a pass that removes this node. Users look it up; nothing is rewritten eagerly.
@@ -172,6 +174,7 @@ class Graph:
         "blocks",
         "counts_steps",
         "function",
+        "has_probes",
         "is_loop",
         "is_portable",
         "is_recursive",
@@ -190,7 +193,7 @@ class Graph:
         self.is_loop = is_loop
         self.is_yielding = is_yielding
         self.counts_steps = counts_steps
-        self.is_vararg = False
+        self.has_probes = self.is_vararg = False
         self.is_recursive = False  # It yields its calls to a trampoline.
         # Those whose feedback went into it.
         self.routines: list[Routine] = []

@@ -76,6 +76,7 @@ class Jit:
         self._time_given = 0.0, 0.0  # A call's deadline, and the seconds that it has spent on that.
         self._report: Report | None = None
         self.nodes_compiled = 0
+        self.has_probes = False  # For the profiler, in the code that is specialised from now on.
         self.upvalues_are_stable = True
         self.metatables_are_stable = True
 

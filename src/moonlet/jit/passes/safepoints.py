@@ -60,4 +60,5 @@ def _safepoint_before(node: Node) -> Node:
     safepoint = Node(ops.SAFEPOINT, [])
     # It never fails, but the traceback of a stopped script should show its line.
     safepoint.origin, safepoint.snapshot = node.origin, node.snapshot or node.waiting
+    safepoint.callers = node.callers
     return safepoint

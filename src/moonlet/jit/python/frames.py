@@ -24,7 +24,11 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
+    from moonlet.jit.ir import Origin
     from moonlet.jit.python.statements import Statement
+
+    # A native whose body is running or None; the Lua calls, innermost first; whether the last has a record of its own.
+    Glance = tuple[Value, tuple[Origin, ...], bool]
 
 _PROTECTED = (ops.CALL_PROTECTED, ops.CALL_PROTECTED_YIELDING)
 
@@ -63,9 +67,13 @@ class _Stop:
 
 
 class FrameMap:
-    def __init__(self, code: CodeType, sites: list[Statement | None], names: dict[Node, str], graph: Graph) -> None:
+    def __init__(
+        self, code: CodeType, sites: list[Statement | None], last_line: int, names: dict[Node, str], graph: Graph
+    ) -> None:
+        """`sites` is by line. What follows the `last_line` deals with a failure."""
         self._code = code
         self._sites = sites
+        self._last_line = last_line
         self._names = names
         self._is_loop = graph.is_loop
         self._subject = names[graph.function]
@@ -74,12 +82,39 @@ class FrameMap:
         self._stops: dict[int, _Stop] = {}
         self._tail_callers: dict[int, int] = {}
 
-    def site_at(self, offset: int) -> Statement | None:
+    def _spans(self) -> tuple[list[int], list[int]]:
         if self._lines is None:  # Assigned at once, since other threads may be running the same code.
             spans = list(self._code.co_lines())
             self._lines = [start for start, _, _ in spans], [line or 0 for _, _, line in spans]
-        starts, lines = self._lines
+        return self._lines
+
+    def site_at(self, offset: int) -> Statement | None:
+        starts, lines = self._spans()
         return self._sites[lines[bisect_right(starts, offset) - 1]]
+
+    def glance(self, python_frame: FrameType, offset: int, luck: float) -> Glance | None:
+        """For the profiler. Unlike `read`, this changes nothing, and a frame may be at any instruction.
+
+        A site may stand for several nodes. `luck`, from 0 up to 1, picks one.
+        """
+        starts, lines = self._spans()
+        span = bisect_right(starts, offset) - 1
+        # Jumps and copies have no site, and go with what precedes them.
+        while span > 0 and lines[span] <= self._last_line and self._sites[lines[span]] is None:
+            span -= 1
+        site = self._sites[lines[span]]
+        if site is None:
+            return None
+        waiting = site.node.waiting
+        nodes = site.stretch or ([site.node] if waiting else [site.node, *site.fused])
+        node = nodes[int(luck * len(nodes))]
+        if node.origin is None:
+            return None
+        native = None
+        if waiting and waiting.native:
+            callee = unguarded(waiting.native)
+            native = callee.value if callee.is_constant() else locals_of(python_frame).get(self._names[callee])
+        return native, (node.origin, *node.callers), self._is_loop
 
     def tail_callers(self, offset: int) -> int:
         """How many records a frame that waits here has, if all would be dropped under a Lua callee. Otherwise 0."""

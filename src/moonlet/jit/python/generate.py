@@ -17,10 +17,11 @@ from moonlet.jit.details import BodyCall, Inheritance, Shape
 from moonlet.jit.ir import Block, Graph, Node, Refusal
 from moonlet.jit.python import support
 from moonlet.jit.python.frames import FrameMap
+from moonlet.jit.python.probes import PROBE, Probes
 from moonlet.jit.python.statements import Layout
 from moonlet.jit.python.structure import Structure
 from moonlet.jit.types import INTEGER
-from moonlet.runtime.stack.readers import READER, TAIL_CALL_TEST
+from moonlet.runtime.stack.readers import GLANCE, READER, TAIL_CALL_TEST
 from moonlet.runtime.values import MANY
 
 TYPE_CHECKING = False
@@ -66,8 +67,10 @@ class Generated:
         code = module.co_consts[0] if hasattr(module.co_consts[0], "co_names") else module.co_consts[1]
         code = code.replace(co_names=tuple(writer.attributes.get(name, name) for name in code.co_names))
         self.objects = writer.objects
-        self.frame_map = FrameMap(code, [None, *[site for _, _, site in lines]], writer.layout.names, graph)
+        sites = [None, *[site for _, _, site in lines]]
+        self.frame_map = FrameMap(code, sites, writer.last_line_of_body, writer.layout.names, graph)
         self.namespace: dict[str, Any] = {**support.NAMES, **writer.objects, READER: self.frame_map.read}
+        self.namespace[GLANCE] = self.frame_map.glance
         if not graph.is_loop:
             self.namespace[TAIL_CALL_TEST] = self.frame_map.tail_callers
         defaults = (None,) * (code.co_argcount - 2)
@@ -86,6 +89,10 @@ class _Writer:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.layout = Layout(graph)
+        self.probes = Probes()
+        if graph.has_probes:
+            self.probes.place(self.layout)
+        self.last_line_of_body = 0
         self.objects: dict[str, Any] = {}
         self.attributes: dict[str, str] = {}
         self._object_names: dict[int, str] = {}
@@ -112,14 +119,18 @@ class _Writer:
         ]
         if graph.is_portable:
             heading.insert(1, (1, _state_prologue([text for _, text, _ in body]), None))
+        self.last_line_of_body = len(heading) + len(body)
         return [*heading, *body, *[(depth, text, None) for depth, text in ending]]
 
     def body(self, block: Block) -> list[Item]:
         items: list[Item] = []
-        for statement in self.layout.statements[block][:-1]:
+        *statements, last = self.layout.statements[block]
+        for statement in statements:
             node = statement.node
             if node.operation is ops.ITERATED:
                 continue
+            if statement in self.probes.before:
+                items.append((PROBE, self.probes.before[statement]))
             text = self._bare_text(node)
             if node.operation is ops.RANGE and all(
                 each.is_constant() and each.types == INTEGER for each in node.operands
@@ -130,10 +141,15 @@ class _Writer:
             if name is not None and "$r" not in self.layout.templates[node]:
                 text = f"{name} = {text}"
             items += [(line, statement) for line in text.split("\n") if line != f"{name} = {name}"]
+        if last in self.probes.before:
+            items.append((PROBE, self.probes.before[last]))
+        if last in self.probes.after:
+            items += [(f"x = {self._operand(last.node.operands[0])}", last), (PROBE, self.probes.after[last])]
         return items
 
     def ending(self, block: Block) -> Line:
-        return self._text(block.nodes[-1]), self.layout.statements[block][-1]
+        last = self.layout.statements[block][-1]
+        return "return x" if last in self.probes.after else self._text(last.node), last
 
     def copies(self, block: Block) -> list[Item]:
         pairs = zip(block.targets[0].parameters, block.nodes[-1].operands, strict=True)

@@ -30,12 +30,13 @@ def _may_be_fused(node: Node, template: str) -> bool:
 class Statement:
     """A node with those fused into it. `snapshot` is where a failure in any of them goes back to."""
 
-    __slots__ = ("alive_after", "fused", "node", "reads", "snapshot")
+    __slots__ = ("alive_after", "fused", "node", "reads", "snapshot", "stretch")
 
     def __init__(self, node: Node) -> None:
         self.node = node
         self.snapshot = node.snapshot
         self.fused: list[Node] = []
+        self.stretch: list[Node] | None = None  # See probes.py.
         # Sets of values, as bit masks.
         self.reads = self.alive_after = 0
 

@@ -23,6 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from moonlet.jit.ir import Origin
     from moonlet.jit.operations import Operation
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.values import Routine
@@ -105,6 +106,7 @@ class Builder:
         self.function = function
         self.varargs = varargs
         self.caller = caller
+        self.callers: tuple[Origin, ...] = () if caller is None else ((caller.routine, caller.pc), *caller.callers)
         self.parent: Snapshot | None = None if caller is None else caller.waiting_snapshot()
         # Whether its results are those of the whole compiled function.
         self.is_last: bool = caller is None or (caller.is_last and caller.is_tail_calling())
@@ -143,7 +145,7 @@ class Builder:
             return operands[0]
         infer(node)
         path = self.path
-        node.origin = self.routine, self.pc
+        node.origin, node.callers = (self.routine, self.pc), self.callers
         if operation.needs_snapshot:
             node.snapshot = path.checkpoint or self.checkpoint(may_fail=operation is not ops.ITERATE_ENTRIES)
         if operation.raises:
