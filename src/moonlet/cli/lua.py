@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from moonlet.bytecode.protection import ChunkKeys
+    from moonlet.cli.profiling import Profiling
 
 # Python looks for cycles after every 700 new objects, which slows a script that builds data several times over.
 _CYCLE_COLLECTOR_THRESHOLDS = (400_000, 5, 20)
@@ -43,6 +44,7 @@ def main(command_line: Sequence[str] | None = None) -> int:
         if options.version or options.interactive:
             _show_version(options)
         session = Session(options, _hash_seed(options), _chunk_keys(options))
+        profiling = _start_profiling(session)
     except UsageError as error:
         complain(f"{program}: {error}\n{usage_of(words)}")
         return 1
@@ -51,6 +53,12 @@ def main(command_line: Sequence[str] | None = None) -> int:
         return 1
     status = _run_and_close(session)
     files_of(session.state).flush_all()
+    if profiling is not None:
+        try:
+            profiling.finish()
+        except Failure as failure:
+            complain(f"{program}: {failure}")
+            status = status or 1
     if options.jit_report:
         complain("JIT: off" if session.state.jit is None else session.state.jit.report().rstrip("\n"))
     gc.freeze()  # Spares Python the work of freeing the script's heap on the way out.
@@ -94,6 +102,14 @@ def _chunk_keys(options: Options) -> ChunkKeys | None:
         return read_keys(options.key_file, options.opcode_key)
     except ValueError as error:
         raise Failure(str(error)) from None
+
+
+def _start_profiling(session: Session) -> Profiling | None:
+    if not session.options.profile and session.options.profile_output is None:
+        return None
+    from moonlet.cli.profiling import Profiling
+
+    return Profiling(session)
 
 
 def _run_and_close(session: Session) -> int:

@@ -17,6 +17,8 @@ Moonlet's own options are:
   --lua-version v        speak Lua 5.1, 5.3 (the default) or 5.4
   --jit off|auto|always  compile nothing, hot code (the default) or everything
   --jit-report           say on stderr, at exit, what was compiled and handed over
+  --profile              say on stderr, at exit, where the time went
+  --profile-output file  save where the time went, for speedscope
   --sandbox              give scripts no files, processes, environment or 'debug'
   --max-steps n          stop after n calls and loop iterations
   --max-seconds s        stop after s seconds
@@ -79,6 +81,7 @@ _VALUED: dict[str, tuple[Callable[[str], object], str]] = {
     "--max-seconds": (_seconds, "a positive number"),
     "--max-memory": (_size, "a positive number of bytes, such as 65536, 512K, 64M or 1G"),
     "--hash-seed": (_seed, "'random' or an integer from 0 to 4294967295"),
+    "--profile-output": (str, "a file"),
     "--key-file": (str, "a file"),
     "--opcode-key": (str, "a key"),
 }
@@ -87,6 +90,7 @@ _SWITCHES = {
     "-v": "version",
     "-E": "ignore_environment",
     "--jit-report": "jit_report",
+    "--profile": "profile",
     "--sandbox": "sandbox",
     "--help": "help",
 }
@@ -116,12 +120,13 @@ def usage_of(words: Sequence[str]) -> str:
 class Options:
     """A long option's attribute has its name. `words` is the whole command line, program first."""
 
-    interactive = version = ignore_environment = jit_report = sandbox = help = False
+    interactive = version = ignore_environment = jit_report = profile = sandbox = help = False
     jit = "auto"
     max_steps: int | None = None
     max_seconds: float | None = None
     max_memory: int | None = None
     hash_seed: int | str | None = None
+    profile_output: str | None = None
     key_file: str | None = None
     opcode_key: str | None = None
 
