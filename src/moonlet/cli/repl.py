@@ -6,14 +6,16 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
+from shutil import get_terminal_size
 
 from moonlet.cli.console import complain
 from moonlet.cli.session import Failure, Session
 from moonlet.runtime.signals import LimitReached
-from moonlet.runtime.values import Closure
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Closure, Native, Value
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.reading import read_line
 from moonlet.stdlib.io.system import c_string, from_system, to_system
@@ -29,7 +31,7 @@ class _BrokenPrompt(Exception):
 
 
 def interact(session: Session) -> None:
-    read = _choose_reader(session)
+    read = _choose_reader(session) if _is_in_terminal() else partial(_read_piped, session)
     while True:
         try:
             _run_entry(session, read)
@@ -64,10 +66,24 @@ def _run_entry(session: Session, read: LineReader) -> None:
                 raise failure from None
     results = session.call(function)
     if results:
-        try:
-            session.call(session.get_global("print"), *results, with_traceback=False)
-        except Failure as failure:
-            raise Failure(f"error calling 'print' ({failure})") from None
+        _print(session, results)
+
+
+def _print(session: Session, results: Sequence[Value]) -> None:
+    """A `print` of the user's own gets the values as they are."""
+    function = session.get_global("print")
+    if _is_in_terminal() and type(function) is Native and any(isinstance(value, Table) for value in results):
+        from moonlet.cli.display import displayed
+
+        results = [displayed(session, value, get_terminal_size().columns) for value in results]
+    try:
+        session.call(function, *results, with_traceback=False)
+    except Failure as failure:
+        raise Failure(f"error calling 'print' ({failure})") from None
+
+
+def _is_in_terminal() -> bool:
+    return os.isatty(0) and os.isatty(1)
 
 
 def _ask(session: Session, read: LineReader, variable: str, default: str) -> str:
@@ -113,8 +129,6 @@ def needs_more(session: Session, source: str) -> bool:
 
 
 def _choose_reader(session: Session) -> LineReader:
-    if not (os.isatty(0) and os.isatty(1)):
-        return partial(_read_piped, session)
     # What is typed must reach Lua as the same bytes, even if they are not text in this locale.
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
