@@ -149,6 +149,7 @@ def new_io(state: State, library: Library, metatable: Table, complaints: type[Co
     raw_set(state.registry, "FILE*", metatable)
     # These are never closed, so the collector is not told of them and may stay idle.
     stdin, stdout, stderr = (Userdata(stream, metatable) for stream in (files.stdin, files.stdout, files.stderr))
+    files.stdout_handle = stdout
     set_default_file(state, "input", stdin)
     set_default_file(state, "output", stdout)
     return state.new_record({**library.functions, "stdin": stdin, "stdout": stdout, "stderr": stderr})

@@ -38,9 +38,10 @@ class Complaints:
 class Files:
     """A state's streams, kept in `library_data["io"]`. A sandbox has only the standard ones, and no handles."""
 
-    __slots__ = ("complaints", "defaults", "metatable", "opened", "stderr", "stdin", "stdout")
+    __slots__ = ("complaints", "defaults", "metatable", "opened", "stderr", "stdin", "stdout", "stdout_handle")
     complaints: type[Complaints]
     metatable: Table
+    stdout_handle: Userdata
 
     def __init__(self, stdout: Stream, stderr: Stream) -> None:
         self.stdin = DescriptorStream(0, "r")

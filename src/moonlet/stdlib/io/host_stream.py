@@ -76,5 +76,12 @@ class HostStream(Stream):
             pass_on_interruption(error)
             raise self._refusal(error) from error
 
+    def is_terminal(self) -> bool:
+        try:
+            return bool(self._current_sink().isatty())
+        except Exception as error:
+            pass_on_interruption(error)
+            return False  # The file is closed, or has little more than `write`.
+
     def _refusal(self, error: Exception) -> LibraryError:
         return LibraryError(f"cannot write to {self._name}: {error}".encode(errors="replace").decode("latin-1"))

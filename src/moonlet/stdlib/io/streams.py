@@ -67,6 +67,12 @@ class Stream:
     def set_buffering(self, mode: str) -> None:
         """`mode` is "no", "line" or "full"."""
 
+    def fileno(self) -> int:
+        raise system_error(errno.EBADF)
+
+    def is_terminal(self) -> bool:
+        return False
+
     def close(self) -> Results:
         """Returns the results of Lua's `close`. The stream is closed even if this raises."""
         self.is_closed = True
@@ -143,7 +149,7 @@ class DescriptorStream(Stream):
             raise system_error(errno.EBADF)
         if self._output:
             self.flush()
-        if self._buffering in ("no", "line") or os.isatty(self.descriptor):
+        if self._buffering in ("no", "line") or self.is_terminal():
             flush_quietly(*self.prompt_streams)
         self._threshold = 0
         self._input = os.read(self.descriptor, 1 if self._buffering == "no" else size).decode("latin-1")
@@ -178,7 +184,7 @@ class DescriptorStream(Stream):
         if self._input:
             self._return_read_ahead()
         if self._buffering is None:
-            self._buffering = "line" if os.isatty(self.descriptor) else "full"
+            self._buffering = "line" if self.is_terminal() else "full"
         if self._buffering == "full":
             self._threshold = BUFFER_SIZE
             self._send(size - size % BUFFER_SIZE)
@@ -205,6 +211,12 @@ class DescriptorStream(Stream):
     def set_buffering(self, mode: str) -> None:
         self.flush()
         self._buffering, self._threshold = mode, 0
+
+    def fileno(self) -> int:
+        return self.descriptor
+
+    def is_terminal(self) -> bool:
+        return os.isatty(self.descriptor)
 
 
 class OutputStream(DescriptorStream):

@@ -9,6 +9,8 @@ from functools import cache
 from importlib import import_module
 
 from moonlet.dialects import LUA_53
+from moonlet.runtime.tables.access import raw_set
+from moonlet.runtime.tables.table import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,14 +18,14 @@ if TYPE_CHECKING:
 
     from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
-    from moonlet.runtime.tables.table import Table
 
 # These reach nothing outside the state, so a sandbox can be given them, with their submodules.
 HARMLESS = ("bit", "cjson", "concurrent")
 # As the real ones do, when they are required.
 SETTING_A_GLOBAL = ("bit", "lfs")
 _IN_EVERY_VERSION = (
-    "cjson", "cjson.safe", "concurrent", "lfs", "system", "system.core", "term", "term.colors", "term.core",
+    "cjson", "cjson.safe", "concurrent", "lfs", "system", "system.core",
+    "term", "term.colors", "term.core", "term.cursor",
 )  # fmt: skip
 
 
@@ -43,4 +45,13 @@ def harmless_modules(dialect: Dialect) -> list[str]:
 
 def open_module(state: State, name: str) -> Table:
     table: Table = import_module(modules_of(state.dialect)[name]).open_library(state)
+    return table
+
+
+def loaded_module(state: State, name: str) -> Table:
+    """For a module that is built on another: the table that `require` has given for that one, or now will."""
+    table = state.loaded.hash.get(name)
+    if not isinstance(table, Table):
+        table = open_module(state, name)
+        raw_set(state.loaded, name, table)
     return table
