@@ -51,7 +51,9 @@ def waits(lua):
 async def test_awaits_overlap_and_first_results_keep_their_order(lua, waits):
     results = await lua.execute_async("""
         return require("concurrent").all{
-          function() wait() return wait("slow"), "dropped" end, function() return wait(false) end, function() return 3 end
+          function() wait() return wait("slow"), "dropped" end,
+          function() return wait(false) end,
+          function() return 3 end,
         }
     """)
     assert (results.to_python(), waits.most) == (["slow", False, 3], 2)

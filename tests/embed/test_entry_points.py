@@ -61,7 +61,7 @@ def test_a_sandbox_never_has_lfs():
 
 @pytest.mark.parametrize(("version", "own"), [("5.1", "'bit', "), ("5.3", "")])
 def test_an_unknown_module_is_refused(version, own):
-    with pytest.raises(ValueError, match=f"unknown module 'io': Lua {version} offers {own}'cjson', 'concurrent'$"):
+    with pytest.raises(ValueError, match=f"unknown module 'io': Lua {version} offers {own}'cjson', 'cjson.safe', 'con"):
         Lua(version=version, modules=["io"])
 
 

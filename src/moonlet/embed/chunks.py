@@ -8,8 +8,8 @@ from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.loader import load_chunk
 from moonlet.dialects import LUA_53, Dialect, dialect_of
 from moonlet.embed.errors import LuaSyntaxError
-from moonlet.embed.places import add_hint, locate_syntax_error
 from moonlet.embed.options import Version
+from moonlet.embed.places import add_hint, locate_syntax_error
 from moonlet.embed.tracebacks import hiding_own_frames
 from moonlet.runtime.code_cache import CODE_CACHE, Bill, SharedChunk
 

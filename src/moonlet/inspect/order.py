@@ -16,7 +16,7 @@ from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from moonlet.dialects import Dialect, dialect_of
+from moonlet.dialects import LUA_53, Dialect, dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.embed.options import Version
 from moonlet.inspect.labels import character_start, common_length, printable
