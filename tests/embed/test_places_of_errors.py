@@ -124,6 +124,13 @@ def test_an_error_after_an_await(lua):
         assert (error.line, [frame.line for frame in error.frames]) == (3, [3, 5])
 
 
+def test_an_error_in_one_of_several_concurrent_functions():
+    source = "concurrent.all {function() end, function()\n  prnt()\nend}"
+    error = failure_of(asyncio.run, Lua(modules=["concurrent"]).execute_async(source))
+    assert (error.line, [frame.line for frame in error.frames]) == (2, [2, 1])
+    assert error.hint == "did you mean 'print'?"
+
+
 def test_errors_in_modules_name_the_whole_path(lua, tmp_path):
     (tmp_path / "running.lua").write_bytes(b"#!/usr/bin/lua\r\n\r\nerror('a')")
     (tmp_path / "loading.lua").write_bytes(b"#!/usr/bin/lua\r\n\r\nx = = 1")

@@ -13,6 +13,7 @@ from moonlet.compiler import compile_source
 from moonlet.dialects import VERSIONS, dialect_of
 from moonlet.embed.hints import syntax_hint
 from moonlet.embed.hints.names import WITHHELD
+from moonlet.embed.hints.sites import Site
 from moonlet.lupa import LuaRuntime
 
 # Each piece of a hint, with sources that must get it.
@@ -201,8 +202,11 @@ def test_the_method_of_a_hosts_object():
             pass
 
     lua = Lua()
-    lua.expose(Unit, methods=["hit"])
-    lua.globals["unit"] = Unit()
+    lua.expose(Unit, methods=["hit"], attributes=["round"])
+    lua.globals["unit"] = unit = Unit()
+    unit.round = lua.eval("math.floor")
+    assert failure_of(lua.execute, "unit.round()").hint is None
+    assert "write 'object:write(...)'" in failure_of(Lua(trusted=True).execute, "out = io.stdout; out.write('')").hint
     assert "write 'object:hit(...)'" in failure_of(lua.execute, "unit.hit()").hint
 
 
@@ -287,6 +291,14 @@ def test_the_search_for_a_slip_is_paid_for_and_bounded():
         return sum(paid)
 
     assert steps_for(100) < steps_for(1500) > 0.9 * steps_for(4000)
+
+
+def test_the_tokens_round_an_error_are_read_from_a_bounded_stretch():
+    source = "f() " + " " * 300_000 + "= g" + " " * 300_000 + "h"
+    with pytest.raises(ChunkError) as raised:
+        compile_source(source, "=")
+    site = Site(source, raised.value.place, dialect_of("5.3"), None)
+    assert [site[index] for index in (-1, 0, 1, 2)] == ["", "=", "g", "<eof>"]
 
 
 def test_start_up_imports_no_hints():

@@ -61,6 +61,7 @@ LETTER_ESCAPES = dict(zip("abfnrtv\\\"'", "\a\b\f\n\r\t\v\\\"'", strict=True))
 _WINDOW = 1024  # The bytes that one batch is read from.
 _MOST_KNOWN_TOKENS = 4096
 _BATCHES_OF_CONTEXT = 128
+_LONGEST_CONTEXT = _BATCHES_OF_CONTEXT * _WINDOW
 _STEPS_PER_TOKEN = 4
 _BYTES_PER_TOKEN = 32
 
@@ -180,8 +181,9 @@ class Lexer:
             del error  # A cycle through this frame would keep the source alive.
 
     def _place_in_batch(self, index: int, problem: str) -> Place:
-        token = next(islice(self.token_pattern.finditer(self._source, self._batch_starts[-1]), index, None))
-        return Place(self.line, token.start(1), self._batch_starts[0], problem)
+        offset = next(islice(self.token_pattern.finditer(self._source, self._batch_starts[-1]), index, None)).start(1)
+        context = next((start for start in self._batch_starts if offset - start <= _LONGEST_CONTEXT), offset)
+        return Place(self.line, offset, context, problem)
 
     def _read_one(self) -> Token:
         """A token of any kind and length."""

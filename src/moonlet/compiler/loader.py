@@ -26,14 +26,16 @@ _LONGEST_PREAMBLE = 2 * LONGEST_PATH
 
 
 class FailedChunk:
-    """As much as a report needs of source that did not compile."""
+    """As much as a report needs of source that did not compile. It has a `place` if that is within its `source`."""
 
-    __slots__ = ("_complaint", "line", "name", "source")
+    __slots__ = ("_complaint", "line", "name", "place", "source")
 
     def __init__(self, error: ChunkError, source: str, chunk_name: str, dialect: Dialect) -> None:
         self.source = source[:LONGEST_HINTED_SOURCE]
         self.name = given_name(chunk_name, dialect)
-        self.line = None if error.place is None else error.place.line
+        place = error.place
+        self.line = None if place is None else place.line
+        self.place = place if place is not None and place.offset < LONGEST_HINTED_SOURCE else None
         self._complaint: str = error.args[0][:LONGEST_HINTED_MESSAGE]
 
     def is_quoted_in(self, message: str) -> bool:

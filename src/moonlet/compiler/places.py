@@ -36,10 +36,10 @@ class Token(NamedTuple):
     starts_line: bool
 
 
-def scan(source: str, start: int, charge: Charge | None = None) -> Iterator[Token]:
-    """The tokens from `start`, which is not within one."""
+def scan(source: str, start: int, end: int, charge: Charge | None = None) -> Iterator[Token]:
+    """The tokens from `start`, which is not within one, up to `end`."""
     starts_line, paid_up_to = start == 0, start
-    for count, found in enumerate(_TOKEN.finditer(source, start), 1):
+    for count, found in enumerate(_TOKEN.finditer(source, start, end), 1):
         if charge and not count % _TOKENS_PER_CHARGE:
             charge(_TOKENS_PER_CHARGE + (found.end() - paid_up_to) // BYTES_PER_STEP, 0)
             paid_up_to = found.end()
@@ -58,9 +58,7 @@ def column_of(place: Place, source: str, encoding: str) -> int:
     if offset < line_start:
         offset = len(source) if place.is_at_end else line_start
     elif place.culprit is not None:
-        for token in scan(source, place.context):
-            if token.start >= place.offset:
-                break
+        for token in scan(source, place.context, place.offset):
             if token.text == place.culprit and token.start >= line_start:
                 offset = token.start
     return len(source[line_start:offset].encode("latin-1").decode(encoding, "surrogateescape")) + 1

@@ -12,15 +12,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from moonlet.bytecode.errors import ChunkError
-from moonlet.compiler import compile_source
 from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURCE
 from moonlet.embed.hints.hint import Hint
 from moonlet.embed.hints.messages import missing_name
 from moonlet.embed.hints.names import name_hint
 from moonlet.embed.hints.operations import operation_hint
 from moonlet.embed.hints.scopes import Scope
-from moonlet.embed.hints.versions import function_hint, grammar_hint
+from moonlet.embed.hints.slips import slip_hint
+from moonlet.embed.hints.versions import first_error, function_hint, grammar_hint
 from moonlet.runtime.stack.frames import LuaFrame
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ def error_hint(message: str, state: State, charge: Charge | None = None, top: Ac
     `top` is the level at which it was raised. Without it, the script is taken to have had the state's globals.
     """
     if (failed := state.failed_chunk) is not None and failed.is_quoted_in(message):
-        return syntax_hint(failed.source, state.dialect, charge)
+        return None if failed.place is None else syntax_hint(failed.source, state.dialect, charge, failed.place)
     message = message[:LONGEST_HINTED_MESSAGE]
     hint = function_hint(message, state.dialect) or operation_hint(message, top, state)
     if hint is not None or (missing := missing_name(message)) is None:
@@ -52,30 +51,15 @@ def error_hint(message: str, state: State, charge: Charge | None = None, top: Ac
 def syntax_hint(source: str, dialect: Dialect, charge: Charge | None = None, place: Place | None = None) -> Hint | None:
     """For a chunk that did not load, given as a Lua string. `charge` is paid for the work, and may raise to stop it.
 
-    Without the error's `place`, the source is compiled again to find it.
+    Without the error's `place`, the source is compiled to find it.
     """
-    from moonlet.embed.hints.slips import slip_hint
-
-    if source.startswith("\x1b"):
+    if source.startswith("\x1b") or (place := place or first_error(source, dialect, charge)) is None:
         return None
-    place = place or _place_of_error(source, dialect, charge)
-    slip = None if place is None else slip_hint(source, place, dialect, charge)
-    return slip or grammar_hint(source, dialect, charge)
+    return slip_hint(source, place, dialect, charge) or grammar_hint(source, place, dialect, charge)
 
 
 def expression_hint(text: str, dialect: Dialect, charge: Charge | None) -> Hint | None:
     """For what `eval` was given and could not load."""
-    if len(text) >= LONGEST_HINTED_SOURCE or _place_of_error(text, dialect, charge) is not None:
+    if len(text) > LONGEST_HINTED_SOURCE or first_error(text, dialect, charge) is not None:
         return None
     return Hint("eval takes an expression; run statements with execute")
-
-
-def _place_of_error(source: str, dialect: Dialect, charge: Charge | None) -> Place | None:
-    try:
-        compile_source(source[:LONGEST_HINTED_SOURCE], "=", charge, dialect)
-    except ChunkError as problem:
-        # Long source has been cut, which makes an error of its own at the end.
-        place = problem.place
-        if place and (len(source) < LONGEST_HINTED_SOURCE or place.offset < LONGEST_HINTED_SOURCE // 2):
-            return place
-    return None

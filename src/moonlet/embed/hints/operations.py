@@ -11,7 +11,7 @@ from moonlet.embed.hints.scopes import Scope
 from moonlet.embed.hints.spelling import is_plain_name
 from moonlet.runtime.stack.frames import LuaFrame
 from moonlet.runtime.stack.naming import callee_name
-from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Userdata
 
 if TYPE_CHECKING:
     from moonlet.runtime.stack.activations import Activation
@@ -71,8 +71,8 @@ def _library_call_hint(message: str, level: Activation, state: State) -> Hint | 
     scope = Scope(state, level.caller)
     owner, value = scope.owner_of(name)
     if kind == "field":
-        # A host's method complains of its self however it is called. A library's functions are in a table.
-        lacks_object = is_bad_self or (value is not None and not isinstance(value, Table))
+        # A host's method complains of its self however it is called. Strings and files have only methods.
+        lacks_object = is_bad_self or type(value) is str or (type(value) is Userdata and "FILE* expected" in message)
         return _colon_hint(name) if lacks_object else None
     if is_bad_self and value is not None and value is scope.get(scope.realm.loaded, owner):
         return Hint(f"':' passes the library itself as an argument; write '{owner}.{name}(...)'")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from moonlet.dialects import Dialect
 
 _TOKENS_AHEAD = 64
+_BYTES_AHEAD = 4096
 # A statement's beginning is looked for only so far back.
 _TOKENS_BEHIND = 256
 _LENGTH_OF_LINE = 200
@@ -34,7 +35,7 @@ class Site:
         self.earlier: list[Token] = []
         self.later: list[Token] = []
         self._source = source
-        for token in scan(source, place.context, charge):
+        for token in scan(source, place.context, place.offset + _BYTES_AHEAD, charge):
             (self.earlier if token.end <= place.offset else self.later).append(token)
             if len(self.later) == _TOKENS_AHEAD:
                 break

@@ -16,6 +16,7 @@ from moonlet.embed.hints.messages import missing_name
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from moonlet.bytecode.errors import Place
     from moonlet.bytecode.metering import Charge
 
 _NAMES_BY_VERSIONS = {
@@ -33,6 +34,7 @@ _NAMES_BY_VERSIONS = {
 }
 # The versions that have each library, or member of one, that some other version lacks.
 VERSIONS_WITH = {name: versions for versions, names in _NAMES_BY_VERSIONS.items() for name in names.split()}
+_LAST_WORDS = {name.rpartition(".")[2] for name in VERSIONS_WITH}
 
 _OPTIONAL_MODULES = ("bit",)
 _MODULES = (*_OPTIONAL_MODULES, "utf8")
@@ -48,7 +50,7 @@ def function_hint(message: str, dialect: Dialect) -> Hint | None:
     """For the message of a run-time error. A standard function gets no hint where a sandbox leaves it out."""
     if _STRING_GIVEN_TO_LOAD in message:
         return Hint("a load that takes a string", ("5.3", "5.4"))
-    if (missing := missing_name(message)) is not None:
+    if (missing := missing_name(message)) is not None and missing.name in _LAST_WORDS:
         meant = _names_meant(missing.kind, missing.name, is_called=missing.action == "call")
         names = [name for name in meant if name in _OPTIONAL_MODULES or dialect.version not in VERSIONS_WITH[name]]
         if names:
@@ -70,32 +72,31 @@ def _names_meant(kind: str, word: str, is_called: bool) -> Iterator[str]:
             yield name
 
 
-def grammar_hint(source: str, dialect: Dialect, charge: Charge | None = None) -> Hint | None:
-    """For a chunk that did not load, given as a Lua string. `charge` is paid for the work, and may raise to stop it.
-
-    The versions named are those that get furthest, so an unrelated mistake on a later line does not hide the hint.
-    """
-    source = source[:LONGEST_HINTED_SOURCE]
-    own_line, _ = _first_mistake(source, dialect, charge)
-    if own_line == inf:
+def grammar_hint(source: str, place: Place, dialect: Dialect, charge: Charge | None) -> Hint | None:
+    """The versions named are those that get furthest, so an unrelated mistake on a later line does not hide this."""
+    if place.offset >= LONGEST_HINTED_SOURCE:
         return None
     others = [version for version in VERSIONS if version != dialect.version]
-    lines = {version: _first_mistake(source, dialect_of(version), charge)[1] for version in others}
+    lines = {version: _line_of_mistake(source, dialect_of(version), charge) for version in others}
     furthest = max(lines.values())
-    if furthest <= own_line:
+    if furthest <= place.line:
         return None
     versions = tuple(version for version in others if lines[version] == furthest)
     # If an older one takes it too, that is for want of a check: 5.1 reads any escape, such as 5.4's `\u{7FFFFFFF}`.
     return Hint("this syntax", tuple(version for version in versions if version > dialect.version) or versions)
 
 
-def _first_mistake(source: str, dialect: Dialect, charge: Charge | None) -> tuple[float, float]:
-    """The line on which it is noticed and the line that it is on. Both are infinite if there is none."""
+def _line_of_mistake(source: str, dialect: Dialect, charge: Charge | None) -> float:
+    if (place := first_error(source, dialect, charge)) is None:
+        return inf
+    jump = re.search(_LINE_OF_JUMP, place.problem[:LONGEST_HINTED_MESSAGE])
+    return int(jump[1]) if jump else place.line
+
+
+def first_error(source: str, dialect: Dialect, charge: Charge | None) -> Place | None:
+    """Long source is cut, which can make an error of its own at the end."""
     try:
-        compile_source(source, "=", charge, dialect)
+        compile_source(source[:LONGEST_HINTED_SOURCE], "=", charge, dialect)
     except ChunkError as problem:
-        place = problem.place
-        assert place is not None
-        jump = re.search(_LINE_OF_JUMP, place.problem[:LONGEST_HINTED_MESSAGE])
-        return place.line, int(jump[1]) if jump else place.line
-    return inf, inf
+        return problem.place
+    return None
