@@ -48,9 +48,10 @@ class Allowance(Budget):
 
     `stop` is the abort that ended one of those. It ends the script too, whatever the callback does about it.
     `failures` are the callbacks' latest exceptions. The `deadline` is the nearer of those for the two limits on time.
+    `bytes_given` is what scripts have added to the host's shared containers.
     """
 
-    __slots__ = ("_cpu_deadline", "_cpu_left", "_wall_deadline", "failures", "free_places", "stop")
+    __slots__ = ("_cpu_deadline", "_cpu_left", "_wall_deadline", "bytes_given", "failures", "free_places", "stop")
     failures: list[Failure] | None
     stop: Abort | None
 
@@ -65,6 +66,7 @@ class Allowance(Budget):
         # In the opposite order to `cancel`, so that a race cannot leave it cancelled but not alert.
         self.is_alert = limits.seconds is not None or limits.cpu_seconds is not None
         self.cancelled = False
+        self.bytes_given = 0
         self.max_steps = limits.steps or inf
         self.deadline = self._wall_deadline = monotonic() + limits.seconds if limits.seconds else inf
         self.stop = self.failures = None
