@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from inspect import isawaitable
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 from moonlet.embed.plain import plain_size
@@ -16,11 +17,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
 
     from moonlet.embed.host import Host
+    from moonlet.embed.typed.calls import Declaration, Tool
     from moonlet.runtime.signals import ScriptError
     from moonlet.runtime.state import Depth
 
 _NO_NAMES: Mapping[Value, Value] = {}
 _NEVER_AWAITABLE = (tuple, list, dict, str)
+# The attribute in which a typed function has its `Declaration`.
+DECLARATION = "__moonlet_declaration__"
 
 
 class Guest:
@@ -29,13 +33,14 @@ class Guest:
     It is a `natives.HostFunction`, so that compiled code can call `target` without an entry.
     """
 
-    __slots__ = ("__weakref__", "converter", "host", "readable", "target", "value", "writable")
+    __slots__ = ("__weakref__", "converter", "host", "readable", "target", "tool", "value", "writable")
     value: Value
 
     def __init__(self, host: Host, target: Any) -> None:
         self.host = host
         self.converter = host.converter
         self.target = target
+        self.tool: Tool | None = None  # For a typed function.
         # By key: whether an exposed attribute is plain data, or else the function of a method. See attributes.py.
         self.readable = self.writable = _NO_NAMES
 
@@ -66,6 +71,13 @@ class Guest:
 
     def failure(self, error: Exception) -> ScriptError:
         return self.host.reporter.script_error(error)
+
+
+def declaration_of(function: object) -> Declaration | None:
+    """Not by `getattr`, to which a proxy would make up an answer."""
+    plain = function.__func__ if type(function) is MethodType else function
+    declaration: Declaration | None = getattr(plain, "__dict__", _NO_NAMES).get(DECLARATION)
+    return declaration
 
 
 def new_callback(host: Host, function: Callable[..., Any], builtin: Builtin | None = None) -> Native:

@@ -3,30 +3,38 @@
 from __future__ import annotations
 
 import codecs
+import sys
 from typing import TYPE_CHECKING, Any
 
 from moonlet.embed import handles
 from moonlet.embed.callbacks import Guest
+from moonlet.embed.copying import DICT
 from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.host import Handle
-from moonlet.embed.objects import Guests
+from moonlet.embed.objects import Guests, check_own_class
 from moonlet.embed.plain import plain_size, whole_as_int
+from moonlet.embed.stand_ins import CONTAINERS, ExactDict, ExactList, StandIns
+from moonlet.embed.wrappers import Shared, Styled
 from moonlet.numeric import doubles
 from moonlet.numeric.arithmetic import MIN_INTEGER
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, TRUE, Boolean, Closure, LightUserdata, Native, Results, Thread, Value
+from moonlet.stdlib.modules.markers import ARRAY, NULL
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from moonlet.embed.host import Host
+    from moonlet.embed.stand_ins import Made
 
-_CONTAINERS = (dict, list, tuple)
 # Small tables are paid for together, and lists of values this short are free.
 _ENTRIES_PER_PAYMENT = 256
 _FREE_VALUES = 8
 _KEYS_REMEMBERED = 1024
+_MARKS: dict[type, str] = {ExactList: ARRAY, ExactDict: DICT}
+# By the `kind` of a NumPy scalar's dtype.
+_NUMPY_SCALARS = {"b": bool, "i": int, "u": int, "f": float}
 
 
 class Conversion:
@@ -43,6 +51,10 @@ class Conversion:
         self.plain_text: type | None = None if encoding is None else str
         self._plain_bits, self._plain_float = host.plain_bits, host.plain_float
         self.guests = Guests(host)
+        self.stand_ins = StandIns(self.guests)
+        self._marking_metatables: dict[str, Table] = {}
+        # What the typed functions that are now running hold. They may nest, or await together.
+        self.size_of_typed_arguments = 0
         # The `plain_size` of the keys met so far. Records repeat theirs, and a look here is quicker than a call.
         self._key_sizes: dict[str, int] = {}
         # For each conversion under way, its tables by the id of their source. The memory limit must see them.
@@ -50,8 +62,15 @@ class Conversion:
         host.state.collector.host_roots.append(self._roots)
 
     def _roots(self) -> Iterator[Value]:
+        yield from self._marking_metatables.values()
         for tables in self._under_way:
             yield from tables.values()
+
+    def add(self, kind: type, convert: Callable[[Any], object]) -> None:
+        check_own_class(kind, "given a conversion")
+        if not callable(convert):
+            raise TypeError(f"a conversion must be callable, not {type(convert).__name__}")
+        self.stand_ins.conversions[kind] = convert
 
     def encode(self, text: str) -> str:
         return text.encode(self.encoding, "backslashreplace").decode("latin-1")
@@ -126,7 +145,9 @@ class Conversion:
         if (size := plain_size(value, self._plain_bits)) is not None:
             self._state.memory.credit -= size
             return value
-        return self.arguments_to_lua((value,))[0] if self._is_container(value) else self._single_value(value)
+        if self.is_container(value) or type(value) is Styled or self.stand_ins.conversions:
+            return self.arguments_to_lua((value,))[0]
+        return self._single_value(value)
 
     def results_to_lua(self, returned: Any) -> Results:
         return tuple(self.arguments_to_lua(returned)) if type(returned) is tuple else self.to_lua(returned)
@@ -147,6 +168,7 @@ class Conversion:
         converted: list[Value] = [None] * (len(arguments) + 1)
         # It grows as containers are met, and keeps them alive so that their ids stay theirs.
         queue: list[tuple[Any, Any]] = [(arguments, None)]
+        made: Made = {}
         unpaid = plain_bytes = 0
         slots: Any
         for source, table in queue:
@@ -156,6 +178,8 @@ class Conversion:
             else:
                 slots = table.array if not is_record else table.hash if type(table) is Table else None
                 unpaid += len(source) + 1
+                if made and type(source) in _MARKS:
+                    table.meta = self._marking_metatable(_MARKS[type(source)])
                 if unpaid > _ENTRIES_PER_PAYMENT:
                     state.charge(unpaid, SLOT_SIZE * unpaid)
                     unpaid = 0
@@ -165,7 +189,13 @@ class Conversion:
                 if type(value) is not dict and (size := plain_size(value, plain_bits)) is not None:
                     if size:
                         plain_bytes += size
-                elif type(value) is dict or type(value) is list or self._is_container(value):
+                elif type(value) is bool:
+                    value = TRUE if value else FALSE
+                elif (
+                    type(value) is dict
+                    or type(value) is list
+                    or self.is_container(value := self.stand_ins.of(value, made))
+                ):
                     inner = tables.get(id(value))
                     if inner is None:
                         count = len(value)
@@ -188,6 +218,12 @@ class Conversion:
         del converted[0]
         return converted
 
+    def _marking_metatable(self, mark: str) -> Table:
+        """It is protected, because every party in the state gets the same one."""
+        if mark not in self._marking_metatables:
+            self._marking_metatables[mark] = self._state.new_record({mark: TRUE, "__metatable": "exact"})
+        return self._marking_metatables[mark]
+
     def _remember(self, key: str) -> int | None:
         size = plain_size(key, self._plain_bits)
         if size is not None:
@@ -201,16 +237,16 @@ class Conversion:
         handles.check_key(converted)
         return converted
 
-    def _is_container(self, value: Any) -> bool:
-        return isinstance(value, _CONTAINERS) and self.guests.metatable_for(type(value)) is None
+    def is_container(self, value: Any) -> bool:
+        return isinstance(value, CONTAINERS) and not self.guests.is_exposed(type(value))
 
     def _single_value(self, value: Any) -> Value:
-        """One that is neither plain nor a container."""
+        """One that is not a container and needs no stand-in."""
         kind = type(value)
         if kind is bool:
             return TRUE if value else FALSE
         if kind is int:
-            return self._large_integer(value)
+            return value if value.bit_length() < self._plain_bits else self._large_integer(value)
         if kind is str or kind is bytes or kind is bytearray:
             return self._string(value)
         if isinstance(value, Handle):
@@ -219,7 +255,13 @@ class Conversion:
             return value._value
         if kind is handles.LightUserdata:
             return LightUserdata(value.address)
-        if self.guests.metatable_for(kind) is None:
+        if value is None or value is NULL:
+            return value
+        if kind is Shared:
+            if isinstance(value.container, Handle) or self.guests.is_exposed(type(value.container)):
+                return self._single_value(value.container)  # It goes by reference anyway.
+            return self.guests.sharing.value_for(value.container)
+        if not self.guests.is_exposed(kind):
             # A subclass, such as an enumeration, goes as the plain value that it is.
             if isinstance(value, int):
                 return self.to_lua(int.__int__(value))
@@ -227,6 +269,10 @@ class Conversion:
                 return float.__float__(value)
             if isinstance(value, (str, bytes, bytearray)):
                 return self._string(self.to_bytes(value))
+            # There are no scalars of NumPy's unless the host has imported it.
+            is_numpy = issubclass(kind, getattr(sys.modules.get("numpy"), "generic", ()))
+            if is_numpy and value.dtype.kind in _NUMPY_SCALARS:
+                return self._single_value(_NUMPY_SCALARS[value.dtype.kind](value))
         return self.guests.value_for(value)
 
     def _large_integer(self, integer: int) -> int | float:

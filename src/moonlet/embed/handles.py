@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 from moonlet.embed.copying import copy_table, entries_of
 from moonlet.embed.host import Handle, Outcome
@@ -20,6 +20,9 @@ from moonlet.stdlib.requests import INDEX
 
 if TYPE_CHECKING:
     from moonlet.runtime.state import Depth
+
+Kind = TypeVar("Kind")
+_NO_KIND: Any = object()
 
 
 class Table(Handle, MutableMapping[Any, Any]):
@@ -93,10 +96,24 @@ class Table(Handle, MutableMapping[Any, Any]):
                 self[key] = default
             return self.get(key)
 
+    @overload
+    def to_python(self, kind: type[Kind]) -> Kind: ...
+
+    @overload
+    def to_python(self, kind: object = ...) -> Any: ...
+
     @hiding_own_frames
-    def to_python(self) -> Any:
-        """A deep copy: a list if the keys are exactly 1 to n, and otherwise a dict. Metatables play no part."""
-        return self._host.perform(copy_table, self._host, self._value)
+    def to_python(self, kind: object = _NO_KIND) -> Any:
+        """A deep copy: a list if the keys are exactly 1 to n, and otherwise a dict. No metamethod is called.
+
+        With a `kind`, such as `list[Order]`, it is converted as the argument of a typed function is. If it does not
+        fit, that is a ValueError.
+        """
+        if kind is _NO_KIND:
+            return self._host.perform(copy_table, self._host, self._value)
+        from moonlet.embed.typed.calls import convert_table
+
+        return self._host.perform(convert_table, self._host, self._value, kind)
 
     def _get(self, key: Any) -> Any:
         host, table = self._host, self._value

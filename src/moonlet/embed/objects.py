@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from moonlet.embed.attributes import READ_ATTRIBUTE, WRITE_ATTRIBUTE, attributes_of
-from moonlet.embed.callbacks import Guest, new_callback
+from moonlet.embed.callbacks import Guest, declaration_of, new_callback
 from moonlet.embed.errors import Misuse
+from moonlet.embed.wrappers import by_reference
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE, USERDATA_SIZE
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Userdata, Value
@@ -16,9 +19,21 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Set
 
     from moonlet.embed.host import Host
+    from moonlet.embed.sharing import Sharing
     from moonlet.runtime.tables.table import Table
 
 _LONGEST_SHOWN_KEY = 200
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What the host has listed for a class. The names that are `writable` or `shared` are also `readable`."""
+
+    readable: Set[str]
+    writable: Set[str]
+    shared: Set[str]
+    methods: Mapping[str, Callable[..., Any]]
+    metamethods: Mapping[str, Any]
 
 
 class Guests:
@@ -27,30 +42,36 @@ class Guests:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._by_id: WeakValueDictionary[int, Guest] = WeakValueDictionary()
-        self._classes: dict[type, _ExposedClass] = {}
+        self.classes: dict[type, ExposedClass] = {}
         host.state.collector.host_roots.append(
-            lambda: [(each.metatable, each.methods) for each in self._classes.values()]
+            lambda: [(each.metatable, each.methods) for each in self.classes.values()]
         )
 
-    def metatable_for(self, kind: type) -> Table | None:
-        exposed = self._exposed_as(kind)
-        return None if exposed is None else exposed.metatable
+    @cached_property
+    def sharing(self) -> Sharing:
+        from moonlet.embed.sharing import Sharing
 
-    def _exposed_as(self, kind: type) -> _ExposedClass | None:
-        if self._classes:
+        return Sharing(self._host)
+
+    def is_exposed(self, kind: type) -> bool:
+        return self.exposed_as(kind) is not None
+
+    def exposed_as(self, kind: type) -> ExposedClass | None:
+        if self.classes:
             for base in kind.__mro__:
-                if base in self._classes:
-                    return self._classes[base]
+                if base in self.classes:
+                    return self.classes[base]
         return None
 
     def value_for(self, target: Any) -> Value:
         state = self._host.state
-        exposed = self._exposed_as(type(target))
+        exposed = self.exposed_as(type(target))
         guest = self._by_id.get(id(target))
         if guest is None:
             state.allocate(USERDATA_SIZE + FUNCTION_SIZE)
             if exposed is None and callable(target):
-                guest = new_callback(self._host, target).payload
+                declaration = declaration_of(target)
+                guest = (new_callback if declaration is None else declaration.new_callback)(self._host, target).payload
             else:
                 guest = Guest(self._host, target)
                 guest.value = Userdata(guest)
@@ -61,25 +82,26 @@ class Guests:
             guest.readable, guest.writable = exposed.members_of(type(target))
         return guest.value
 
-    def define(
-        self, kind: type, fields: Mapping[str, Any], readable: Set[str], writable: Set[str], methods: Mapping[str, Any]
-    ) -> None:
-        """Give instances of `kind` and its subclasses a metatable with these fields."""
-        metatable = self._host.converter.to_lua(dict(fields))
+    def define(self, kind: type, listing: Listing) -> None:
+        """Give instances of `kind` and its subclasses a metatable."""
+        fields = _metatable_fields(self, kind, listing)
+        metatable = self._host.converter.to_lua(fields)
         for event, builtin in (("__index", READ_ATTRIBUTE), ("__newindex", WRITE_ATTRIBUTE)):
             raw_set(metatable, event, new_callback(self._host, fields[event], builtin))
-        functions = {name: self.value_for(method) for name, method in methods.items() if name.isascii()}
-        self._classes[kind] = _ExposedClass(metatable, readable, writable, functions)
+        functions = {name: self.value_for(method) for name, method in listing.methods.items() if name.isascii()}
+        self.classes[kind] = ExposedClass(kind, listing, metatable, functions)
         if "__gc" in fields:
             self._host.state.collector.start_counting()
 
 
-class _ExposedClass:
-    def __init__(self, metatable: Table, readable: Set[str], writable: Set[str], methods: dict[str, Value]) -> None:
+class ExposedClass:
+    def __init__(self, kind: type, listing: Listing, metatable: Table, methods: dict[str, Value]) -> None:
+        self.kind = kind
+        self.listing = listing
         self.metatable = metatable
         self.methods = methods
-        self._readable = readable
-        self._writable = writable
+        self._readable = listing.readable - listing.shared
+        self._writable = listing.writable - listing.shared
         self._members: WeakKeyDictionary[type, tuple[dict[Value, Value], dict[Value, Value]]] = WeakKeyDictionary()
 
     def members_of(self, subclass: type) -> tuple[dict[Value, Value], dict[Value, Value]]:
@@ -101,42 +123,48 @@ def expose(
     metamethods: Mapping[str, Any],
     shared: Iterable[str],
 ) -> None:
-    if not isinstance(kind, type):
-        raise TypeError(f"only a class can be exposed, not an instance of {type(kind).__name__}")
-    if kind in (object, type(None), bool, int, float, str, bytes, bytearray, dict, list, tuple):
-        raise ValueError(f"{kind.__name__} cannot be exposed; expose a subclass")
-    settable = checked_names(writable, "writable")
-    readable = checked_names(attributes, "attributes") | settable
-    functions = {name: method_of(kind, name) for name in checked_names(methods, "methods")}
-    fields = metatable_fields(kind, readable, settable, functions, metamethods)
-    host.perform(guests.define, kind, fields, readable, settable, functions)
-
-
-def metatable_fields(
-    kind: type, attributes: Set[str], writable: Set[str], methods: Mapping[str, Any], metamethods: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The metatable of an exposed class. The host's own `__index` and `__newindex` get the keys not listed."""
-    readable, settable = _by_key(attributes), _by_key(writable)
-    functions = {key: methods[name] for key, name in _by_key(methods.keys()).items()}
+    check_own_class(kind, "exposed")
+    settable, referenced = checked_names(writable, "writable"), checked_names(shared, "shared")
+    readable = checked_names(attributes, "attributes") | settable | referenced
+    functions = {name: _method_of(kind, name) for name in checked_names(methods, "methods")}
     for event, handler in metamethods.items():
         if not (isinstance(event, str) and event.startswith("__")) or event.endswith("__"):
             raise ValueError(f"{event!r} is not the name of a Lua metamethod, such as '__add'")
         if event in ("__index", "__newindex") and not callable(handler):
             raise TypeError(f"{event} must be callable")
-    other_index, other_newindex = metamethods.get("__index"), metamethods.get("__newindex")
+    host.perform(guests.define, kind, Listing(readable, settable, referenced, functions, dict(metamethods)))
+
+
+def check_own_class(kind: type, treated: str) -> None:
+    """Fast paths take the built-in types across unasked."""
+    if not isinstance(kind, type):
+        raise TypeError(f"only a class can be {treated}, not an instance of {type(kind).__name__}")
+    if kind in (object, type(None), bool, int, float, str, bytes, bytearray, dict, list, tuple):
+        raise ValueError(f"{kind.__name__} cannot be {treated}; use a subclass")
+
+
+def _metatable_fields(guests: Guests, kind: type, listing: Listing) -> dict[str, Any]:
+    """The metatable of an exposed class. The host's own `__index` and `__newindex` get the keys not listed."""
+    readable, settable = _by_key(listing.readable), _by_key(listing.writable)
+    functions = {key: listing.methods[name] for key, name in _by_key(listing.methods.keys()).items()}
+    other_index, other_newindex = listing.metamethods.get("__index"), listing.metamethods.get("__newindex")
 
     def index(target: Any, key: Any) -> Any:
-        _check_receiver(kind, target, "__index")
+        check_receiver(kind, target, "__index")
         if isinstance(key, (str, bytes)):
             if key in readable:
-                return (getattr(target, readable[key]),)  # A bare tuple would be taken for several results.
+                value = getattr(target, readable[key])
+                # A bare tuple would be taken for several results.
+                return (by_reference(value) if readable[key] in listing.shared else value,)
             if key in functions:
                 return functions[key]
         return None if other_index is None else other_index(target, key)
 
     def newindex(target: Any, key: Any, value: Any) -> Any:
-        _check_receiver(kind, target, "__newindex")
+        check_receiver(kind, target, "__newindex")
         if isinstance(key, (str, bytes)) and key in settable:
+            if settable[key] in listing.shared:
+                value = guests.sharing.to_keep(value, getattr(target, settable[key], None))
             return setattr(target, settable[key], value)
         if other_newindex is None:
             is_short = isinstance(key, (int, float)) or (
@@ -150,7 +178,7 @@ def metatable_fields(
     return {
         "__name": kind.__name__,
         "__metatable": kind.__name__,
-        **metamethods,
+        **listing.metamethods,
         "__index": index,
         "__newindex": newindex,
     }
@@ -168,15 +196,18 @@ def _by_key(names: Set[str]) -> dict[str | bytes, str]:
     return {key: name for name in names for key in (name, name.encode())}
 
 
-def method_of(kind: type, name: str) -> Callable[..., Any]:
+def _method_of(kind: type, name: str) -> Callable[..., Any]:
+    if (declaration := declaration_of(getattr(kind, name, None))) is not None:
+        return declaration.method_of(kind, name)
+
     def method(target: Any = None, *arguments: Any) -> Any:
         if type(target) is not kind:
-            _check_receiver(kind, target, name)
+            check_receiver(kind, target, name)
         return getattr(target, name)(*arguments)
 
     return method
 
 
-def _check_receiver(kind: type, target: Any, name: str) -> None:
+def check_receiver(kind: type, target: Any, name: str) -> None:
     if not isinstance(target, kind):
         raise Misuse(f"calling '{name}' on bad self ({kind.__name__} expected)")

@@ -1,0 +1,174 @@
+"""An annotation, with pydantic's validator for it and its shape. The shape comes from pydantic's JSON Schema."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
+
+from moonlet.embed.typed import shapes
+from moonlet.embed.typed.annotations import Names, admit_typed_dicts
+from moonlet.embed.typed.shapes import Array, Choice, Either, Field, Instance, Named, Record, Shape, Simple
+
+_CONFIG = ConfigDict(arbitrary_types_allowed=True)
+_SIMPLE = {
+    "null": shapes.NIL,
+    "boolean": shapes.BOOLEAN,
+    "integer": shapes.INTEGER,
+    "number": shapes.NUMBER,
+    "string": shapes.STRING,
+    "bytes": shapes.BYTES,
+    "function": shapes.FUNCTION,
+}
+
+
+class Kind:
+    def __init__(self, annotation: Any, names: Names) -> None:
+        admit_typed_dicts(annotation, names)
+        # In a tuple, because pydantic lets only a container's configuration reach a dataclass or a TypedDict.
+        self._adapter: TypeAdapter[tuple[Any]] = TypeAdapter(tuple[annotation], config=_CONFIG)
+        self._adapter.rebuild(_types_namespace=names)
+        self.shape, has_own_rule = self._describe("validation")
+        # A field that is unknown is more often misspelt than meant to be ignored.
+        self._extra: Any = None if has_own_rule else "forbid"
+
+    @cached_property
+    def shape_of_result(self) -> Shape:
+        return self._describe("serialization")[0]
+
+    def validate(self, data: Any) -> Any:
+        """The place of each error starts with 0."""
+        return self._adapter.validator.validate_python((data,), extra=self._extra)[0]
+
+    def _describe(self, mode: JsonSchemaMode) -> tuple[Shape, bool]:
+        generator = _Generator()
+        schema = generator.generate(self._adapter.core_schema, mode)
+        shape = _Translator(schema.get("$defs", {}), generator.classes).shape(schema["prefixItems"][0])
+        return shape, generator.has_rule_for_extras
+
+
+def kind_of(annotation: Any, names: Names) -> Kind:
+    """Making one takes milliseconds, and a host may make its tools anew for each request."""
+    try:
+        # Unions are equal in any order, but that decides what an empty table is.
+        place = _place_for(annotation, repr(annotation))
+    except TypeError:  # It has metadata that cannot be hashed.
+        place = []
+    if not place:
+        place.append(Kind(annotation, names))
+    return place[0]
+
+
+@lru_cache(maxsize=512)
+def _place_for(annotation: Any, spelling: str) -> list[Kind]:
+    return []
+
+
+class _Generator(GenerateJsonSchema):
+    """Adds what JSON has no words for. "class" is an index into `classes`."""
+
+    def __init__(self) -> None:
+        super().__init__(ref_template="{model}")
+        self.classes: list[type] = []
+        self.has_rule_for_extras = False
+
+    def _of_class(self, kind: type | None, described: JsonSchemaValue) -> JsonSchemaValue:
+        if kind is None:
+            return described
+        if kind not in self.classes:
+            self.classes.append(kind)
+        config = getattr(kind, "model_config", None) or getattr(kind, "__pydantic_config__", {})
+        takes_more = "properties" in described and described.get("additionalProperties", False) is not False
+        self.has_rule_for_extras |= takes_more or config.get("extra") == "ignore"
+        return described | {"class": self.classes.index(kind)}
+
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        return self._of_class(schema["cls"], super().model_schema(schema))
+
+    def dataclass_schema(self, schema: Any) -> JsonSchemaValue:
+        return self._of_class(schema["cls"], super().dataclass_schema(schema))
+
+    def typed_dict_schema(self, schema: Any) -> JsonSchemaValue:
+        return self._of_class(schema.get("cls"), super().typed_dict_schema(schema))
+
+    def enum_schema(self, schema: Any) -> JsonSchemaValue:
+        return self._of_class(schema["cls"], super().enum_schema(schema))
+
+    def is_instance_schema(self, schema: Any) -> JsonSchemaValue:
+        return self._of_class(schema["cls"], {"type": "instance"})
+
+    def callable_schema(self, schema: Any) -> JsonSchemaValue:
+        return {"type": "function"}
+
+    def bytes_schema(self, schema: Any) -> JsonSchemaValue:
+        return {"type": "bytes"}
+
+    def dict_schema(self, schema: Any) -> JsonSchemaValue:
+        keys, values = (
+            self.generate_inner(schema.get(part, {"type": "any"})) for part in ("keys_schema", "values_schema")
+        )
+        return {"type": "object", "propertyNames": keys, "additionalProperties": values}
+
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        is_always_there = self.mode == "serialization" and field["type"] != "typed-dict-field"
+        return is_always_there or super().field_is_required(field, total)
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> JsonSchemaValue:
+        return {}
+
+    def emit_warning(self, kind: Any, detail: str) -> None:
+        """What JSON cannot hold is no loss here."""
+
+
+class _Translator:
+    def __init__(self, definitions: Mapping[str, Any], classes: list[type]) -> None:
+        self._definitions = definitions
+        self._classes = classes
+        self._named: dict[str, Named] = {}
+
+    def shape(self, schema: Any) -> Shape:
+        match schema:
+            case {"$ref": str(reference)} if reference in self._definitions:
+                return self._named.get(reference) or self._define(reference)
+            case {"const": value}:
+                return shapes.NIL if value is None else Choice([value])
+            case {"enum": values}:
+                choice = Choice([value for value in values if value is not None])
+                return Either([choice, shapes.NIL]) if None in values else choice
+            case {"anyOf": choices} | {"oneOf": choices} | {"allOf": [_] as choices}:
+                return Either([*map(self.shape, choices)], is_tagged="oneOf" in schema)
+            case {"type": "instance"}:
+                return Instance(self._classes[schema["class"]])
+            case {"type": "array"}:
+                leading = [*map(self.shape, schema.get("prefixItems", ()))]
+                return Array(leading, self.shape(schema.get("items")) if "items" in schema or not leading else None)
+            case {"type": "object"}:
+                return self._record(schema)
+            case {"type": "string", "format": str(format)}:
+                return Simple("string", format)
+            case {"type": str(name)}:
+                return _SIMPLE.get(name, shapes.ANY)
+        return shapes.ANY
+
+    def _class_of(self, schema: Mapping[str, Any]) -> type | None:
+        return self._classes[schema["class"]] if "class" in schema else None
+
+    def _define(self, reference: str) -> Named:
+        schema = self._definitions[reference]
+        kind = self._class_of(schema)
+        named = self._named[reference] = Named(reference if kind is None else kind.__name__, kind)
+        named.shape = self.shape(schema)
+        return named
+
+    def _record(self, schema: Mapping[str, Any]) -> Record:
+        required = schema.get("required", ())
+        fields = {
+            name: Field(self.shape(field), name in required, field.get("description", ""), field.get("default"))
+            for name, field in schema.get("properties", {}).items()
+        }
+        rest = schema.get("additionalProperties", "properties" not in schema)
+        keys = self.shape(schema.get("propertyNames", {"type": "string"}))
+        return Record(fields, keys, None if rest is False else self.shape(rest), self._class_of(schema))
