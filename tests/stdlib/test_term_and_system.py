@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from event_loops import in_event_loop, turns
+from event_loops import SECONDS_UNTIL_STUCK, in_event_loop, turns
 
 from moonlet import Cancelled, LimitExceeded, Limits, Lua, LuaError
 
@@ -119,3 +119,22 @@ async def test_a_sleep_gives_the_event_loop_turns(version):
     assert call.cancel()
     with pytest.raises(asyncio.CancelledError):
         await call
+
+
+@pytest.mark.parametrize("jit", ["off", "always"])
+@in_event_loop
+async def test_sleeps_overlap_in_an_async_call(jit, monkeypatch):
+    lua, sleep, everyone, places = without_lua_files(jit=jit), asyncio.sleep, asyncio.Barrier(3), set()
+
+    async def meet(seconds):
+        if seconds != 0.0123:
+            return await sleep(seconds)
+        return places.add(await everyone.wait())
+
+    monkeypatch.setattr(asyncio, "sleep", meet)
+    source = """
+        local function nap() require("system").sleep(0.0123) end
+        require("concurrent").all {nap, nap, coroutine.wrap(nap)}
+    """
+    await asyncio.wait_for(lua.execute_async(source), SECONDS_UNTIL_STUCK)
+    assert places == {0, 1, 2}

@@ -21,7 +21,18 @@ from moonlet.interpreter.pauses import Pause, abandon
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.calls.natives import hidden_native
 from moonlet.runtime.gc.roots import with_resumers
-from moonlet.runtime.signals import Abort, Await, Call, Cancelled, Foreign, LimitReached, Overlap, ScriptError, Unwind
+from moonlet.runtime.signals import (
+    Abort,
+    Await,
+    Call,
+    Cancelled,
+    Foreign,
+    LimitReached,
+    Overlap,
+    ScriptError,
+    Sleep,
+    Unwind,
+)
 from moonlet.runtime.stack.frames import HOST, Barrier
 from moonlet.runtime.values import DEAD, RUNNING, Results, Thread, Value
 
@@ -130,6 +141,8 @@ class AsyncCall:
                 return outcome
             if type(self._pause) is Await:
                 step, subject = await self._wait_for(self._pause.args[0])
+            elif type(self._pause) is Sleep:
+                step, subject = await self._wait_for(asyncio.sleep(self._pause.args[0]))
             elif type(self._pause) is Overlap:
                 step, subject = await self._overlap(self._pause.args[0])
             else:

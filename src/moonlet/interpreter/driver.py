@@ -27,6 +27,7 @@ from moonlet.runtime.signals import (
     Overlap,
     Retry,
     ScriptError,
+    Sleep,
     Switch,
     Turn,
     Unwind,
@@ -62,7 +63,7 @@ _GO_ON = object()
 # In place of results: the driver is done, and `outcome` says how.
 _LEAVE = object()
 
-_FOR_THE_OUTERMOST = (DeoptimiseAll, Await, Overlap)
+_FOR_THE_OUTERMOST = (DeoptimiseAll, Await, Overlap, Sleep)
 _ROOM_PER_NATIVE_DEPTH = 4
 _TURN_POSTPONEMENT = 0.01
 _FEW_FRAMES = 16
@@ -251,7 +252,7 @@ class Driver:
                 for coroutine in signal.args:
                     deoptimise_coroutine(self.state, coroutine)
                 return ()
-            if type(signal) is Overlap:
+            if type(signal) in (Overlap, Sleep):
                 return ()
             if type(signal) is Await:
                 abandon(signal.args[0])

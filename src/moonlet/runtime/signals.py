@@ -163,6 +163,10 @@ class Await(Unwind):
     """`Await(awaitable)`: leave for the host's event loop, which later gives the top record its results."""
 
 
+class Sleep(Unwind):
+    """`Sleep(seconds)`: wait in the host's event loop, if there is one. Otherwise the top record goes on at once."""
+
+
 class Overlap(Unwind):
     """`Overlap(group)`: have the host's event loop run what it can of a group of functions, if there is such a loop.
 

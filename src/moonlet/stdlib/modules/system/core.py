@@ -6,7 +6,7 @@ import time
 
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
-from moonlet.runtime.signals import Turn
+from moonlet.runtime.signals import Sleep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 library = Library("system")
 
-# A sleep wakes this often, to see whether it is out of time or cancelled, and to give an event loop its turn.
-_SECONDS_BETWEEN_CHECKS = 0.005
+# A sleep that blocks wakes this often, to see whether its call is out of time or cancelled.
+_SECONDS_BETWEEN_CHECKS = 0.01
 
 
 def open_library(state: State) -> Table:
@@ -35,10 +35,11 @@ def monotime() -> float:
 
 @library.function
 def sleep(state: State, seconds: float) -> Resumable:
+    """An async call awaits it. Any other blocks."""
     end = time.monotonic() + seconds
+    if seconds > 0:
+        yield Sleep(seconds)
     while (left := end - time.monotonic()) > 0:
         time.sleep(min(left, _SECONDS_BETWEEN_CHECKS))
         state.meter.check_clock()
-        if state.meter.wants_turn:
-            yield Turn()
     return ()
