@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
 
     from moonlet.embed.host import Host
-    from moonlet.embed.typed.calls import Declaration, Tool
+    from moonlet.embed.validation.calls import Declaration, Tool
     from moonlet.runtime.signals import ScriptError
     from moonlet.runtime.state import Depth
 

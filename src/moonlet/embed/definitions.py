@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin
 from moonlet.embed import handles
 from moonlet.embed.callbacks import Guest, declaration_of
 from moonlet.embed.copying import entries_of
-from moonlet.embed.typed.annotations import resolve
-from moonlet.embed.typed.kinds import kind_of
-from moonlet.embed.typed.shapes import ANY, Field, Instance, Named, Record, Shape, is_name, literal, spell
-from moonlet.embed.typed.signatures import UNUSABLE_ANNOTATION, Parameter, Signature
+from moonlet.embed.validation.annotations import resolve
+from moonlet.embed.validation.kinds import kind_of
+from moonlet.embed.validation.shapes import ANY, Field, Instance, Named, Record, Shape, is_name, literal, spell
+from moonlet.embed.validation.signatures import UNUSABLE_ANNOTATION, Parameter, Signature
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Native, Userdata, Value

@@ -111,7 +111,7 @@ class Table(Handle, MutableMapping[Any, Any]):
         """
         if kind is _NO_KIND:
             return self._host.perform(copy_table, self._host, self._value)
-        from moonlet.embed.typed.calls import convert_table
+        from moonlet.embed.validation.calls import convert_table
 
         return self._host.perform(convert_table, self._host, self._value, kind)
 

@@ -213,6 +213,12 @@ def test_strings_follow_the_type_in_a_state_without_an_encoding():
     assert receive(Any, "{a = 'b'}", encoding=None) == {b"a": b"b"}
 
 
+def test_tables_in_the_layout_of_real_lua():
+    assert receive(Circle | Polygon, "{kind = 'polygon', points = {{1, 2}}}", hash_seed=1) == Polygon(
+        "polygon", [(1, 2)]
+    )
+
+
 def test_handles_stay_live():
     @typed
     def apply(target: Table, steps: list[Function], last: Callable[[int], int]) -> None:
@@ -296,8 +302,10 @@ def test_an_async_function(version):
         await asyncio.sleep(0)
         return [Filter(query.text, None)]
 
-    lua = Lua(version=version)
+    lua = Lua(version=version, modules=["concurrent"])
     lua.globals["fetch"] = fetch
+    together = "local function f() return fetch{text = 'a'} end return concurrent.all{f, f}[2][1].name"
+    assert asyncio.run(lua.execute_async(together)) == "a"
     assert asyncio.run(lua.execute_async("return fetch{text = 'a'}[1].name")) == "a"
     with pytest.raises(LuaError, match=r"t.lua:1: bad argument #1 to 'fetch' \(query.text"):
         asyncio.run(lua.execute_async("fetch{}", name="t.lua"))
@@ -384,6 +392,7 @@ def test_a_shared_container_is_read_like_a_table():
 
 
 def test_pydantic_is_needed_only_here():
-    program = "import sys, moonlet; sys.modules['pydantic'] = None; moonlet.Lua().eval('1'); moonlet.typed"
+    program = "import sys, moonlet; sys.modules['pydantic'] = None; moonlet.Lua(); t = moonlet.typed; print(1); t(len)"
     outcome = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert outcome.stdout == "1\n"
     assert outcome.stderr.endswith('need pydantic: pip install "moonlet[typed]"\n')

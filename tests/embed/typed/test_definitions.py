@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Protocol
 
 import pytest
 from pydantic import BaseModel, Field, computed_field, create_model
@@ -133,6 +133,22 @@ def test_an_environment_has_its_own():
     lua.globals["search"] = search
     text = lua.definitions(lua.environment({"each": each}))
     assert "function each(" in text and "search" not in text
+
+
+def test_an_exposed_class_may_have_annotations_that_cannot_be_used():
+    class Drawable(Protocol):
+        def draw(self): ...
+
+    class Scene:
+        top: "Nowhere"  # noqa: F821
+
+        def add(self, thing: Drawable, *, layer: int): ...
+
+    lua = Lua()
+    lua.expose(Scene, writable=["top"], methods=["add", "set_on_instances"])
+    text = lua.definitions()
+    assert "---@field top any\n" in text and "---@param thing any\n" in text
+    assert "function Scene:add(thing) end" in text and "function Scene:set_on_instances(...) end" in text
 
 
 def test_classes_of_one_name_are_told_apart():

@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from moonlet import Function, LimitExceeded, Limits, Lua, LuaError, typed
-from moonlet.embed.typed import reading
+from moonlet.embed.validation import reading
 
 
 @dataclass

@@ -1,9 +1,4 @@
-"""Typed functions: values cross as their annotations say, and pydantic does the checking.
-
-A table can be a list or a record, and has no place for nil. So an annotation gives a *shape* (shapes.py), by which a
-table is read into lists and dicts (reading.py). Pydantic makes objects of those, or its errors become one message
-(mismatches.py). Results go back as plain data (results.py).
-"""
+"""The decorator `typed`. It can be imported without pydantic, but not used."""
 
 from __future__ import annotations
 
@@ -12,16 +7,7 @@ from functools import wraps
 from inspect import iscoroutinefunction
 from typing import Any, TypeVar, cast
 
-try:
-    import pydantic  # noqa: F401
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        'typed(), to_python(kind) and definitions() need pydantic: pip install "moonlet[typed]"', name=error.name
-    ) from None
-
 from moonlet.embed.callbacks import DECLARATION
-from moonlet.embed.typed.annotations import local_types
-from moonlet.embed.typed.calls import Declaration
 
 Callee = TypeVar("Callee", bound=Callable[..., Any])
 
@@ -31,6 +17,9 @@ def typed(function: Callee) -> Callee:
 
     Called from Python, it is as it was.
     """
+    from moonlet.embed.validation.annotations import local_types
+    from moonlet.embed.validation.calls import Declaration
+
     target: Any = function
     wrapper = type(target) if isinstance(target, (staticmethod, classmethod)) else None
     if wrapper is not None:

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic_core import ErrorDetails
 
 from moonlet.embed import handles
-from moonlet.embed.typed.reading import Unreadable, best_layouts, member_of
-from moonlet.embed.typed.shapes import (
+from moonlet.embed.validation.reading import Unreadable, best_layouts, member_of
+from moonlet.embed.validation.shapes import (
     ANY,
     Array,
     Choice,
@@ -72,8 +72,8 @@ def explain_errors(root: str, errors: list[ErrorDetails], shape: Shape, data: An
 
 def _layouts(shape: Shape, data: Any) -> Sequence[Array | Record]:
     if type(data) is list:
-        return best_layouts([each for each in shape.tables if isinstance(each, Array)], {}, len(data))
-    return best_layouts(shape.tables, data, None) if type(data) is dict else ()
+        return best_layouts([each for each in shape.tables if isinstance(each, Array)], {}, len(data), len(data))
+    return best_layouts(shape.tables, data, len(data), None) if type(data) is dict else ()
 
 
 def _key_for(step: Any, data: Any) -> Any:
@@ -152,7 +152,9 @@ def _name_in_message(shape: Named | Instance) -> str:
 
 
 def _unknown_field(key: Any, layouts: Sequence[Array | Record]) -> str:
-    names = list({name: None for layout in layouts if isinstance(layout, Record) for name in layout.fields})
+    names = list(
+        {name: None for layout in layouts if isinstance(layout, Record) for name in layout.fields if name != key}
+    )
     problem = f"unknown field {_constant(key)}"
     if similar := get_close_matches(str(key)[:_LONGEST_SHOWN], names, n=1):
         return f"{problem}; did you mean {literal(similar[0])}?"

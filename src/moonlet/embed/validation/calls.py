@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 from inspect import getattr_static, isawaitable
 from types import MethodType
 from typing import TYPE_CHECKING, Any, cast
@@ -13,12 +14,12 @@ from pydantic import ValidationError
 from moonlet.embed.callbacks import DECLARATION, callback_builtin, new_callback
 from moonlet.embed.copying import check_size_of_copy
 from moonlet.embed.objects import check_receiver
-from moonlet.embed.typed.annotations import Names, local_types
-from moonlet.embed.typed.kinds import Kind, kind_of
-from moonlet.embed.typed.mismatches import explain_errors, explain_refusal
-from moonlet.embed.typed.reading import Reader, Unreadable
-from moonlet.embed.typed.results import simplify
-from moonlet.embed.typed.signatures import UNUSABLE_ANNOTATION, Parameter, Signature
+from moonlet.embed.validation.annotations import Names, local_types
+from moonlet.embed.validation.kinds import Kind, kind_of
+from moonlet.embed.validation.mismatches import explain_errors, explain_refusal
+from moonlet.embed.validation.reading import FREE_SIZE_OF_ERRORS, Reader, Unreadable
+from moonlet.embed.validation.results import simplify
+from moonlet.embed.validation.signatures import UNUSABLE_ANNOTATION, Parameter, Signature
 from moonlet.embed.wrappers import Styled
 from moonlet.interpreter.pauses import abandon
 from moonlet.runtime.signals import ArgumentError
@@ -36,36 +37,35 @@ _ERROR_DETAILS_SIZE = 512
 _SCALARS = (type(None), bool, int, float, str)
 
 
+@dataclass(frozen=True, eq=False)
 class Declaration:
     """What `typed` knows of a function. Annotations are looked at when it first goes into a state.
 
-    With a `receiver`, it is a method of that exposed class, and a script gives the object before the parameters.
+    With a `receiver`, it is the method `name` of that exposed class, and a script gives the object first.
     """
 
-    def __init__(self, function: Callable[..., Any], names: Names, receiver: type | None = None) -> None:
-        self._function = function
-        self._names = names
-        self._signatures: dict[tuple[type | None, bool], Signature] = {}
-        self.receiver = receiver
-        self.name = ""
-        self._is_bound = False
+    function: Callable[..., Any]
+    names: Names
+    receiver: type | None = None
+    name: str = ""
+    is_bound: bool = False
+    _signatures: dict[tuple[type | None, bool], Signature] = field(default_factory=dict)
 
     def signature_of(self, callee: object) -> Signature:
         """`callee` has this declaration. It may be the function, a bound method or a decorator's wrapper."""
-        owner, is_bound = self.receiver, self._is_bound
+        owner, is_bound = self.receiver, self.is_bound
         if type(callee) is MethodType:
             owner, is_bound = callee.__self__ if isinstance(callee.__self__, type) else type(callee.__self__), True
         if (owner, is_bound) not in self._signatures:
-            self._signatures[owner, is_bound] = Signature(self._function, self._names, owner, is_bound)
+            self._signatures[owner, is_bound] = Signature(self.function, self.names, owner, is_bound)
         return self._signatures[owner, is_bound]
 
     def method_of(self, kind: type, name: str) -> Callable[..., Any]:
         def method(target: Any, /, *arguments: Any, **options: Any) -> Any:
             return getattr(target, name)(*arguments, **options)
 
-        declaration = Declaration(self._function, self._names, kind)
-        declaration.name, declaration._is_bound = name, not isinstance(getattr_static(kind, name), staticmethod)
-        setattr(method, DECLARATION, declaration)
+        is_bound = not isinstance(getattr_static(kind, name), staticmethod)
+        setattr(method, DECLARATION, Declaration(self.function, self.names, kind, name, is_bound))
         return method
 
     def new_callback(self, host: Host, callee: Callable[..., Any]) -> Native:
@@ -154,7 +154,9 @@ def _convert(host: Host, reader: Reader, name: str, kind: Kind, value: Value) ->
         raise Mismatch(explain_refusal(name, refusal)) from None
     except ValidationError as failure:
         host.state.charge(failure.error_count())
-        check_size_of_copy(_ERROR_DETAILS_SIZE * failure.error_count(), host.state.collector.limit)
+        check_size_of_copy(
+            _ERROR_DETAILS_SIZE * failure.error_count() - FREE_SIZE_OF_ERRORS, host.state.collector.limit
+        )
         errors = failure.errors(include_url=False, include_context=False, include_input=False)
         raise Mismatch(explain_errors(name, errors, kind.shape, data)) from None
 

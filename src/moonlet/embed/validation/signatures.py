@@ -13,9 +13,10 @@ from typing import Annotated, Any, NotRequired, Self, Unpack, get_args, get_orig
 import typing_extensions
 from pydantic import Field, PydanticUndefinedAnnotation, PydanticUserError
 from pydantic.fields import FieldInfo
+from pydantic_core import SchemaError
 
-from moonlet.embed.typed.annotations import Names, as_fields, resolve
-from moonlet.embed.typed.kinds import Kind, kind_of
+from moonlet.embed.validation.annotations import Names, as_fields, resolve
+from moonlet.embed.validation.kinds import Kind, kind_of
 
 UNUSABLE_ANNOTATION = (
     NameError,
@@ -24,6 +25,7 @@ UNUSABLE_ANNOTATION = (
     TypeError,
     PydanticUndefinedAnnotation,
     PydanticUserError,
+    SchemaError,
 )
 _EMPTY = inspect.Parameter.empty
 

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 
-from moonlet.embed.typed import shapes
-from moonlet.embed.typed.annotations import Names, admit_typed_dicts
-from moonlet.embed.typed.shapes import Array, Choice, Either, Field, Instance, Named, Record, Shape, Simple
+from moonlet.embed.validation import shapes
+from moonlet.embed.validation.annotations import Names, admit_typed_dicts
+from moonlet.embed.validation.shapes import Array, Choice, Either, Field, Instance, Named, Record, Shape, Simple
 
 _CONFIG = ConfigDict(arbitrary_types_allowed=True)
 _SIMPLE = {

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from moonlet.embed import handles
 from moonlet.embed.copying import check_size_of_copy, count_and_length, entries_of, is_list, is_null
-from moonlet.embed.typed.shapes import ANY, Array, Choice, Either, Record, Shape
+from moonlet.embed.validation.shapes import ANY, Array, Choice, Either, Record, Shape
 from moonlet.embed.wrappers import exact
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, HASH_SLOT_SIZE, TABLE_SIZE
+from moonlet.runtime.tables.access import raw_items
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Boolean, Native, Thread, Userdata, Value
 
@@ -26,8 +27,10 @@ DEEPEST = 100
 _REREADINGS, _RETRIES = 500_000, 100_000
 _REPEATS_PER_ENTRY = 32
 # Any entry may become an error of pydantic's, which holds a copy of each key on the way to it.
-_ERROR_SIZE, _STEP_OF_PATH_SIZE = 64, 24
-_ENTRIES_BETWEEN_CLOCK_CHECKS = 4096
+_ERROR_SIZE, _STEP_OF_PATH_SIZE = 192, 24
+# Errors are soon gone, and most entries never become one. So this much of them is free.
+FREE_SIZE_OF_ERRORS = 1 << 23
+_FEW_ENTRIES = 256
 
 _ANY_LIST, _ANY_DICT = Array([], ANY), Record({}, ANY, ANY)
 
@@ -89,11 +92,13 @@ class Reader:
         return root[0]
 
     def _read_table(self, place: _Place, pending: list[_Place]) -> None:
-        entries = list(entries_of(self._state, place.table))
-        count, length = count_and_length(entries)
+        table = place.table
+        # A list of the entries is quicker to go through twice, but those of a large table are not yet paid for.
+        few = list(raw_items(table)) if len(table.array) + len(table.hash) < _FEW_ENTRIES else None
+        count, length = count_and_length(few or entries_of(self._state, table))
         candidates = place.shape.tables
-        layouts = best_layouts(candidates, dict(entries) if len(candidates) > 1 else {}, length)
-        layouts = layouts or [_ANY_LIST if is_list(place.table, count, length) else _ANY_DICT]
+        layouts = best_layouts(candidates, table.hash, count, length)
+        layouts = layouts or [_ANY_LIST if is_list(table, count, length) else _ANY_DICT]
         if self._conversion.guests.classes and any(map(self._is_forged, layouts)):
             raise Unreadable(place.path(), shape=place.shape, value={})
         layout = layouts[0]
@@ -103,13 +108,11 @@ class Reader:
             self._pay(place, size)
             copy = [None] * size
         else:
-            self._pay(place, count + len(layout.required))
+            self._pay(place, max(count, len(layout.required)))
             copy = {}
         place.container[place.slot] = copy
         is_array, is_alone, is_ambiguous = type(copy) is list, len(layouts) == 1, place.shape.is_ambiguous
-        for number, (key, value) in enumerate(entries, 1):
-            if not number % _ENTRIES_BETWEEN_CLOCK_CHECKS:
-                self._state.meter.check_clock()
+        for key, value in few or entries_of(self._state, table):
             slot = key - 1 if is_array else self._key(key, layout, copy, place)
             shape = (layout.member(slot) or ANY) if is_alone else member_of(layouts, slot)
             if type(value) is int:
@@ -174,7 +177,9 @@ class Reader:
 
     def _grow(self, size: int) -> None:
         self.size += size
-        whole = self.size + self._size_in_pydantic + self._conversion.size_of_typed_arguments
+        whole = (
+            self.size + max(self._size_in_pydantic - FREE_SIZE_OF_ERRORS, 0) + self._conversion.size_of_typed_arguments
+        )
         check_size_of_copy(whole, self._state.collector.limit)
 
     def _key(self, key: Value, layout: Array | Record, copy: Mapping[Any, Any], place: _Place) -> Any:
@@ -217,29 +222,29 @@ class Reader:
 
 
 def best_layouts(
-    candidates: Sequence[Array | Record], entries: Mapping[Any, Any], length: int | None
+    candidates: Sequence[Array | Record], fields: Mapping[Any, Any], count: int, length: int | None
 ) -> Sequence[Array | Record]:
     """Those that a table is most like, all arrays or all records. `length` is None unless it can be a list."""
     possible = [each for each in candidates if length is not None or isinstance(each, Record)]
     if len(possible) < 2:
         return possible
-    distances = [_distance(each, entries, length or 0) for each in possible]
+    distances = [_distance(each, fields, count, length or 0) for each in possible]
     nearest = [each for each, distance in zip(possible, distances, strict=True) if distance == min(distances)]
     return [each for each in nearest if type(each) is type(nearest[0])]
 
 
-def _distance(layout: Array | Record, entries: Mapping[Any, Any], length: int) -> tuple[int, int]:
+def _distance(layout: Array | Record, fields: Mapping[Any, Any], count: int, length: int) -> tuple[int, int]:
     """How many of its tags a table contradicts, and how many keys are missing or unknown."""
     if isinstance(layout, Array):
         return 0, 0 if layout.rest else abs(length - len(layout.leading))
     wrong_tags = sum(
         isinstance(field.shape, Choice)
-        and type(tag := entries.get(name)) in (str, int)
+        and type(tag := fields.get(name)) in (str, int)
         and tag not in field.shape.values
         for name, field in layout.fields.items()
     )
-    missing = sum(name not in entries and not shape.takes_nil for name, shape in layout.required.items())
-    unknown = length if layout.rest else len(entries) - sum(name in entries for name in layout.fields)
+    missing = sum(fields.get(name) is None and not shape.takes_nil for name, shape in layout.required.items())
+    unknown = length if layout.rest else count - sum(fields.get(name) is not None for name in layout.fields)
     return wrong_tags, missing + unknown
 
 
