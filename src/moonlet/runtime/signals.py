@@ -74,9 +74,10 @@ class LibraryError(ScriptError):
 
 
 class ArgumentError(LibraryError):
-    """Becomes "bad argument #position to 'name' (problem)"."""
+    """Becomes "bad argument #position to 'name' (problem)". `name` is for when Lua has none for the function."""
 
-    def __init__(self, position: int, problem: str) -> None:
+    def __init__(self, position: int, problem: str, name: str = "?") -> None:
+        self.name = name
         self.value = problem
         self.level = 1
         self.position = position

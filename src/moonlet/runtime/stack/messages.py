@@ -62,7 +62,7 @@ def _bad_argument(state: StateView, error: ArgumentError, callee: Activation | N
     if callee is None:
         return f"bad argument #{error.position} ({error.value})"
     function = callee.frame.function
-    kind, name = callee.name(state) or ("", global_names(state, [function]).get(id(function), "?"))
+    kind, name = callee.name(state) or ("", global_names(state, [function]).get(id(function), error.name))
     position = error.position - (kind == "method")
     if not position:
         return f"calling '{name}' on bad self ({error.value})"
