@@ -208,6 +208,15 @@ def test_a_hot_call_is_checked_and_its_mismatch_can_be_caught(version, jit):
     )
 
 
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_function_that_lua_cannot_name_goes_by_its_own_name(version):
+    @typed
+    def search(text: str): ...
+
+    message = "bad argument #1 to 'search' (text: string expected, got nil)"
+    assert Lua(version=version).eval("pcall(...)", search) == (False, message)
+
+
 def test_strings_follow_the_type_in_a_state_without_an_encoding():
     assert receive(Filter, "{name = 'é'}", encoding=None) == Filter("é", None)
     assert receive(Any, "{a = 'b'}", encoding=None) == {b"a": b"b"}

@@ -114,6 +114,7 @@ class Tool:
     def _arguments(self, reader: Reader, values: Sequence[Value]) -> tuple[list[Any], dict[str, Any]]:
         signature, receiver = self.signature, self._declaration.receiver
         arguments: list[Any] = []
+        encode = self._conversion.encode
 
         def take(parameter: Parameter, if_absent: Value = None) -> Any:
             position = len(arguments) + 1
@@ -125,7 +126,7 @@ class Tool:
                     self._host, reader, parameter.name, parameter.kind, if_absent if value is None else value
                 )
             except Mismatch as mismatch:
-                raise ArgumentError(position, self._conversion.encode(str(mismatch))) from None
+                raise ArgumentError(position, encode(str(mismatch)), encode(signature.name)) from None
 
         if receiver is not None:
             arguments.append(self._conversion.to_python(values[0]) if values else None)
@@ -138,7 +139,7 @@ class Tool:
         options = {} if signature.options is None else take(signature.options, self._host.state.make_table(0, 0))
         for position in range(len(arguments) + (signature.options is not None), len(values)):
             if values[position] is not None:
-                raise ArgumentError(position + 1, "no more arguments expected")
+                raise ArgumentError(position + 1, "no more arguments expected", encode(signature.name))
         return arguments, options
 
 

@@ -54,7 +54,7 @@ class Signature:
         is_lenient: bool = False,
     ) -> None:
         source = inspect.unwrap(function.func if isinstance(function, partial) else function)
-        self._name = getattr(source, "__name__", type(source).__name__)
+        self.name = getattr(source, "__name__", type(source).__name__)
         module = sys.modules.get(getattr(source, "__module__", ""))
         self._globals = getattr(source, "__globals__", None) or getattr(module, "__dict__", {})
         self._names = {base.__name__: base for base in owner.__mro__} | dict(names) if owner else names
@@ -95,7 +95,7 @@ class Signature:
         except UNUSABLE_ANNOTATION as error:
             if self._is_lenient:
                 return Any
-            raise TypeError(f"the annotation of '{name}' in {self._name}() cannot be used: {error}") from error
+            raise TypeError(f"the annotation of '{name}' in {self.name}() cannot be used: {error}") from error
         return annotation
 
     def _parameter(self, declared: inspect.Parameter) -> Parameter:
@@ -113,7 +113,7 @@ class Signature:
             return None
         required = [each.name for each in keywords if each.kind is each.KEYWORD_ONLY and each.default is _EMPTY]
         if self.rest is not None and required:
-            raise TypeError(f"'{required[0]}' in {self._name}() needs a default: Lua can pass nothing after *args")
+            raise TypeError(f"'{required[0]}' in {self.name}() needs a default: Lua can pass nothing after *args")
         if self.rest is not None or not keywords:
             return None
         return Parameter("options", kind_of(self._table_of(keywords), self._names))
@@ -131,7 +131,7 @@ class Signature:
             else:
                 more["extra_items"] = annotation
         new_typed_dict: Any = typing_extensions.TypedDict
-        return new_typed_dict(f"{self._name}_options", fields, **more)
+        return new_typed_dict(f"{self.name}_options", fields, **more)
 
 
 def _as_field(annotation: Any, default: Any) -> Any:
