@@ -28,7 +28,7 @@ from moonlet.stdlib.modules import modules_of
 
 SECONDS, MEMORY = 0.02, 2 << 20
 # These start a process or end this one. A sleep takes no CPU time, which is the clock here.
-LEFT_OUT = ("io.popen", "os.execute", "os.exit", "system.sleep")
+LEFT_OUT = ("io.popen", "os.execute", "os.exit", "system.core.sleep")
 
 BINARY = ["+", "-", "*", "/", "%", "^", "//", "&", "|", "~", "<<", ">>", "..", "==", "<", "<="]
 # Each is repeated, to show work that no step stands for. A version has those that it can compile.
@@ -178,7 +178,7 @@ def library_functions(version):
     for prefix, module in modules.items():
         for key, value in module.items() if isinstance(module, Table) else ():
             name = f"{prefix}{key}" if isinstance(key, str) else f"{prefix[:-1]}[{key}]"
-            if isinstance(value, Function):
+            if isinstance(value, Function) and key != "goto":  # It is also term.cursor.jump.
                 names.setdefault(value._value.routine, name)
     return dict(sorted((name, builtin) for builtin, name in names.items() if name not in LEFT_OUT))
 
