@@ -322,6 +322,8 @@ class Host:
         if allowance.stop is not None:
             raise allowance.stop.with_traceback(None)
         now = monotonic()
+        if (alarm := self.state.meter.alarm) is not None:
+            alarm.heed()
         if allowance.cancelled or now > allowance.deadline or now > allowance.turn_due:
             self.state.meter.check_clock()
 

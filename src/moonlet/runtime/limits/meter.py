@@ -18,7 +18,6 @@ from moonlet.runtime.signals import Cancelled, LimitReached, Retry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Protocol
 
     class Countdown(Protocol):
@@ -29,6 +28,14 @@ if TYPE_CHECKING:
         def __length_hint__(self) -> int: ...
 
         def __setstate__(self, position: int, /) -> None: ...
+
+    class Alarm(Protocol):
+        """A profiler's."""
+
+        def heed(self) -> None:
+            """A call has begun, or a batch or a callback has ended."""
+
+        def heed_quick_call(self) -> None: ...
 
 
 # A prime, so that the ends of batches do not keep falling on the same step of a loop. The JIT takes them as samples.
@@ -61,7 +68,8 @@ class Budget:
         self.deadline = deadline  # By `time.monotonic`, as is `turn_due`.
         self.turn_due = _NEVER  # When an event loop should next have a turn.
         self.steps = 0
-        self.cancelled = self.is_alert = False
+        self.cancelled = False
+        self.is_alert: int = False
 
 
 class Meter:
@@ -72,7 +80,6 @@ class Meter:
         "budget",
         "is_counting",
         "library_steps",
-        "on_alarm",
         "safepoints",
         "ticks",
         "wants_turn",
@@ -84,8 +91,7 @@ class Meter:
         # Whether compiled code and the library take steps. They do not where nothing reads the count.
         self.is_counting = False
         self.wants_turn = False
-        self.alarm = _NEVER  # The first reading of the clock after this time calls `on_alarm`.
-        self.on_alarm: Callable[[], None] | None = None
+        self.alarm: Alarm | None = None
         self._batch = self._granted = _MAX_BATCH
         self.library_steps = 0  # Those left. `_granted` is what both parts started with.
 
@@ -96,6 +102,8 @@ class Meter:
         self.budget = budget
         self.wants_turn = False
         self._grant(self._batch)
+        if self.alarm is not None:
+            self.alarm.heed()
         return previous
 
     def restart(self) -> None:
@@ -108,6 +116,8 @@ class Meter:
             self.ticks.__setstate__(_MAX_BATCH - batch)
         else:
             self._grant(self._batch)
+        if self.alarm is not None:
+            self.alarm.heed_quick_call()
 
     def step(self, is_reported: bool = False) -> None:
         """Finish a batch for an instruction, which runs again after any turn of the event loop.
@@ -159,6 +169,11 @@ class Meter:
         self.safepoints.__setstate__(_MAX_BATCH)
         self._end_steps()
 
+    def shorten_batch(self, steps: int) -> None:
+        if steps < self.ticks.__length_hint__() - _TRUES:
+            self._end_steps()
+            self._grant(steps)
+
     def _end_steps(self) -> None:
         self.budget.steps += self._granted + _TRUES - self.ticks.__length_hint__() - self.library_steps
         self._granted = self.library_steps = 0
@@ -185,9 +200,8 @@ class Meter:
         now = monotonic()
         if now > budget.deadline:
             raise LimitReached("seconds")
-        if now > self.alarm and self.on_alarm is not None:
-            self.alarm = _NEVER
-            self.on_alarm()
+        if self.alarm is not None:
+            self.alarm.heed()
         self.wants_turn = now > budget.turn_due
         if self.wants_turn:
             # Library work cannot always unwind, and could keep a step from ever ending a batch.
