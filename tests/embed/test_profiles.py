@@ -65,7 +65,7 @@ def test_nothing_of_the_process_changes_and_nothing_is_left_behind():
         assert settings() == before
         lua.execute("function f(x) return x end for i = 1, 1000 do f(i) end error()")
     assert threading.enumerate() == threads
-    assert (state.meter.on_alarm, state.jit.has_probes) == (None, False)
+    assert (state.meter.alarm, state.jit.has_probes) == (None, False)
     assert not lua.globals["f"]._value.routine.is_compiled
 
 

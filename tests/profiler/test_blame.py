@@ -24,15 +24,22 @@ def in_another_thread(function, *arguments):
     thread.join()
 
 
-def watched(**options):
+@pytest.fixture
+def watched(clock):
+    return partial(watched_state, clock)
+
+
+def watched_state(clock, **options):
     """A state whose `look(true)` has another thread take a sample of one second."""
     lua = Lua(**options)
     sampler = Sampler(lua._host.state, lua._host.converter.describe)
 
     def look(is_wanted=True):
         if is_wanted:
-            in_another_thread(sampler.sample, 1.0)
+            clock.advance(1)
+            in_another_thread(sampler._sample_other_threads)
 
+    sampler._last = clock.now
     lua.globals["look"] = look
     return lua, sampler.tally
 
@@ -43,7 +50,7 @@ def stacks_of(tally):
 
 @in_every_mode
 @in_every_version
-def test_self_and_total_time_by_function_and_line(jit, version):
+def test_self_and_total_time_by_function_and_line(watched, jit, version):
     lua, tally = watched(jit=jit, version=version)
     source = """local function inner(now)
           look(now)
@@ -82,7 +89,7 @@ def test_self_and_total_time_by_function_and_line(jit, version):
         ("again(f)", "again > f > look"),
     ],
 )
-def test_the_calls_between(jit, call, stack):
+def test_the_calls_between(watched, jit, call, stack):
     lua, tally = watched(jit=jit)
 
     def again(function):
@@ -100,7 +107,7 @@ def test_the_calls_between(jit, call, stack):
 
 
 @in_every_mode
-def test_resumers_that_have_left_the_python_stack(jit):
+def test_resumers_that_have_left_the_python_stack(watched, jit):
     lua, tally = watched(jit=jit)
     lua.execute("""
         local function nest(n) if n == 0 then look() else coroutine.wrap(nest)(n - 1) end end
@@ -109,7 +116,7 @@ def test_resumers_that_have_left_the_python_stack(jit):
 
 
 @in_every_mode
-def test_both_ends_of_a_deep_recursion(jit):
+def test_both_ends_of_a_deep_recursion(watched, jit):
     lua, tally = watched(jit=jit)
     lua.execute("""
         local function bottom() look() end
@@ -121,7 +128,7 @@ def test_both_ends_of_a_deep_recursion(jit):
 
 
 @in_every_mode
-def test_async_calls_and_other_threads(jit):
+def test_async_calls_and_other_threads(watched, jit):
     lua, tally = watched(jit=jit)
     lua.globals["pause"] = partial(asyncio.sleep, 0)
     lua.execute("function task() pause() look() end function job() look() end")
@@ -130,7 +137,7 @@ def test_async_calls_and_other_threads(jit):
     assert stacks_of(tally) == ["coroutine.wrapped > task > look", "job > look"]
 
 
-def test_other_states_and_the_host_are_left_out():
+def test_other_states_and_the_host_are_left_out(watched):
     lua, tally = watched()
     other = Lua()
     other.globals["look"] = look = lua.globals["look"]
@@ -161,13 +168,13 @@ def test_other_states_and_the_host_are_left_out():
         (r"f = ({['é\255\27\n'] = function() look() end})['é\255\27\n']", r"é\xff\x1b\n"),
     ],
 )
-def test_functions_are_named_after_their_definitions(version, definition, name):
+def test_functions_are_named_after_their_definitions(watched, version, definition, name):
     lua, tally = watched(version=version)
     lua.execute(definition + " pcall(f)")
     assert stacks_of(tally) == [f"pcall > {name} > look"]
 
 
-def test_odd_chunks():
+def test_odd_chunks(watched):
     lua, tally = watched(trusted=True)
     lua.execute(r"""
         load("look()", "@\xff\27[2J" .. "é")()
@@ -176,7 +183,7 @@ def test_odd_chunks():
     assert {row.chunk for row in tally.lines()} == {"<script>", r"\xff\x1b[2Jé"}
 
 
-def test_portable_code():
+def test_portable_code(watched):
     chunk = moonlet.compile("local function f(now) look(now) end for i = 1, 100 do f(... and i == 100) end")
     for is_last in (False, False, False, True):
         lua, tally = watched()

@@ -13,7 +13,7 @@ from moonlet.profiler.table import table_of
 from moonlet.stdlib.io.system import from_system, to_system
 
 # The command's scripts take no steps, and so cannot answer the sampler's alarm. It must get the GIL soon instead.
-_SWITCH_INTERVAL = 0.0005
+_SWITCH_INTERVAL = 0.0002
 
 
 class Profiling:

@@ -1,36 +1,37 @@
-"""Decides when to look at the stack, on a thread of its own.
+"""Decides when to look at the stack, and which thread does.
 
-That thread needs the GIL. Python takes it from a busy script one switch interval after it is asked for, so the sampler
-asks that much ahead of time. But a script that does I/O, or gives an event loop a turn, lets go of the GIL sooner, and
-would only ever be seen at those places. When that happens the sampler sets the meter's alarm, and the script takes the
-sample itself. If it is still waiting when the time comes, the sampler sees it there.
+The sampler's own thread can see a script anywhere, but needs the GIL. Python takes that from a busy script one switch
+interval after it is asked for, so the thread asks that much ahead of time.
+
+A script that does I/O, or gives an event loop a turn, lets go of the GIL sooner. The thread would then see it only at
+those places, or never, since each of them starts the interval again. So if the thread has come too early, or is late,
+an alarm has the script take the sample itself.
 """
 
 from __future__ import annotations
 
 import sys
-from math import inf
 from random import Random
-from threading import Event, Thread, get_ident
+from threading import Event, Lock, Thread, get_ident
 from time import monotonic, thread_time
 from typing import TYPE_CHECKING
 
+from moonlet.profiler.alarm import Alarm
 from moonlet.profiler.names import Names
 from moonlet.profiler.stacks import read_stack
 from moonlet.profiler.tally import Tally
 from moonlet.runtime.stack.readers import ONLOOKERS
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
+    from types import FrameType
 
-    from moonlet.profiler.stacks import Call
     from moonlet.runtime.state import State
 
-_SHORTEST_PERIOD = 0.002
+# In seconds.
+_SHORTEST_PERIOD, _LATE = 0.002, 0.001
 # The period is at least this many times what the last sample cost, which grows with the depth of the stack.
-_PERIOD_PER_COST = 20
-# Periods vary by this share, so as not to keep step with a loop.
-_JITTER = 0.4
+_PERIOD_PER_COST = 15
 # Probes need the hot code to be compiled again. That is a small part of a profile only if there is little of it.
 _MOST_NODES_TO_RECOMPILE = 2000
 
@@ -42,31 +43,34 @@ class Sampler:
         self.tally = Tally()
         self._state = state
         self._names = Names(decode)
+        self._alarm = Alarm(state.meter, self._sample_own_thread)
         self._random = Random()
         self._stopping = Event()
+        self._sampling = Lock()
         self._thread: Thread | None = None
-        # The stack that the script has read at the alarm, and what that cost.
-        self._at_alarm: tuple[list[Call], float] | None = None
+        self._last = self._due = 0.0
 
     def start(self, is_idle: bool) -> None:
         """Unless the state `is_idle`, and stays so meanwhile, its compiled code is left as it is."""
         meter, jit = self._state.meter, self._state.jit
-        if meter.on_alarm is not None:
+        if meter.alarm is not None:
             raise RuntimeError("this state is already being profiled")
         self._stopping.clear()
+        self._schedule(monotonic(), cost=0.0)
         self._thread = Thread(target=self._run, name="moonlet profiler", daemon=True)
         self._thread.start()
-        meter.on_alarm = self._read_own_stack
+        meter.alarm = self._alarm
         if jit is not None and is_idle and jit.nodes_compiled <= _MOST_NODES_TO_RECOMPILE:
             jit.has_probes = True
             jit.discard()
 
     def stop(self, is_idle: bool) -> None:
         assert self._thread is not None
+        meter, jit = self._state.meter, self._state.jit
+        meter.alarm = None
+        self._alarm.relax()
         self._stopping.set()
         self._thread.join()
-        meter, jit = self._state.meter, self._state.jit
-        meter.on_alarm = self._at_alarm = None
         self._names.forget()
         if jit is not None and jit.has_probes:
             jit.has_probes = False
@@ -76,40 +80,43 @@ class Sampler:
     def _run(self) -> None:
         ONLOOKERS.add(get_ident())
         try:
-            last, cost = monotonic(), 0.0
-            while self._wait_for_sample(last, cost):
-                now = monotonic()
-                last, cost = now, self.sample(now - last)
+            while self._wait_until_due():
+                self._sample_other_threads()
         finally:
             ONLOOKERS.remove(get_ident())
 
-    def _wait_for_sample(self, last: float, cost: float) -> bool:
+    def _wait_until_due(self) -> bool:
         """False if it is time to stop."""
-        meter, delay = self._state.meter, sys.getswitchinterval()
-        due = last + max(_SHORTEST_PERIOD, delay, cost * _PERIOD_PER_COST) * (1 + _JITTER * self._random.random())
-        self._stopping.wait(due - delay - monotonic())
-        if monotonic() < due:
-            meter.alarm = due
-            self._stopping.wait(due - monotonic())
-            meter.alarm = inf
+        self._stopping.wait(self._due - sys.getswitchinterval() - monotonic())
+        if monotonic() < self._due:
+            self._alarm.time = self._due
+            self._stopping.wait(self._due - monotonic())
         return not self._stopping.is_set()
 
-    def _read_own_stack(self) -> None:
-        started = thread_time()
-        self._at_alarm = read_stack(self._state, sys._getframe(1), self._random.random()), thread_time() - started
+    def _sample_own_thread(self) -> None:
+        self._sample([sys._getframe(1)])
 
-    def sample(self, seconds: float) -> float:
-        """Blame `seconds` on whatever the state is running, in any thread. Returns the time that this took."""
-        started, at_alarm, self._at_alarm = thread_time(), self._at_alarm, None
-        calls, cost = at_alarm or (self._find_stack(), 0.0)
-        if stack := list(filter(None, map(self._names.position_of, calls))):
-            self.tally.add(stack, seconds)
-        return cost + thread_time() - started
-
-    def _find_stack(self) -> list[Call]:
+    def _sample_other_threads(self) -> None:
         python_frames = sys._current_frames()
         del python_frames[get_ident()]
-        for python_frame in python_frames.values():
-            if calls := read_stack(self._state, python_frame, self._random.random()):
-                return calls
-        return []
+        self._sample(python_frames.values())
+
+    def _sample(self, python_frames: Iterable[FrameType]) -> None:
+        """Blame the time since the last sample, unless the other thread has seen to this one."""
+        now, started = monotonic(), thread_time()
+        if now < self._due or not self._sampling.acquire(blocking=False):
+            return
+        try:
+            luck = self._random.random()
+            calls = next(filter(None, (read_stack(self._state, each, luck) for each in python_frames)), ())
+            if stack := list(filter(None, map(self._names.position_of, calls))):
+                self.tally.add(stack, now - self._last)
+            self._schedule(now, thread_time() - started)
+        finally:
+            self._sampling.release()
+
+    def _schedule(self, now: float, cost: float) -> None:
+        """Periods vary, so as not to keep step with a loop."""
+        period = max(_SHORTEST_PERIOD, sys.getswitchinterval(), cost * _PERIOD_PER_COST)
+        self._last, self._due = now, now + period * self._random.uniform(1, 2)
+        self._alarm.time = self._due + _LATE

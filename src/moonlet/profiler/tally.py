@@ -39,7 +39,7 @@ class LineTime(NamedTuple):
 
 
 class Tally:
-    """One thread adds to it, and any may read it meanwhile."""
+    """One thread at a time adds to it, and any may read it meanwhile."""
 
     def __init__(self) -> None:
         self.samples = 0
