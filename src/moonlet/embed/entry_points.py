@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import sys
+
+from moonlet.runtime.signals import pass_on_interruption
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -20,9 +25,24 @@ class EntryPoints:
 
     def find(self, name: str) -> EntryPoint | None:
         if name not in _found and not self._has_searched:
-            from importlib.metadata import entry_points
+            if any(map(_may_declare_modules, sys.path)):
+                from importlib.metadata import entry_points
 
-            # Of two with one name, the first on `sys.path` wins.
-            _found.update({entry.name: entry for entry in reversed([*entry_points(group=GROUP)])})
+                # Of two with one name, the first on `sys.path` wins.
+                _found.update({entry.name: entry for entry in reversed([*entry_points(group=GROUP)])})
             self._has_searched = True
         return _found.get(name)
+
+
+def _may_declare_modules(place: str) -> bool:
+    """Many libraries try optional modules, and importing `importlib.metadata` takes as long as starting Moonlet."""
+    try:
+        for name in os.listdir(place or os.curdir):
+            if name.lower().endswith("-info") and os.path.isfile(path := os.path.join(place, name, "entry_points.txt")):
+                with open(path, "rb") as file:
+                    if GROUP.encode() in file.read():
+                        return True
+    except OSError as error:
+        pass_on_interruption(error)
+        return os.path.exists(place)  # Such as an archive.
+    return False

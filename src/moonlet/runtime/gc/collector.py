@@ -100,6 +100,9 @@ class Collector:
             is_first = not self.finalizers.registered
             self.finalizers.registered[value] = None
             if is_first:
+                if not (self._is_watched or self.limit):
+                    # Nothing older needs a collection. So a script that closes its files never has one.
+                    self._threshold = self.size() + self._growth_from(self._live)
                 must_deoptimise = self.start_counting()
                 self._grant()
         if not self._is_watched and metatable.hash.get(MODE) is not None:
