@@ -2,10 +2,11 @@ import doctest
 import runpy
 from pathlib import Path
 
+import pytest
+
 import moonlet
 
 ROOT = Path(__file__).parents[2]
-GUIDE = ROOT / "docs" / "embedding.md"
 
 
 def run_example(name, capsys):
@@ -15,30 +16,43 @@ def run_example(name, capsys):
     return output.splitlines()
 
 
-def test_the_guides_examples_run(clock):
-    failed, attempted = doctest.testfile(str(GUIDE), module_relative=False, encoding="utf-8")
+@pytest.mark.parametrize("page", ["embedding.md", "mods.md", "rules.md", "tools.md"])
+def test_a_pages_examples_run(page, clock, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    failed, attempted = doctest.testfile(f"docs/{page}", module_relative=False, encoding="utf-8")
     assert attempted and not failed
 
 
-def test_the_guide_lists_the_whole_public_surface():
-    reference = GUIDE.read_text(encoding="utf-8").partition("## Reference")[2]
-    classes = [getattr(moonlet, name) for name in moonlet.__all__ if name[0].isupper()]
+def test_the_reference_lists_the_whole_public_surface():
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    classes = [getattr(moonlet, name) for name in moonlet._PUBLIC if name[0].isupper()]
     inherited = {"popitem", "setdefault"}
     members = {name for each in classes for name in vars(each) if not name.startswith("_")} - inherited
     assert [name for name in (*moonlet._PUBLIC, *members) if name not in reference] == []
 
 
-def test_the_rules_engine(capsys, clock):
-    assert run_example("rules_engine.py", capsys) == [
-        "bulk.lua: 5% off for 12 items",
-        "loyalty.lua: 3% off for 3 years with us",
-        "typo.lua: failed with typo.lua:1: attempt to perform arithmetic on a nil value (field 'totl')",
-        "endless.lua: stopped by the limit on steps",
+def test_the_rules_service(capsys, clock):
+    assert run_example("rules_service.py", capsys) == [
+        "slip:1: 'then' expected near '!'",
+        "if order.total != 0 then return {percent = 1} end",
+        "               ^ write '~=' for 'not equal'; Lua has no '!='",
+        "bulk: Discount(percent=5, reasons=['12 items'])",
+        "nothing: Discount(percent=0, reasons=[])",
+        "typo failed: typo:1: attempt to index a nil value (global 'ordr') (did you mean 'order'?)",
+        'wordy gave no discount: percent: integer expected, got string "ten"',
+        "endless failed: limit exceeded: steps",
     ]
 
 
-def test_the_async_tools(capsys, clock):
-    assert run_example("async_tools.py", capsys) == [
-        "Oslo 4°C; Tromsø -3°C",
-        "Lima 22°C; LookupError: no station in Cusco",
+def test_the_tool_calling_script(capsys, clock):
+    *definitions, weather, mistake = run_example("tool_calling.py", capsys)
+    assert {"---The weather now.", "function weather(city, unit) end"} < set(definitions)
+    assert weather == "Oslo 4°C; Tromsø -3°C; Bergen 6°C"
+    assert mistake.startswith("false\tbad argument #2 to 'weather' (unit: ")
+
+
+def test_the_mod_loader(capsys, clock):
+    assert run_example("mod_loader.py", capsys) == [
+        "prankster failed in line 6: 'io' is not available in this sandbox",
+        '{name = "knight", health = 15, items = {"SWORD", "dleihs"}}',
     ]
