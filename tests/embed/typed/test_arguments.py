@@ -405,3 +405,17 @@ def test_pydantic_is_needed_only_here():
     outcome = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert outcome.stdout == "1\n"
     assert outcome.stderr.endswith('need pydantic: pip install "moonlet[typed]"\n')
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_script_neither_sees_nor_replaces_what_a_partial_has_fixed(is_named):
+    def search(text: str, token: str, limit: int = 1, **more: str):
+        return text, token, limit
+
+    fixed = functools.partial(search, token="secret")
+    lua = Lua()
+    lua.globals["search"] = typed(functools.update_wrapper(fixed, search) if is_named else fixed)
+    assert lua.eval("search('a', {limit = 2})") == ("a", "secret", 2)
+    assert "token" not in lua.definitions()
+    with pytest.raises(LuaError, match=r"#2 to 'search' \(options: \"token\" cannot be set"):
+        lua.execute("search('a', {token = 'forged'})")

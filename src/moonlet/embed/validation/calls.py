@@ -137,6 +137,11 @@ class Tool:
             self._host.state.charge(1)
             arguments.append(take(signature.rest))
         options = {} if signature.options is None else take(signature.options, self._host.state.make_table(0, 0))
+        for name in signature.fixed_keywords:
+            if name in options:  # By way of `**kwargs`.
+                raise ArgumentError(
+                    len(arguments) + 1, encode(f'options: "{name}" cannot be set'), encode(signature.name)
+                )
         for position in range(len(arguments) + (signature.options is not None), len(values)):
             if values[position] is not None:
                 raise ArgumentError(position + 1, "no more arguments expected", encode(signature.name))

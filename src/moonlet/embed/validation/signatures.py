@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -42,6 +42,7 @@ class Signature:
     """Keyword-only parameters are the fields of `options`, a table that comes last. After `rest` there can be none.
 
     If it `is_bound`, the function's first parameter is not the script's to give. `owner` is the class of a method.
+    The keywords that a `partial` has fixed are the host's: a script neither sees nor replaces them.
     One that `is_lenient` describes a function that is not typed: it has no options, and `Any` for a bad annotation.
     """
 
@@ -53,7 +54,12 @@ class Signature:
         is_bound: bool = False,
         is_lenient: bool = False,
     ) -> None:
-        source = inspect.unwrap(function.func if isinstance(function, partial) else function)
+        source = inspect.unwrap(function, stop=lambda each: isinstance(each, partial))
+        self.fixed_keywords: Collection[str] = ()
+        if isinstance(source, partial):
+            # A new one, because after `update_wrapper` it would claim to have all the parameters of its function.
+            function = partial(source.func, *source.args, **source.keywords)
+            source, self.fixed_keywords = inspect.unwrap(source.func), source.keywords.keys()
         self.name = getattr(source, "__name__", type(source).__name__)
         module = sys.modules.get(getattr(source, "__module__", ""))
         self._globals = getattr(source, "__globals__", None) or getattr(module, "__dict__", {})
@@ -61,7 +67,7 @@ class Signature:
         self._owner, self._is_lenient = owner, is_lenient
         self.doc = inspect.getdoc(source) or ""
         declared = inspect.signature(function)
-        parameters = list(declared.parameters.values())
+        parameters = [each for each in declared.parameters.values() if each.name not in self.fixed_keywords]
         if is_bound and parameters and parameters[0].kind is not inspect.Parameter.VAR_POSITIONAL:
             del parameters[0]
         self.positional = [self._parameter(each) for each in parameters if each.kind < each.VAR_POSITIONAL]
