@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from inspect import isawaitable
 from types import MethodType
 from typing import TYPE_CHECKING, Any
@@ -75,6 +76,8 @@ class Guest:
 
 def declaration_of(function: object) -> Declaration | None:
     """Not by `getattr`, to which a proxy would make up an answer."""
+    if type(function) is partial and (inner := declaration_of(function.func)) is not None:
+        return inner.of_partial(function)
     plain = function.__func__ if type(function) is MethodType else function
     declaration: Declaration | None = getattr(plain, "__dict__", _NO_NAMES).get(DECLARATION)
     return declaration

@@ -419,3 +419,14 @@ def test_a_script_neither_sees_nor_replaces_what_a_partial_has_fixed(is_named):
     assert "token" not in lua.definitions()
     with pytest.raises(LuaError, match=r"#2 to 'search' \(options: \"token\" cannot be set"):
         lua.execute("search('a', {token = 'forged'})")
+
+
+def test_a_partial_of_a_typed_function_is_typed():
+    @typed
+    def search(database: str, q: Filter, *, user: str) -> list[str]:
+        return [database, q.name, user]
+
+    lua = Lua()
+    lua.globals["search"] = functools.partial(search, "pages", user="ann")
+    assert lua.eval("search{name = 'a'}").to_python() == ["pages", "a", "ann"]
+    assert "function search(q) end" in lua.definitions()

@@ -60,6 +60,9 @@ class Declaration:
             self._signatures[owner, is_bound] = Signature(self.function, self.names, owner, is_bound)
         return self._signatures[owner, is_bound]
 
+    def of_partial(self, function: Callable[..., Any]) -> Declaration:
+        return Declaration(function, self.names)
+
     def method_of(self, kind: type, name: str) -> Callable[..., Any]:
         def method(target: Any, /, *arguments: Any, **options: Any) -> Any:
             return getattr(target, name)(*arguments, **options)
