@@ -107,7 +107,7 @@ class _Writer:
             is_object = kind is not None and not issubclass(kind, (dict, tuple, int, float, str))
             if isinstance(named, Instance) or (is_object and not is_typed):
                 return "any" if kind and self._stand_ins.conversion_for(kind) else "userdata"
-            if (key := kind or named.name) not in self._names:
+            if (key := (kind, named.name)) not in self._names:
                 self._names[key] = _new_name(named.name, self._taken)
             if named not in self._mentioned:
                 self._mentioned.add(named)
@@ -133,7 +133,7 @@ class _Writer:
         fields: dict[str, dict[str, tuple[bool, str]]] = {}
         while self._undefined:
             named = self._undefined.popleft()
-            name, shape = self._names[named.kind or named.name], named.shape
+            name, shape = self._names[named.kind, named.name], named.shape
             comment = _comment(_own_doc(named.kind))
             if not (isinstance(shape, Record) and named.kind is not None and (shape.fields or not shape.rest)):
                 heads.setdefault(name, [*comment, f"---@alias {name} {'|'.join(self._spelling(shape))}"])

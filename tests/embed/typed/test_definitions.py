@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Generic, Literal, Protocol, TypedDict, TypeVar
 
 import pytest
 from pydantic import BaseModel, Field, computed_field, create_model
@@ -160,6 +160,27 @@ def test_classes_of_one_name_are_told_apart():
     lua = Lua()
     lua.globals["merge"] = merge
     assert "---@param one Row\n---@param other Row_2\n" in lua.definitions()
+
+
+def test_a_generic_class_is_described_for_each_of_its_arguments():
+    Item = TypeVar("Item")
+
+    @dataclass
+    class Box(Generic[Item]):
+        item: Item
+
+    class Page(TypedDict, Generic[Item]):
+        items: list[Item]
+
+    @typed
+    def convert(box: Box[int], page: Page[int]) -> tuple[Box[str], Page[str]]: ...
+
+    lua = Lua()
+    lua.globals["convert"] = convert
+    text = lua.definitions()
+    for name, spelling in (("int", "integer"), ("str", "string")):
+        assert f"---@class Box_{name}\n---@field item {spelling}\n" in text
+        assert f"---@class Page_{name}\n---@field items {spelling}[]\n" in text
 
 
 @pytest.mark.parametrize("version", ["5.1", "5.3", "5.4"])

@@ -159,7 +159,9 @@ class _Translator:
     def _define(self, reference: str) -> Named:
         schema = self._definitions[reference]
         kind = self._class_of(schema)
-        named = self._named[reference] = Named(reference if kind is None else kind.__name__, kind)
+        # `Box[int]` and `Box[str]` are one class. Only their references, such as "Box_int_", tell them apart.
+        name = reference.rstrip("_") if kind is None or getattr(kind, "__parameters__", ()) else kind.__name__
+        named = self._named[reference] = Named(name, kind)
         named.shape = self.shape(schema)
         return named
 
