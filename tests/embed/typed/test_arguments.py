@@ -430,3 +430,14 @@ def test_a_partial_of_a_typed_function_is_typed():
     lua.globals["search"] = functools.partial(search, "pages", user="ann")
     assert lua.eval("search{name = 'a'}").to_python() == ["pages", "a", "ann"]
     assert "function search(q) end" in lua.definitions()
+
+
+@pytest.mark.parametrize("annotation", [int | str, float | list[float], Literal[1, 2], Enum("Level", "LOW HIGH")])
+def test_a_boolean_is_no_number_among_other_choices(annotation):
+    with pytest.raises(LuaError, match="expected, got boolean true"):
+        receive(annotation, "true")
+
+
+@pytest.mark.parametrize("annotation", [int | bool, Literal[0, True]])
+def test_a_boolean_beside_numbers(annotation):
+    assert receive(annotation, "true") is True

@@ -199,8 +199,8 @@ class Reader:
         if type(value) is Native and shape.takes_handle_to(handles.Function):
             return handles.Function(self._host, value)  # Also for one of the host's, which would come out as itself.
         converted = self._conversion.to_python(value)
-        # To pydantic a bool is an int, and any iterator is a list.
-        if (type(value) is Boolean and shape.takes_only_numbers) or (type(value) is Thread and shape.tables):
+        is_mistaken_for_list = type(value) is Thread and shape.tables  # Pydantic takes any iterator for one.
+        if is_mistaken_for_list or (type(value) is Boolean and shape.mistakes_boolean_for_number):
             raise Unreadable((), shape=shape, value=converted)
         return converted
 

@@ -56,8 +56,12 @@ class Shape:
         return " ".join(f"({each.format})" for each in self.options if isinstance(each, Simple) and each.format)
 
     @cached_property
-    def takes_only_numbers(self) -> bool:
-        return all(option in (INTEGER, NUMBER, NIL) for option in self.options)
+    def mistakes_boolean_for_number(self) -> bool:
+        """To pydantic a bool is an int."""
+        choices = {type(value) for option in self.options if isinstance(option, Choice) for value in option.values}
+        if BOOLEAN in self.options or ANY in self.options or bool in choices:
+            return False
+        return INTEGER in self.options or NUMBER in self.options or int in choices or float in choices
 
     @cached_property
     def takes_only_bytes(self) -> bool:
