@@ -126,9 +126,9 @@ def test_encodings():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_a_byte_order_mark_tells_the_encoding(encoding):
+def test_a_byte_order_mark_is_skipped(encoding):
     data = "\ufeffa = '表'\r\n".encode(encoding)
-    assert loads(data) == loads(data, encoding="cp1252") == {"a": "表"}
+    assert loads(data, encoding=encoding) == {"a": "表"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "iso2022_jp", "cp037", "gbk"])

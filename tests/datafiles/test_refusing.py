@@ -59,7 +59,7 @@ def refusal(text, **options):
         (b"{'\xc3\xa9\xff', ?}", 1, 8, "found '?'"),
         ("#!lua\r\n{\r\n[[\r]],\n\r?", 5, 1, "found '?'"),
         ("{\n'\ud800'}", 2, 2, "utf-8 cannot encode"),
-        ("{\n1,".encode("utf-16") + b"}", 2, 3, "invalid utf-16"),
+        ("\ufeff{}".encode("utf-16-le"), 1, 1, "the byte 0xff is not utf-8; give the text's encoding"),
         (b"\x1bLuaS", 1, 1, r"found '\x1b'"),
     ],
     ids=ascii,
@@ -69,6 +69,10 @@ def test_the_place_and_the_cause(text, line, column, problem):
     assert (error.chunk, error.line, error.column) == ("<data>", line, column)
     assert str(error).startswith(f"<data>:{line}:{column}: ")
     assert problem in str(error)
+
+
+def test_bytes_that_are_not_in_the_named_encoding():
+    assert str(refusal("{\n1,".encode("utf-16") + b"}", encoding="utf-16")).startswith("<data>:2:3: invalid utf-16")
 
 
 def test_the_name_and_the_place_survive_a_pickle():

@@ -6,13 +6,6 @@ from moonlet.compiler.loader import strip_file_prefix
 from moonlet.datafiles.errors import syntax_error
 from moonlet.embed.encodings import extends_ascii
 
-# UTF-32 is before UTF-16, because its little-endian mark begins with the other's.
-_MARKS = {
-    "utf-8": (codecs.BOM_UTF8,),
-    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-}
-
 
 def codec_of_strings(encoding: str | None) -> str:
     """Lua cannot read an encoding such as UTF-16. A text in one is converted to UTF-8, and so are its strings."""
@@ -21,18 +14,14 @@ def codec_of_strings(encoding: str | None) -> str:
 
 
 def source_of(text: str | bytes | bytearray, name: str, encoding: str | None) -> tuple[str, str]:
-    """The source as a Lua string, and the codec of its strings. A byte order mark wins over `encoding`."""
-    encoding = encoding or "utf-8"
-    if isinstance(text, str):
-        data = _encoded(text.removeprefix("\N{BYTE ORDER MARK}"), name, codec_of_strings(encoding))
-    elif isinstance(text, (bytes, bytearray, memoryview)):
-        data = bytes(text)
-        encoding = next((codec for codec, marks in _MARKS.items() if data.startswith(marks)), encoding)
-        if not extends_ascii(encoding):
-            data = _encoded(_decoded(data, name, encoding), name, "utf-8")
-    else:
+    """The source as a Lua string, and the codec of its strings."""
+    if not isinstance(text, (str, bytes, bytearray)):
         raise TypeError(f"loads takes str or bytes, not {type(text).__name__}")
-    return strip_file_prefix(data).decode("latin-1"), codec_of_strings(encoding)
+    codec = codec_of_strings(encoding)
+    if not isinstance(text, str) and encoding and not extends_ascii(encoding):
+        text = _decoded(bytes(text), name, encoding)
+    data = _encoded(text.removeprefix("\N{BYTE ORDER MARK}"), name, codec) if isinstance(text, str) else bytes(text)
+    return strip_file_prefix(data).decode("latin-1"), codec
 
 
 def _decoded(data: bytes, name: str, codec: str) -> str:

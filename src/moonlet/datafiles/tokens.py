@@ -83,7 +83,10 @@ class Tokens(Lexer):
     def fail_expecting(self, expected: str) -> NoReturn:
         found = self._source[self.start : self._position]
         if len(found) == 1 and not found.isascii():  # The lexer takes only the first byte of a stray character.
-            shown = repr(self._readable(self._source[self.start : self.start + 4])[0])
+            character = self._readable(self._source[self.start : self.start + 4])[0]
+            if "\udc80" <= character <= "\udcff":
+                self.fail(f"the byte {ord(found):#x} is not {self.codec}; give the text's encoding")
+            shown = repr(character)
         else:
             shown = self.quote(found) if found else "the end of the text"
         problem = f"expected {expected}, but found {shown}"
