@@ -75,6 +75,10 @@ def test_bytes_that_are_not_in_the_named_encoding():
     assert str(refusal("{\n1,".encode("utf-16") + b"}", encoding="utf-16")).startswith("<data>:2:3: invalid utf-16")
 
 
+def test_json_is_not_taken_for_a_call():
+    assert str(refusal('{"a": 1}')).endswith("but found ':'")
+
+
 def test_the_name_and_the_place_survive_a_pickle():
     error = pickle.loads(pickle.dumps(refusal("\n ?", name="save.lua")))
     assert (error.chunk, error.line, error.column) == ("save.lua", 2, 2)

@@ -94,7 +94,7 @@ class Tokens(Lexer):
             problem += " (operators are not data)"
         elif self.kind == "function":
             problem += " (functions are not data)"
-        elif self.kind in ("(", ":"):
+        elif self.kind == "(":
             problem += " (calls are not data)"
         self.fail(problem)
 
