@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURCE
 from moonlet.embed.hints.hint import Hint
-from moonlet.embed.hints.messages import missing_name
+from moonlet.embed.hints.messages import missing_name, missing_operand
 from moonlet.embed.hints.names import name_hint
 from moonlet.embed.hints.operations import operation_hint
 from moonlet.embed.hints.scopes import Scope
@@ -41,7 +41,10 @@ def error_hint(message: str, state: State, charge: Charge | None = None, top: Ac
         return None if failed.place is None else syntax_hint(failed.source, state.dialect, charge, failed.place)
     message = message[:LONGEST_HINTED_MESSAGE]
     hint = function_hint(message, state.dialect) or operation_hint(message, top, state)
-    if hint is not None or (missing := missing_name(message)) is None:
+    missing = missing_name(message)
+    if missing is None and top is not None and type(top.frame) is LuaFrame:
+        missing = missing_operand(message, top.frame)
+    if hint is not None or missing is None:
         return hint
     frame = top and (top.caller if missing.kind == "module" else top.frame)
     # If a library function is on top, then the error was caught and raised again, far from where it began.
