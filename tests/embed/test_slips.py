@@ -135,6 +135,7 @@ RUNNING = {
     "total = 1; if totl > 100 then end": "did you mean 'total'?",
     "total = 1; return totl <= 100": "did you mean 'total'?",
     "unit = {health = 1}; return 0 < unit.helth": "did you mean 'unit.health'?",
+    "order = {customer = {name = 'a'}}; return order.customer.nmae .. '!'": "did you mean 'customer.name'?",
     ACCOUNT + "account:Add(1)": "did you mean 'add'?",
     "local function f() later() end; local function later() end; f()": "the local 'later' is not in scope",
     "return 'a' .. None": "write 'nil'",

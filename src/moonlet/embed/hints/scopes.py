@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _FIELDS_AT_EACH_END = 1024
 _MOST_TABLES_INHERITED = 4
 _MOST_ENCLOSING_FUNCTIONS = 8
+_LONGEST_PATH = 4
 _MOST_LOCALS = 1024
 _MOST_INSTRUCTIONS = 8192
 
@@ -68,11 +69,13 @@ class Scope:
             routine, pc = parent, made_at + 1  # A local function is in its own scope.
 
     def owner_of(self, field: str) -> tuple[str, Value]:
-        """The name and the value of the variable from which the failing operation had read `field`, or else nil."""
-        frame = self.frame
-        if frame is None or (pc := _reading_of(field, frame)) is None:
-            return "", None
+        """The name and the value of the variable or field from which the failing operation had read `field`."""
+        return ("", None) if self.frame is None else self._owner_of(field, self.frame, self.frame.pc, _LONGEST_PATH)
+
+    def _owner_of(self, field: str, frame: LuaFrame, used_at: int, steps_left: int) -> tuple[str, Value]:
         prototype = frame.function.routine.prototype
+        if (pc := _reading_of(field, prototype, used_at)) is None:
+            return "", None
         opcode, target, _, _ = op.decode(prototype.code[pc])
         kind, name = operand_name(prototype, pc, 0) or ("", "")
         value = frame.registers[target + 1] if opcode == op.SELF else None
@@ -80,6 +83,8 @@ class Scope:
             value = _variable(frame, name)
         if value is None and kind in ("local", "global"):  # A local may be a copy, as in `local os = os`.
             value = self.get(self.globals, name)
+        if value is None and kind == "field" and steps_left:
+            value = self.get(self._owner_of(name, frame, pc, steps_left - 1)[1], name)
         return name, value
 
     def _tables(self, value: Value) -> Iterator[Table]:
@@ -116,11 +121,10 @@ def _making_of(child: Prototype, parent: Prototype) -> int | None:
     return None
 
 
-def _reading_of(field: str, frame: LuaFrame) -> int | None:
-    """The instruction that put `field` of some table into a register that the failing one uses."""
-    prototype = frame.function.routine.prototype
-    used = _registers_used(prototype.code[frame.pc])
-    for pc in range(frame.pc - 1, max(frame.pc - _MOST_INSTRUCTIONS, -1), -1):
+def _reading_of(field: str, prototype: Prototype, used_at: int) -> int | None:
+    """The instruction that put `field` of some table into a register that the one at `used_at` uses."""
+    used = _registers_used(prototype.code[used_at])
+    for pc in range(used_at - 1, max(used_at - _MOST_INSTRUCTIONS, -1), -1):
         opcode, target, _, key = op.decode(prototype.code[pc])
         is_reading = opcode in (op.GETTABLE, op.GETTABUP, op.SELF) and target in used and key & op.CONSTANT_BIT
         if is_reading and prototype.constants[key - op.CONSTANT_BIT] == field:
