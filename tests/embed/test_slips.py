@@ -30,6 +30,7 @@ SYNTAX = {
     "'not x'": ["if !done then end", "x = a and !(b)"],
     "write '=='": ["if a === b then end"],
     "compare with '=='": ["if a = 1 then end", "if (a.b = 1) then end", "while f(x) = 1 do end"],
+    "no named arguments": ["search(query='a')", "x = t.f(1, limit = 2)", "f = function(a, b=2) end"],
     "'^'": ["x = 2 ** 3"],
     "no '?'": ["x = a ? b : c", "x = a?.b"],
     "no 'continue'": [
@@ -72,6 +73,7 @@ SYNTAX = {
 }
 OTHER_SYNTAX_ERRORS = [
     "x = = 1",
+    "x = (a = 1)",
     "x = '!=' +",
     "-- a != b\nx =",
     "x = 'a != b",
@@ -159,6 +161,7 @@ RUNNING = {
     ACCOUNT + "return account.add(1)": "call a method with ':'",
     "local t = {}; function t.f() return self.x end; t:f()": "declared with ':'",
     "s = 'a'; s.upper()": "write 'object:upper(...)'",
+    "local t = {1}; for _, x in t do end": "ipairs(t)",
     "math:floor(1)": "write 'math.floor(...)'",
 }
 OTHER_ERRORS = [

@@ -1,11 +1,11 @@
-"""Valid syntax that does something else in Lua: '.' where a method needs ':', the reverse, and '+' on strings."""
+"""Valid syntax that does something else in Lua, such as '.' where a method needs ':', or '+' on strings."""
 
 from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
 
-from moonlet.bytecode.opcodes import ADD
+from moonlet.bytecode.opcodes import ADD, TFORCALL
 from moonlet.embed.hints.hint import Hint
 from moonlet.embed.hints.scopes import Scope
 from moonlet.embed.hints.spelling import is_plain_name
@@ -25,8 +25,10 @@ _INDEXING_SELF = r"attempt to index (?:local 'self' |a \w+ value \(local 'self'\
 def operation_hint(message: str, level: Activation | None, state: State) -> Hint | None:
     """`level` is the top of the stack that the error ended, if that is known."""
     frame = level.frame if level is not None and type(level.frame) is LuaFrame else None
-    if re.search(_ADDING_STRINGS, message) or (_is_adding(frame) and re.search(_ARITHMETIC_ON_STRING, message)):
+    if re.search(_ADDING_STRINGS, message) or (_opcode_of(frame) == ADD and re.search(_ARITHMETIC_ON_STRING, message)):
         return Hint("'+' only adds numbers; join strings with '..'")
+    if _opcode_of(frame) == TFORCALL and "attempt to call a table value" in message:
+        return Hint("a loop over a table is written 'for i, value in ipairs(t)' or 'for key, value in pairs(t)'")
     if level is None:
         return None
     if frame is None:
@@ -37,8 +39,8 @@ def operation_hint(message: str, level: Activation | None, state: State) -> Hint
     return None
 
 
-def _is_adding(frame: LuaFrame | None) -> bool:
-    return frame is not None and frame.function.routine.prototype.code[frame.pc] & 63 == ADD
+def _opcode_of(frame: LuaFrame | None) -> int | None:
+    return None if frame is None else frame.function.routine.prototype.code[frame.pc] & 63
 
 
 def _is_method(frame: LuaFrame) -> bool:

@@ -101,6 +101,8 @@ def _operator(site: Site) -> str | None:
         return "Lua has no '?'; write 'c and a or b' to choose, 'a or b' for a default, or 'a and a.b'"
     if site[0] == "=" and _is_in_condition(site):
         return "compare with '=='; '=' only assigns"
+    if site[0] == "=" and _follows_argument_name(site):
+        return "Lua has no named arguments or defaults; give the values in order"
     if site.is_name(-1) and re.match(_DECREMENT, site.text_from(-1)):
         return "'--' starts a comment; write 'x = x - 1'"
     return None
@@ -111,6 +113,13 @@ def _is_in_condition(site: Site) -> bool:
         return _header_before(site, -1) in ("if", "elseif", "while")
     opening = site.enclosing_bracket(0)
     return site.expects(")") and opening is not None and site[opening - 1] in ("if", "elseif", "while", "until")
+
+
+def _follows_argument_name(site: Site) -> bool:
+    opening = site.enclosing_bracket(0)
+    if opening is None or site[opening] != "(" or not site.is_name(-1) or site[-2] not in ("(", ","):
+        return False
+    return site.ends_value(opening - 1) or site[opening - 1] == "function"
 
 
 def _header_before(site: Site, index: int) -> str | None:
