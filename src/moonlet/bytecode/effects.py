@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from moonlet.bytecode import opcodes as op
 
 TYPE_CHECKING = False
@@ -15,6 +17,7 @@ _WRITES_NOTHING = frozenset(
 ) | {op.CLOSE}
 CALLS = frozenset((op.CALL, op.TAILCALL, op.TFORCALL))
 TESTS = frozenset((op.EQ, op.LT, op.LE, op.TEST, op.TESTSET))
+_JUMPS_OR_SKIPS = TESTS | {op.JMP, op.FORPREP, op.FORLOOP, op.TFORLOOP, op.RETURN, op.LOADKX, op.LOADBOOL, op.SETLIST}
 
 
 def span(first: int, count: int) -> int:
@@ -38,6 +41,7 @@ def open_register(code: list[int], pc: int) -> int:
     return code[pc - 1] >> 6 & 255
 
 
+@lru_cache(maxsize=4096)
 def written(instruction: int) -> int:
     """The registers that an instruction may write. Open results count as one register."""
     opcode, a, b, c = op.decode(instruction)
@@ -99,6 +103,8 @@ def jump_target(code: list[int], pc: int) -> int:
 
 
 def successors(code: list[int], pc: int) -> tuple[int, ...]:
+    if code[pc] & 63 not in _JUMPS_OR_SKIPS:
+        return (pc + 1,)
     opcode, _, _, c = op.decode(code[pc])
     if opcode in TESTS:
         return pc + 1, pc + 2

@@ -7,6 +7,8 @@ code generator and the JIT all compare them in their innermost loops.
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 (
     MOVE, LOADK, LOADKX, LOADBOOL, LOADNIL, GETUPVAL, GETTABUP, GETTABLE, SETTABUP, SETUPVAL, SETTABLE,
     NEWTABLE, SELF, ADD, SUB, MUL, MOD, POW, DIV, IDIV, BAND, BOR, BXOR, SHL, SHR, UNM, BNOT, NOT, LEN,
@@ -57,8 +59,9 @@ EVENTS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def decode(instruction: int) -> tuple[int, int, int, int]:
-    """Opcode, A, B and C."""
+    """Opcode, A, B and C. Programs use the same few instructions over and over."""
     return instruction & 63, instruction >> 6 & 255, instruction >> 23, instruction >> 14 & 511
 
 

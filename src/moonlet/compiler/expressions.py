@@ -56,7 +56,10 @@ class ExpressionParser(Parser):
         kind = self.kind
         line = self.line
         if first_name or kind == NAME:
-            operand = self.variable(first_name or self.expect_name())
+            if not first_name:
+                first_name = self.text
+                self.advance()
+            operand = self.variable(first_name)
             if self.kind in _SUFFIX_STARTS:
                 operand = yield from self._suffixes(operand, line)
         elif kind == STRING:
@@ -104,7 +107,9 @@ class ExpressionParser(Parser):
         """A name or a parenthesised expression, with any fields and calls after it."""
         line = self.line
         if self.kind == NAME:
-            operand = self.variable(self.expect_name())
+            name = self.text
+            self.advance()
+            operand = self.variable(name)
         elif self.accept("("):
             operand = yield from self.expression()
             self.expect_closing(")", "(", line)
@@ -176,7 +181,8 @@ class ExpressionParser(Parser):
         function = self.function
         last = None
         is_open = False
-        if self.accept("("):
+        if self.kind == "(":
+            self.advance()
             if self.kind != ")":
                 last, _ = yield from self.expression_list()
                 if is_open := last.is_multiple():

@@ -149,11 +149,16 @@ def _place(assembler: Assembler, operand: Operand, register: int) -> None:
 
 def push(assembler: Assembler, operand: Operand) -> int:
     """Put the value into the next free register, and return that."""
-    if operand.kind >= LOCAL:
+    if operand.kind == LOCAL:
+        operand.kind = REGISTER
+    elif operand.kind > LOCAL:
         read(assembler, operand)
     if operand.kind == REGISTER and operand.index >= assembler.local_count:
         assembler.free_register -= 1
-    register = assembler.reserve(1)
+    register = assembler.free_register  # `reserve`, inline: nearly every value comes this way.
+    assembler.free_register = register + 1
+    if register >= assembler.prototype.register_count:
+        assembler.need_registers(register + 1)
     if operand.if_true or operand.if_false or operand.kind == COMPARISON:
         _place(assembler, operand, register)
     else:

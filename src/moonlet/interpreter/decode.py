@@ -10,6 +10,7 @@ reversed.
 from __future__ import annotations
 
 from functools import lru_cache
+from operator import itemgetter
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
@@ -99,7 +100,7 @@ def has_run(routine: Routine, pc: int) -> bool:
 
 def count_run(routine: Routine) -> int:
     """How many of its instructions have run."""
-    return sum([decoded[0] != UNDECODED for decoded in routine.code])
+    return len(routine.code) - [*map(itemgetter(0), routine.code)].count(UNDECODED)
 
 
 def captured_registers(prototype: Prototype) -> int:
@@ -183,7 +184,7 @@ def _branch_targets(code: list[int], pc: int, jumps_if: int) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)
 def _decode_alone(instruction: int) -> Decoded:
-    """What can be told without the function. Programs use the same few instructions over and over."""
+    """What can be told without the function."""
     opcode, a, b, c = op.decode(instruction)
     if op.ADD <= opcode <= op.SHR:
         return ARITHMETIC, a, _operand(b), _operand(c), opcode

@@ -14,6 +14,7 @@ from moonlet.numeric.rules import BITWISE
 from moonlet.runtime import operators
 from moonlet.runtime.limits.sizes import SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.tables.access import raw_clear, raw_get
+from moonlet.runtime.tables.array_part import insert_index
 from moonlet.runtime.tables.metatables import MODE
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Builtin, Closure, Native, Routine, Userdata, Value, has_equality
@@ -246,6 +247,11 @@ def set_index(depth: Depth, routine: Routine, pc: int, target: Value, key: Value
     if type(key) is int and value is not None and 0 < key < len(target.array):
         seen[pc] |= IN_ARRAY if target.meta is None else IN_ARRAY | METATABLE
         target.array[key] = value
+        return
+    if type(key) is int and value is not None and key == len(target.array) and key not in target.hash:
+        depth.state.allocate(SLOT_SIZE)
+        seen[pc] |= APPEND if target.meta is None else APPEND | METATABLE
+        insert_index(target, key, value)
         return
     flags = APPEND if type(key) is int and key == len(target.array) else _key_flags(target, key)
     if target.meta is not None:

@@ -51,7 +51,7 @@ def new_frame(function: Closure, arguments: Sequence[Value]) -> LuaFrame:
 
 def store_results(registers: list[Value], start: int, wanted: int, results: Results) -> None:
     if type(results) is not tuple:
-        results = (results,)
+        results = (results, None) if wanted == 2 else (results,)
     if len(results) != wanted:
         results = results[:wanted] + (None,) * (wanted - len(results))
     registers[start : start + wanted] = results

@@ -72,7 +72,7 @@ class Flow:
         self.prototype = prototype
         self.code = code = prototype.code
         self.successors = [effects.successors(code, pc) for pc in range(len(code))]
-        self.written = [effects.written(instruction) for instruction in code]
+        self.written = [*map(effects.written, code)]
 
     @cached_property
     def block_exits(self) -> dict[int, tuple[int, ...]]:
@@ -148,9 +148,9 @@ class Flow:
         code = self.code
         needed, overwritten = [], []
         to_close = effects.variables_to_close(self.prototype) if self.prototype.dialect.has_closable_variables else {}
-        for pc, instruction in enumerate(code):
+        for pc, (instruction, named, captured) in enumerate(zip(code, self.named_counts, self.captured, strict=False)):
             opcode = instruction & 63
-            mask = effects.read(code, pc) | (1 << self.named_counts[pc]) - 1 | self.captured[pc] | to_close.get(pc, 0)
+            mask = effects.read(code, pc) | (1 << named) - 1 | captured | to_close.get(pc, 0)
             if opcode in effects.CALLS:
                 mask |= (1 << (instruction >> 6 & 255)) - 1
             elif opcode == op.CLOSURE:

@@ -98,9 +98,8 @@ def resolved(node: Node) -> Node:
 
 def unguarded(node: Node) -> Node:
     """The value itself, without the guards that refine it."""
-    node = resolved(node)
-    while node.operation.is_guard:
-        node = resolved(node.operands[0])
+    while node.replacement is not None or node.operation.is_guard:
+        node = node.replacement or node.operands[0]
     return node
 
 
@@ -115,8 +114,10 @@ class Snapshot:
     """
 
     __slots__ = (
-        "captured", "function", "is_last", "native", "parent", "pc", "refund", "registers", "tail_calls", "varargs",
+        "captured", "function", "is_last", "native", "parent", "pc", "pinned", "refund", "registers", "tail_calls",
+        "varargs",
     )  # fmt: skip
+    pinned: list[Node]  # Its `own_values`, from `passes.uses` on.
 
     def __init__(
         self,

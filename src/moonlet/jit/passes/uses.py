@@ -27,16 +27,13 @@ def count_uses(graph: Graph) -> None:
     alive = set(pending)
     snapshots: set[Snapshot] = set()
 
-    def keep(node: Node) -> None:
-        if node not in alive:
-            alive.add(node)
-            pending.append(node)
-
     def use(user: Node, index: int) -> None:
         operand = user.operands[index] = unguarded(user.operands[index])
         operand.uses += 1
         operand.user = user
-        keep(operand)
+        if operand not in alive:
+            alive.add(operand)
+            pending.append(operand)
 
     while pending:
         node = pending.pop()
@@ -50,9 +47,12 @@ def count_uses(graph: Graph) -> None:
         for snapshot in (node.snapshot, node.waiting):
             while snapshot is not None and snapshot not in snapshots:
                 snapshots.add(snapshot)
-                for value in snapshot.own_values():
+                snapshot.pinned = [*snapshot.own_values()]
+                for value in snapshot.pinned:
                     value.is_pinned = True
-                    keep(value)
+                    if value not in alive:
+                        alive.add(value)
+                        pending.append(value)
                 snapshot = snapshot.parent
 
     for block in graph.blocks:

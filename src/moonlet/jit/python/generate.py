@@ -38,17 +38,31 @@ _NEEDS_NAME = (" is ", ".", "[", "}")
 _OPENERS, _CLOSERS = ("(", "[", ", ", " = ", "assert ", "return "), (")", "]", ", ", "\n")
 
 
+class _Slot:
+    """A token of a template, with the text after it. `operand` is the index of the one that it stands for, if any."""
+
+    __slots__ = ("after", "is_enclosed", "needs_name", "operand", "token")
+
+    def __init__(self, before: str, token: str, after: str) -> None:
+        self.token, self.after = token[1:], after
+        self.operand = int(self.token) if self.token.isdigit() else None
+        self.needs_name = after.startswith(_NEEDS_NAME) or before.endswith(" is ")
+        self.is_enclosed = before.endswith(_OPENERS) and (after or "\n").startswith(_CLOSERS)
+
+
 @lru_cache(maxsize=2000)
-def _parse(template: str) -> tuple[str, ...]:
-    """Text and tokens in turn."""
-    return tuple(_TOKEN.split(template))
+def _parse(template: str) -> tuple[str, list[_Slot]]:
+    """The text that it starts with, and its slots."""
+    parts = _TOKEN.split(template)
+    return parts[0], [_Slot(*parts[place - 1 : place + 2]) for place in range(1, len(parts), 2)]
 
 
 @lru_cache(maxsize=2000)
 def _is_parenthesised(template: str) -> bool:
     """Whether it is one expression in parentheses, which are not those of a tuple or a `yield`."""
-    depths = list(accumulate((character == "(") - (character == ")") for character in template))
-    return len(template) > 2 and all(depths[:-1]) and not template.endswith(", )") and not template.startswith("(yield")
+    if not template.startswith("(") or template.startswith(("()", "(yield")) or template.endswith(", )"):
+        return False
+    return all(accumulate((character == "(") - (character == ")") for character in template[:-1]))
 
 
 class Generated:
@@ -191,35 +205,32 @@ class _Writer:
             return self._object(value)
         return f"({value!r})" if repr(value)[0] == "-" else repr(value)
 
-    def _is_fused(self, node: Node) -> bool:
-        return node.operation is not ops.CONSTANT and node not in self.layout.names
-
     def _bare_text(self, node: Node) -> str:
         """For a place that needs no parentheses. Python's parser spends about as long on a pair as on a statement."""
         text = self._text(node)
         return text[1:-1] if _is_parenthesised(self.layout.templates[node]) else text
 
     def _text(self, node: Node) -> str:
-        parts = list(_parse(self.layout.templates[node]))
-        for place in range(1, len(parts), 2):
-            token = parts[place][1:]
-            if token.isdigit():
-                before, after = parts[place - 1], parts[place + 1]
-                needs_name = after.startswith(_NEEDS_NAME) or before.endswith(" is ")
-                operand = node.operands[int(token)]
-                if before.endswith(_OPENERS) and (after or "\n").startswith(_CLOSERS) and self._is_fused(operand):
-                    parts[place] = self._bare_text(operand)
+        text, slots = _parse(self.layout.templates[node])
+        for slot in slots:
+            if slot.operand is not None:
+                operand = node.operands[slot.operand]
+                if operand in self.layout.names:
+                    text += self.layout.names[operand]
+                elif slot.is_enclosed and operand.operation is not ops.CONSTANT:
+                    text += self._bare_text(operand)
                 else:
-                    parts[place] = self._operand(operand, needs_name)
-            elif token == "r":
-                parts[place] = self.layout.names[node]
-            elif token == "a":
-                parts[place] = self._attribute(node.detail_as(str))
-            elif len(token) > 1:
-                parts[place] = self._object(node.detail_as(Shape).names[int(token[1:])])
+                    text += self._operand(operand, slot.needs_name)
+            elif slot.token == "r":
+                text += self.layout.names[node]
+            elif slot.token == "a":
+                text += self._attribute(node.detail_as(str))
+            elif len(slot.token) > 1:
+                text += self._object(node.detail_as(Shape).names[int(slot.token[1:])])
             else:
-                parts[place] = self._object(_subject(node.detail))
-        return "".join(parts)
+                text += self._object(_subject(node.detail))
+            text += slot.after
+        return text
 
 
 def _state_prologue(body: list[str]) -> str:

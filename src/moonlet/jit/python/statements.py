@@ -95,7 +95,7 @@ class Layout:
         reads = self._snapshot_reads.get(snapshot)
         if reads is None:
             reads = self._reads_of_snapshot(snapshot.parent)
-            for value in snapshot.own_values():
+            for value in snapshot.pinned:
                 reads |= self._bit(value)
             self._snapshot_reads[snapshot] = reads
         return reads
