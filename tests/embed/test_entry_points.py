@@ -82,3 +82,12 @@ def test_the_command_finds_a_packages_module():
         "false\tmine",
         "moonlet: limit exceeded: --max-steps 100000",
     ]
+
+
+def test_a_module_that_nobody_has_costs_no_search_of_metadata(tmp_path, monkeypatch):
+    (tmp_path / "lua_extras-1.0.dist-info" / "entry_points.txt").write_text(
+        "[console_scripts]\nother = lua_extras:make"
+    )
+    monkeypatch.setattr("importlib.metadata.entry_points", None)
+    with pytest.raises(LuaError, match="module 'sums' not found"):
+        Lua(trusted=True).execute("require 'sums'")

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _PAUSE_STRETCH = 3
 _MINIMUM_GROWTH = 1 << 19
 _IDLE_CREDIT = 1 << 29
+_FEW_INPUTS = 16
 # The work that `collectgarbage("step", 0)` stands for, in kilobytes.
 _BASIC_STEP = 16
 SLOWEST_STEP_MULTIPLIER = 40
@@ -93,17 +94,20 @@ class Collector:
         self._grant()
         return must_deoptimise
 
-    def notice_metatable(self, value: Value, metatable: Table) -> bool:
-        """Returns True if the caller must raise `DeoptimiseAll`."""
+    def notice_metatable(self, value: Value, metatable: Table, is_input: bool = False) -> bool:
+        """Returns True if the caller must raise `DeoptimiseAll`.
+
+        The finalizer of what `is_input` only gives back a descriptor, so a few of those need no collections.
+        """
         must_deoptimise = False
         if self.finalizers.wants(value, metatable):
-            is_first = not self.finalizers.registered
+            was_idle = not (self.finalizers.registered and self._memory.is_counting)
             self.finalizers.registered[value] = None
-            if is_first:
-                if not (self._is_watched or self.limit):
-                    # Nothing older needs a collection. So a script that closes its files never has one.
-                    self._threshold = self.size() + self._growth_from(self._live)
+            if was_idle and (self._memory.is_counting or not is_input or len(self.finalizers.registered) > _FEW_INPUTS):
                 must_deoptimise = self.start_counting()
+                if not (self._is_watched or self.limit):
+                    # What is older needs no collection. So a script that closes its files never has one.
+                    self._threshold = max(self._threshold, self.size() + _MINIMUM_GROWTH)
                 self._grant()
         if not self._is_watched and metatable.hash.get(MODE) is not None:
             must_deoptimise |= self.watch()
@@ -203,7 +207,7 @@ class Collector:
 
     def _needs_collections(self) -> bool:
         finalizers = self.finalizers
-        has_work = self._is_watched or finalizers.has_work()
+        has_work = self._is_watched or (finalizers.has_work() and self._memory.is_counting)
         return (self._is_pressed or (bool(has_work) and self.is_running)) and not finalizers.are_running
 
     def _mark(self) -> Marker:

@@ -96,10 +96,16 @@ def new_file(state: State, stream: FileStream) -> Resumable:
     files = files_of(state)
     files.opened[stream] = None
     stream.prompt_streams = files.stdin.prompt_streams
-    file = Userdata(stream)
-    if state.set_metatable(file, files.metatable):
+    return (yield from new_handle(state, stream, files.metatable, is_input=not stream.is_writable))
+
+
+def new_handle(state: State, payload: object, metatable: Table, is_input: bool = False) -> Resumable:
+    """Userdata with a finalizer. It `is_input` if that only gives back a descriptor."""
+    handle = Userdata(payload)
+    handle.metatable = metatable
+    if state.collector.notice_metatable(handle, metatable, is_input):
         yield DeoptimiseAll()
-    return file
+    return handle
 
 
 def close_file(state: State, file: Userdata) -> Results:

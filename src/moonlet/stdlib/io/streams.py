@@ -98,8 +98,8 @@ class DescriptorStream(Stream):
         "_position",
         "_readable",
         "_threshold",
-        "_writable",
         "descriptor",
+        "is_writable",
         "prompt_streams",
     )
 
@@ -107,7 +107,7 @@ class DescriptorStream(Stream):
         super().__init__()
         self.descriptor = descriptor
         self._readable = mode[0] == "r" or "+" in mode
-        self._writable = mode[0] != "r" or "+" in mode
+        self.is_writable = mode[0] != "r" or "+" in mode
         # None until the first write, which asks whether this is a terminal.
         self._buffering = buffering
         # What was read ahead, and how much of that the script has had.
@@ -176,7 +176,7 @@ class DescriptorStream(Stream):
 
     def _drain(self) -> None:
         size = len(self._output)
-        if not self._writable:
+        if not self.is_writable:
             self._output.clear()
             if size:
                 raise system_error(errno.EBADF)

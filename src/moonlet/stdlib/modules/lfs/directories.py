@@ -11,9 +11,10 @@ from moonlet.runtime.limits.sizes import USERDATA_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
 from moonlet.runtime.values import Native, Results, Userdata
 from moonlet.stdlib.buffer import paid
+from moonlet.stdlib.io.files import new_handle
 from moonlet.stdlib.io.streams import BUFFER_SIZE
 from moonlet.stdlib.io.system import c_string, from_system, reason, to_system
-from moonlet.stdlib.modules.lfs.handles import handle_check, new_handle, new_maker
+from moonlet.stdlib.modules.lfs.handles import handle_check, new_maker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def dir_(state: State, function: Native, path: str) -> Resumable:
         listing = _Listing(to_system(path))
     except OSError as error:
         raise LibraryError(f"cannot open {c_string(path)}: {reason(error)}") from None
-    directory = yield from new_handle(state, function, listing)
+    directory = yield from new_handle(state, listing, function.payload, is_input=True)
     iteration = _methods.functions["next"], directory
     return (*iteration, None, directory) if state.dialect.has_closable_variables else iteration
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from moonlet.runtime.calls.arguments import wrong_type
-from moonlet.runtime.calls.resumable import Resumable
-from moonlet.runtime.signals import DeoptimiseAll, LibraryError
+from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Native, Userdata, Value
 from moonlet.stdlib.io.files import check_file
@@ -29,13 +28,6 @@ def new_maker(
         raw_set(metatable, "__name", type_name)
     raw_set(state.registry, type_name, metatable)
     return Native(code, [metatable], metatable)
-
-
-def new_handle(state: State, maker: Native, payload: object) -> Resumable:
-    handle = Userdata(payload)
-    if state.set_metatable(handle, maker.payload):
-        yield DeoptimiseAll()
-    return handle
 
 
 def handle_check(payload_class: type, type_name: str) -> Check:

@@ -10,8 +10,9 @@ from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import USERDATA_SIZE
 from moonlet.runtime.signals import LibraryError, pass_on_interruption
 from moonlet.runtime.values import TRUE, Native, Results, Userdata, Value
+from moonlet.stdlib.io.files import new_handle
 from moonlet.stdlib.io.system import reason, to_system
-from moonlet.stdlib.modules.lfs.handles import check_unclosed_file, handle_check, new_handle, new_maker
+from moonlet.stdlib.modules.lfs.handles import check_unclosed_file, handle_check, new_maker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ def lock_dir(state: State, function: Native, path: str) -> Resumable:
         lock_file = _LockFile(to_system(path))
     except OSError as error:
         return None, reason(error)
-    return (yield from new_handle(state, function, lock_file))
+    return (yield from new_handle(state, lock_file, function.payload))
 
 
 _LOCK_DIR = library.builtin(lock_dir)
