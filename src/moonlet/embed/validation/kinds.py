@@ -160,7 +160,8 @@ class _Translator:
         schema = self._definitions[reference]
         kind = self._class_of(schema)
         # `Box[int]` and `Box[str]` are one class. Only their references, such as "Box_int_", tell them apart.
-        name = reference.rstrip("_") if kind is None or getattr(kind, "__parameters__", ()) else kind.__name__
+        is_generic = bool(getattr(kind, "__parameters__", ()))
+        name = reference.rstrip("_") if kind is None or is_generic else kind.__name__
         named = self._named[reference] = Named(name, kind)
         named.shape = self.shape(schema)
         return named
