@@ -1,5 +1,6 @@
 """What a script gets from a typed function."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -116,3 +117,26 @@ def test_what_is_not_data_crosses_as_usual():
     results = returning([opaque, table, shared(numbers), len, iter(numbers)])
     got = lua.eval("table.unpack((...)())", results)
     assert got[:4] == (opaque, table, numbers, len) and got[2] is numbers and next(got[4]) == 1
+
+
+@pytest.mark.parametrize("annotation", [Sequence[str], tuple[str, ...] | None])
+def test_a_tuple_that_is_described_as_a_list_is_one(annotation):
+    def names():
+        return "a", "b"
+
+    names.__annotations__ = {"return": annotation}
+    lua = Lua()
+    lua.globals["names"] = typed(names)
+    assert "---@return string[]" in lua.definitions()
+    assert lua.eval("names()").to_python() == ["a", "b"]
+
+
+def test_several_results_or_none_are_described_as_several():
+    @typed
+    def find() -> tuple[int, str] | None:
+        return 1, "a"
+
+    lua = Lua()
+    lua.globals["find"] = find
+    assert "---@return integer|nil\n---@return string|nil\n" in lua.definitions()
+    assert lua.eval("find()") == (1, "a")

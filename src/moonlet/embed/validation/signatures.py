@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable, Collection
+import types
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
-from typing import Annotated, Any, NotRequired, Self, Unpack, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NotRequired, Self, Union, Unpack, get_args, get_origin, get_type_hints
 
 import typing_extensions
 from pydantic import Field, PydanticUndefinedAnnotation, PydanticUserError
@@ -78,16 +79,19 @@ class Signature:
         except UNUSABLE_ANNOTATION:
             self._returned = Any  # It only describes the result.
         # Any other tuple is several results.
-        self.returns_list = get_origin(self._returned) is tuple and ... in get_args(self._returned)
+        self.returns_list = any(map(_is_list, _alternatives(self._returned)))
 
     def results(self) -> list[Kind]:
         if self._returned is type(None):
             return []
-        is_several = get_origin(self._returned) is tuple and not self.returns_list
+        annotations = [self._returned]
+        match _alternatives(self._returned):
+            case [several] if get_origin(several) is tuple and not self.returns_list:
+                annotations = list(get_args(several))
+            case [several, types.NoneType] if get_origin(several) is tuple and not self.returns_list:
+                annotations = [each | None for each in get_args(several)]
         try:
-            return [
-                kind_of(each, self._names) for each in (get_args(self._returned) if is_several else [self._returned])
-            ]
+            return [kind_of(each, self._names) for each in annotations]
         except UNUSABLE_ANNOTATION:
             return [kind_of(Any, {})]
 
@@ -138,6 +142,16 @@ class Signature:
                 more["extra_items"] = annotation
         new_typed_dict: Any = typing_extensions.TypedDict
         return new_typed_dict(f"{self.name}_options", fields, **more)
+
+
+def _alternatives(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, types.UnionType) else (annotation,)
+
+
+def _is_list(annotation: Any) -> bool:
+    """Whether a tuple of this type has any number of members, all alike."""
+    kind = get_origin(annotation) or annotation
+    return kind in (Sequence, Collection, Iterable) or (kind is tuple and ... in get_args(annotation))
 
 
 def _as_field(annotation: Any, default: Any) -> Any:
