@@ -219,6 +219,20 @@ def test_the_method_of_a_hosts_object():
     assert "write 'object:hit(...)'" in failure_of(lua.execute, "unit.hit()").hint
 
 
+def test_only_the_listed_members_of_a_hosts_object_are_suggested():
+    class Unit:
+        health = secret = 1
+
+        def attack(self):
+            pass
+
+    lua = Lua()
+    lua.expose(Unit, attributes=["health"], methods=["attack"])
+    lua.globals["unit"] = Unit()
+    hints = [failure_of(lua.eval, source).hint for source in ("unit.helth + 1", "unit:atack()", "unit.secert + 1")]
+    assert hints == ["did you mean 'unit.health'?", "did you mean 'attack'?", None]
+
+
 @pytest.mark.parametrize("version", VERSIONS)
 def test_names_come_from_the_failing_functions_own_globals(version):
     lua = Lua(version=version)

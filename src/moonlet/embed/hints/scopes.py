@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from moonlet.bytecode import opcodes as op
 from moonlet.runtime.stack.naming import operand_name
 from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import Native, Userdata
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -48,11 +49,9 @@ class Scope:
 
     def fields(self, value: Value, initials: tuple[str, ...]) -> list[tuple[str, Value]]:
         """Those whose names start with one of `initials`."""
+        items = chain(_exposed_members(value), *map(_some_items, self._tables(value)))
         return [
-            (key, field)
-            for table in self._tables(value)
-            for key, field in _some_items(table)
-            if type(key) is str and key.startswith(initials) and field is not None
+            (key, field) for key, field in items if type(key) is str and key.startswith(initials) and field is not None
         ]
 
     def variables(self) -> Iterator[tuple[str, bool]]:
@@ -103,6 +102,13 @@ def _some_items(table: Table) -> Iterator[tuple[Value, Value]]:
     if type(table) is not Table or len(table.hash) <= 2 * _FIELDS_AT_EACH_END:  # Only a dict knows its newest.
         return islice(items, 2 * _FIELDS_AT_EACH_END)
     return chain(islice(items, _FIELDS_AT_EACH_END), islice(reversed(items), _FIELDS_AT_EACH_END))
+
+
+def _exposed_members(value: Value) -> Iterator[tuple[Value, Value]]:
+    """Reading an attribute could run the host's code. So the object stands for it, and fits any operation."""
+    members = getattr(value.payload, "readable", None) if type(value) is Userdata else None
+    if type(members) is dict:
+        yield from ((key, member if type(member) is Native else value) for key, member in members.items())
 
 
 def _variable(frame: LuaFrame, name: str) -> Value:
