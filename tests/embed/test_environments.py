@@ -221,6 +221,15 @@ def test_parties_count_as_memory_until_they_are_dropped(version):
             lua.execute("package.loaded.big, _G.package = ('x'):rep(200000)", env=kept[-1])
 
 
+def test_an_emptied_party_still_counts_as_memory(version):
+    lua = Lua(version=version, limits=Limits(memory=1 << 20))
+    kept = [lua.environment() for _ in range(10)]
+    with pytest.raises(LimitExceeded):
+        for env in kept:
+            lua.execute("string.big = ('x'):rep(400000)", env=env)
+            env.clear()
+
+
 def test_a_seeded_party_has_the_order_of_a_new_state():
     lua = Lua(hash_seed=1)
     source = "local names = {} for name in pairs(string) do names[#names + 1] = name end return table.concat(names)"

@@ -25,6 +25,7 @@ class Environments:
         self._realms: WeakValueDictionary[int, Realm] = WeakValueDictionary()
         # Otherwise only its functions would keep a realm, and a party can be left without any.
         self._held: WeakKeyDictionary[Table, Realm] = WeakKeyDictionary()
+        host.state.collector.host_roots.append(self._held.values)
 
     def make(self, values: Mapping[Any, Any]) -> Table:
         host = self._host
