@@ -163,6 +163,23 @@ def test_a_party_cannot_tune_the_collector(lua):
     assert lua.eval("collectgarbage('setpause', 200)") == 200
 
 
+@pytest.mark.parametrize("version", ["5.1", "5.3"])
+def test_a_failing_finalizer_fails_only_its_own_party(lua):
+    careless, other = lua.environment(), lua.environment()
+    litter = """
+        if newproxy then getmetatable(newproxy(true)).__gc = ... else setmetatable({}, {__gc = ...}) end
+    """
+    failing = lua.eval("function() runs = (runs or 0) + 1 error('careless') end", env=careless)
+    for env in (other, None):
+        for finalizer in (failing, careless["error"]):
+            lua.execute(litter, finalizer, env=careless)
+            lua.execute("collectgarbage()", env=env)
+    assert careless["runs"] == 2
+    lua.execute(litter, failing, env=careless)
+    with pytest.raises(LuaError, match="careless"):
+        lua.execute("collectgarbage()", env=careless)
+
+
 def test_a_party_is_sandboxed_in_a_trusted_state(version):
     lua = Lua(version=version, trusted=True, modules=["lfs", "cjson"])
     env = lua.environment()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 
 from moonlet.runtime.signals import FinalError, ScriptError
-from moonlet.runtime.values import Userdata, Value, is_function
+from moonlet.runtime.values import Closure, Userdata, Value, is_function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,13 +65,21 @@ class Finalizers:
             try:
                 heap.call_finalizer(finalizer, value)
             except ScriptError as error:
-                if errors == "raised":
-                    raise
-                if errors == "wrapped":
+                if errors == "warning":
+                    self._warn_of(error.value, finalizer)
+                elif self._may_fail_running_code(finalizer):
+                    if errors == "raised":
+                        raise
                     cause = error.value if type(error.value) is str else "no message"
                     heap.memory.pay_for_string(len(cause))
                     raise FinalError(f"error in __gc metamethod ({cause})") from None
-                self._warn_of(error.value, finalizer)
+
+    def _may_fail_running_code(self, finalizer: Value) -> bool:
+        """One party's finalizer must not fail another's call. A library function could be any party's."""
+        heap = self._heap
+        if not heap.has_other_realms:
+            return True
+        return type(finalizer) is Closure and finalizer.routine.realm is heap.running_realm()
 
     def _warn_of(self, problem: Value, finalizer: Value) -> None:
         if self.warn is not None:

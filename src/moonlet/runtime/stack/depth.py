@@ -22,10 +22,13 @@ if TYPE_CHECKING:
         memory: Memory
         allocate: Callable[[int], None]
         realm: Realm
+        has_other_realms: bool
         raw_set: Callable[[Table, Value, Value], None]
 
         @property
         def stack(self) -> PythonStack: ...
+
+        def running_realm(self) -> Realm: ...
 
         def metafield(self, value: Value, name: str) -> Value: ...
 
