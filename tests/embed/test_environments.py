@@ -143,6 +143,25 @@ def test_a_library_function_that_is_lent_stays_with_its_party(lua):
     assert lua.execute(source, env=borrower) == ("lender", lender["string"])
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "return select(2, pcall(string.rep)), select(2, pcall(require)), select(3, pcall(pcall, math.random, {}))",
+        "return select(2, coroutine.resume(coroutine.create(function() assert(pcall(cjson.encode)) end)))",
+        "function fail() require('absent') end string.gsub('a', 'a', fail)",
+    ],
+)
+def test_messages_name_functions_by_the_partys_own_modules(lua, source):
+    def report(lua, env):
+        try:
+            return lua.execute(source, env=env)
+        except LuaError as error:
+            return error.traceback
+
+    lua.execute("package.loaded.secret = {alias = string.rep}; string.rep, string.gsub = nil")
+    assert report(lua, lua.environment()) == report(Lua(version=lua.version, modules=["cjson"]), None)
+
+
 def test_in_lua51_a_party_cannot_reach_the_environment_of_anothers_function():
     lua = Lua(version="5.1")
     victim = lua.environment({"secret": 1})

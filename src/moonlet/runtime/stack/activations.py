@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from moonlet.runtime.stack.depth import StateView
-    from moonlet.runtime.values import Frame, Value
+    from moonlet.runtime.values import Frame, Realm, Value
 
 # Recovering a name scans the function. One step pays for this many instructions.
 INSTRUCTIONS_PER_STEP = 16
@@ -112,13 +112,21 @@ def activations(frames: Iterable[Frame], level: int = 0) -> Iterator[Activation]
         yield current
 
 
-def global_names(state: StateView, functions: Iterable[Value]) -> dict[int, str]:
-    """By id, the names under which loaded modules hold any of `functions`. One search serves them all."""
+def realm_below(state: StateView, levels: Iterable[Activation]) -> Realm:
+    """That of the innermost Lua function, among `levels` or else further out."""
+    for level in levels if state.has_other_realms else ():
+        if type(level.frame) is LuaFrame:
+            return level.frame.function.routine.realm
+    return state.running_realm()
+
+
+def global_names(state: StateView, realm: Realm, functions: Iterable[Value]) -> dict[int, str]:
+    """By id, the names under which the realm's modules hold any of `functions`. One search serves them all."""
     # Most modules hold none of these, which a set finds out quickly. Nil, because the search sweeps cleared keys out.
     of_interest = {None, *functions}
     wanted = {id(function) for function in of_interest if function is not None}
     names: dict[int, str] = {}
-    for module_name, module in list(raw_items(state.realm.loaded)) if state.dialect.names_module_functions else ():
+    for module_name, module in list(raw_items(realm.loaded)) if state.dialect.names_module_functions else ():
         if type(module_name) is not str or not wanted:
             continue
         found = [(module_name, module)] if id(module) in wanted else []

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import chain, islice
 
 from moonlet.runtime.signals import ArgumentError, LibraryError, OperandError, OperationError, ScriptError, WrongOperand
-from moonlet.runtime.stack.activations import Activation, activations, frame_at, global_names, name_at, position_of
+from moonlet.runtime.stack.activations import (
+    Activation,
+    activations,
+    frame_at,
+    global_names,
+    name_at,
+    position_of,
+    realm_below,
+)
 from moonlet.runtime.stack.frames import LuaFrame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from moonlet.runtime.stack.depth import StateView
     from moonlet.runtime.values import Frame
@@ -24,9 +32,10 @@ def complete(state: StateView, error: ScriptError, frames: Iterable[Frame], is_w
     if error.is_complete:
         return True
     if isinstance(error, ArgumentError):
-        levels = list(islice(activations(frames), 2))
+        outer = activations(frames)
+        levels = list(islice(outer, 2))
         position = levels[1].position() if len(levels) > 1 else ""
-        error.value = position + _bad_argument(state, error, levels[0] if levels else None)
+        error.value = position + _bad_argument(state, error, chain(levels, outer))
     elif isinstance(error, LibraryError):
         frame = frame_at(frames, error.level)
         if frame is None and not is_whole:
@@ -58,11 +67,13 @@ def _failed_operation(state: StateView, error: OperationError, frame: Frame | No
     return f"{prototype.short_source()}:{prototype.line_at(frame.pc)}: {message}{after}"
 
 
-def _bad_argument(state: StateView, error: ArgumentError, callee: Activation | None) -> str:
-    if callee is None:
+def _bad_argument(state: StateView, error: ArgumentError, levels: Iterator[Activation]) -> str:
+    if (callee := next(levels, None)) is None:
         return f"bad argument #{error.position} ({error.value})"
     function = callee.frame.function
-    kind, name = callee.name(state) or ("", global_names(state, [function]).get(id(function), error.name))
+    kind, name = callee.name(state) or ("", None)
+    if name is None:
+        name = global_names(state, realm_below(state, levels), [function]).get(id(function), error.name)
     position = error.position - (kind == "method")
     if not position:
         return f"calling '{name}' on bad self ({error.value})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from itertools import islice
 
-from moonlet.runtime.stack.activations import Activation, activations, global_names, is_visible
+from moonlet.runtime.stack.activations import Activation, activations, global_names, is_visible, realm_below
 from moonlet.runtime.stack.frames import LuaFrame, TailCalls
 from moonlet.runtime.stack.walking import thread_frames
 
@@ -54,7 +54,7 @@ def _without_unseen_tail_calls(style: TracebackStyle, frames: Iterator[Frame], l
 
 def describe_functions(state: StateView, levels: Sequence[Activation]) -> list[str]:
     """For each level, the part of a traceback's line after "in"."""
-    names = global_names(state, [level.frame.function for level in levels])
+    names = global_names(state, realm_below(state, levels), [level.frame.function for level in levels])
     descriptions = []
     for level in levels:
         descriptions.append(description := _describe_function(state, level, names.get(id(level.frame.function))))
