@@ -6,6 +6,7 @@ from event_loops import in_event_loop
 
 import moonlet
 from moonlet import LimitExceeded, Limits, Lua, LuaError
+from moonlet.runtime.state import State
 
 VERSIONS = ["5.1", "5.3", "5.4"]
 
@@ -124,6 +125,16 @@ def test_a_party_sees_its_own_changes_to_strings(lua):
     # One source, so that both run the same compiled code.
     source = "local text for i = 1, 400 do text = ('Ab'):tone() .. ('Cd')(2) end return text"
     assert [lua.execute(source, env=env) for env in (loud, quiet) * 2] == ["ABCdCd", "abd"] * 2
+
+
+def test_strings_become_text_without_a_look_at_the_stack_until_a_party_asks(lua, monkeypatch):
+    curious, other = lua.environment(), lua.environment()
+    lua.execute("strings = getmetatable('')", env=curious)
+    with monkeypatch.context() as patch:
+        patch.delattr(State, "running_realm")
+        assert lua.eval("tostring('a') .. string.format('%s', 'b')", env=other) == "ab"
+    lua.execute("strings.__tostring = string.upper", env=curious)
+    assert [lua.eval("tostring('a')", env=env) for env in (curious, other, None)] == ["A", "a", "a"]
 
 
 def test_a_function_keeps_its_party_whoever_calls_it(lua):

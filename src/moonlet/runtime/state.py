@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _weakref import ref
+
 from moonlet.dialects import LUA_53, Dialect
 from moonlet.runtime.gc.collector import Collector
 from moonlet.runtime.gc.roots import with_resumers
@@ -119,8 +121,8 @@ class State:
         self.library_data: dict[str, Any] = {}
         self.collector = Collector(self)
         self.has_other_realms = False
-        # Whether a script has had the string metatable of one of those.
-        self.has_shown_other_string_metatable = False
+        # Those whose string metatable a script has had, and so may change. The state does not keep them alive.
+        self.realms_with_shown_strings: set[ref[Realm]] = set()
         self.realm = self.new_realm(is_main=True)
         if layout is not None:
             self.collector.watch()  # Only a collection takes dead strings out of the string table.
@@ -154,6 +156,11 @@ class State:
         realm.loaded = self.new_table()
         raw_set(realm.registry, "_LOADED", realm.loaded)
         return realm
+
+    def show_string_metatable(self, realm: Realm) -> Value:
+        if not realm.is_main:
+            self.realms_with_shown_strings.add(ref(realm, self.realms_with_shown_strings.discard))
+        return realm.string_metatable
 
     def running_realm(self) -> Realm:
         """That of the innermost Lua function. This reads the stack, so fast paths ask their routine instead."""

@@ -146,8 +146,7 @@ def select(dialect: Dialect, selector: Value = ABSENT, *values: Value) -> Result
 def getmetatable(state: State, realm: Realm, value: Value) -> Value:
     if type(value) is str:
         # Not that of whoever calls, since a party can pass this function to another.
-        metatable = realm.string_metatable
-        state.has_shown_other_string_metatable |= not realm.is_main
+        metatable = state.show_string_metatable(realm)
     else:
         metatable = value.meta if type(value) is Table else state.metatable_of(value)
     if metatable is None:

@@ -26,9 +26,13 @@ def scalar_text(value: Value, dialect: Dialect) -> str | None:
 
 
 def has_custom_text(state: State) -> bool:
-    """Whether strings or numbers may have a `__tostring`."""
-    if "number" in state.type_metatables or state.has_shown_other_string_metatable:
+    """Whether strings or numbers may have a `__tostring`, in any realm. To find the running one takes far longer."""
+    if "number" in state.type_metatables:
         return True
+    if state.realms_with_shown_strings:
+        for reference in tuple(state.realms_with_shown_strings):  # Python may free one meanwhile.
+            if (realm := reference()) is not None and realm.string_metatable.hash.get("__tostring") is not None:
+                return True
     of_strings = state.realm.string_metatable
     return of_strings is not None and of_strings.hash.get("__tostring") is not None
 
