@@ -40,6 +40,10 @@ def test_the_additions_for_arrays(options):
     assert {source: sandbox(**options).execute(source) for source in ADDITIONS} == ADDITIONS
 
 
+def test_null_is_shown_as_the_c_library_shows_it():
+    assert sandbox().eval("tostring(cjson.null)") == "userdata: (nil)"
+
+
 def test_states_share_no_settings_or_metatables():
     sandbox().execute("cjson.encode_number_precision(1) cjson.array_mt.__array = nil")
     assert sandbox().eval("cjson.encode{1.25, setmetatable({}, cjson.array_mt)}") == "[1.25,[]]"

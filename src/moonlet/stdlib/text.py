@@ -53,7 +53,8 @@ def plain_text(state: State, value: Value) -> str | None:
         return text
     name = None if metatable is None or not state.dialect.has_type_names else metatable.hash.get("__name")
     address = value.address if type(value) is LightUserdata else id(value)
-    return paid(state, f"{name}: {address:#x}") if type(name) is str else f"{type_name(value)}: {address:#x}"
+    pointer = hex(address) if address else "(nil)"
+    return paid(state, f"{name}: {pointer}") if type(name) is str else f"{type_name(value)}: {pointer}"
 
 
 def stringify(state: State, value: Value) -> Resumable:
