@@ -139,6 +139,13 @@ async def test_functions_give_way_to_each_other_only_where_they_await(lua, waits
 
 
 @in_event_loop
+async def test_a_recursion_through_groups_overflows(lua):
+    lua.limits = Limits(steps=20_000)
+    with pytest.raises(LuaError, match="stack overflow"):
+        await lua.execute_async("local function again() concurrent.all{again, function() end} end again()")
+
+
+@in_event_loop
 async def test_it_works_in_and_around_coroutines(lua, waits):
     source = """
         local function inner(i) return coroutine.wrap(function() coroutine.yield(wait(i)) end)() end

@@ -51,6 +51,8 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_TURNS = 0.005
 _SHORTEST_SLICE = 0.0005
 _SECONDS_BETWEEN_TRIES_OF_THE_LOCK = 0.001
+# A group's functions have stacks of their own, so a recursion through groups would never overflow.
+_MOST_NESTED_GROUPS = 32
 
 
 def _start(depth: Depth, function: Value, *arguments: Value) -> Results:
@@ -62,6 +64,7 @@ START = hidden_native(_start)
 
 class AsyncCall:
     allowance: Allowance
+    enclosing_groups = 0
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -180,10 +183,10 @@ class AsyncCall:
         return self.allowance.deadline - monotonic()
 
     async def _overlap(self, group: Group) -> tuple[Step, Any]:
-        """With no place free, the group is left to run its functions itself."""
+        """With no place free, or too deep in others, the group is left to run its functions itself."""
         from moonlet.embed.branches import Workers
 
-        if self.allowance.free_places:
+        if self.allowance.free_places and self.enclosing_groups < _MOST_NESTED_GROUPS:
             step, subject = await self._wait_for(Workers(self, group).run())
             if step == self._fail:
                 return self._abort, self.allowance.stop or Foreign(subject)

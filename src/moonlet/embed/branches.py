@@ -87,6 +87,7 @@ class _Branch(AsyncCall):
         super().__init__(workers.caller.host)
         self.workers = workers
         self.allowance = workers.caller.allowance
+        self.enclosing_groups = workers.caller.enclosing_groups + 1
         self._key: Value = None
         self._has_baton = False
 
