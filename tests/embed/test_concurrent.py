@@ -146,6 +146,13 @@ async def test_a_recursion_through_groups_overflows(lua):
 
 
 @in_event_loop
+async def test_functions_that_never_await_share_one_task(lua):
+    before = len(asyncio.all_tasks())
+    lua.globals["count"] = lambda: len(asyncio.all_tasks()) - before
+    assert (await lua.execute_async("return concurrent.all{count, count, count}")).to_python() == [1, 1, 1]
+
+
+@in_event_loop
 async def test_it_works_in_and_around_coroutines(lua, waits):
     source = """
         local function inner(i) return coroutine.wrap(function() coroutine.yield(wait(i)) end)() end

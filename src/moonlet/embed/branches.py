@@ -1,7 +1,8 @@
 """The functions of `concurrent.all`, each a call of its own within the call that waits for them.
 
-Workers, which are asyncio tasks, take them in order. The first worker stands in for the caller, and each other one
-takes a place from the `concurrency` limit. So nested groups keep to one bound, and never wait for a place.
+Workers, which are asyncio tasks, take them in order. The first worker stands in for the caller. When it first awaits
+it adds the others, each of which takes a place from the `concurrency` limit. So nested groups keep to one bound, and
+never wait for a place.
 """
 
 from __future__ import annotations
@@ -30,18 +31,13 @@ class Workers:
         # Held from one await to the next, so that a script's functions give way to each other only there.
         self.baton: asyncio.Lock = caller.workers.baton if isinstance(caller, _Branch) else asyncio.Lock()
         self._tasks: list[asyncio.Task[None]] = []
-        self.is_stopping = False
+        self.is_stopping = self._has_added_others = False
         # The first that is no Lua error, such as a limit. It is raised in the caller's task.
         self._exception: BaseException | None = None
 
     async def run(self) -> None:
         """Ends only when every worker has."""
-        allowance = self.caller.allowance
-        extra = min(self.group.limit - 1, allowance.free_places)
-        allowance.free_places -= extra
-        self._tasks = [asyncio.create_task(self._work()) for _ in range(1 + extra)]
-        for task in self._tasks:
-            task.add_done_callback(self._give_place_back)
+        self._add_worker()
         cancellation = None
         while self._tasks:
             try:
@@ -54,6 +50,20 @@ class Workers:
                 raise exception
         finally:
             exception = cancellation = self._exception = None
+
+    def add_others(self) -> None:
+        """Not before something awaits, since no limit but `seconds` counts the time that idle tasks take."""
+        if not (self._has_added_others or self.is_stopping):
+            self._has_added_others = True
+            allowance = self.caller.allowance
+            for _ in range(min(self.group.limit - 1, len(self.group.waiting), allowance.free_places)):
+                allowance.free_places -= 1
+                self._add_worker()
+
+    def _add_worker(self) -> None:
+        task = asyncio.create_task(self._work())
+        task.add_done_callback(self._give_place_back)
+        self._tasks.append(task)
 
     def stop(self) -> None:
         if not self.is_stopping:
@@ -119,6 +129,7 @@ class _Branch(AsyncCall):
             self.workers.baton.release()
 
     async def _wait_for(self, awaitable: Awaitable[Any]) -> tuple[Step, Any]:
+        self.workers.add_others()
         self._pass_baton()
         step, subject = await super()._wait_for(awaitable)
         if step != self._abort:
