@@ -149,7 +149,7 @@ class State:
 
     def new_realm(self, is_main: bool = False) -> Realm:
         """One with no libraries."""
-        self.has_other_realms = not is_main
+        self.has_other_realms |= not is_main
         realm = Realm(is_main)
         realm.globals = self.new_table()
         realm.registry = self.new_list([self.main_thread, realm.globals])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Realm:
-    """The state's own `is_main`. Its functions may reach into the others, and theirs reach into none."""
+    """The main realm is the state's own. Its functions may reach into other realms, but not the reverse."""
 
     __slots__ = ("__weakref__", "globals", "is_main", "library_data", "loaded", "registry", "string_metatable")
 
