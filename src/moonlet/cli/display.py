@@ -10,7 +10,7 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from moonlet.cli.session import Failure, Session
-from moonlet.compiler.lexer import KEYWORDS
+from moonlet.compiler.lexer import is_name
 from moonlet.inspect.labels import character_start, label, printable, quote
 from moonlet.runtime.tables.access import raw_get, raw_items
 from moonlet.runtime.tables.table import Table
@@ -76,8 +76,7 @@ class _Reader:
         return _Constructor(fields)
 
     def _key(self, key: Value) -> str:
-        is_name = type(key) is str and len(key) <= _LONGEST_TEXT and key.isascii() and key.isidentifier()
-        return key if is_name and key not in KEYWORDS else f"[{self._text(key)}]"
+        return key if is_name(key) and len(key) <= _LONGEST_TEXT else f"[{self._text(key)}]"
 
     def _text(self, value: Value) -> str:
         dialect = self._session.state.dialect

@@ -57,6 +57,9 @@ _HEXADECIMAL_PART = r"([pP][-+]?)?([0-9a-fA-F.]+)?"
 _ESCAPE = r"\\(?:[0-9]{1,3}|x[0-9a-fA-F]{0,2}|u(?:\{[0-9a-fA-F]*)?|z[ \t-\r]*|\n\r?|\r\n?)?"
 
 LETTER_ESCAPES = dict(zip("abfnrtv\\\"'", "\a\b\f\n\r\t\v\\\"'", strict=True))
+_LETTERS = {character: "\\" + letter for letter, character in LETTER_ESCAPES.items()}
+# Control characters, the separators of lines and paragraphs, and surrogates.
+_NEEDS_ESCAPE = '["\\\\\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]'
 
 _WINDOW = 1024  # The bytes that one batch is read from.
 _MOST_KNOWN_TOKENS = 4096
@@ -64,6 +67,22 @@ _BATCHES_OF_CONTEXT = 128
 _LONGEST_CONTEXT = _BATCHES_OF_CONTEXT * _WINDOW
 _STEPS_PER_TOKEN = 4
 _BYTES_PER_TOKEN = 32
+
+
+def is_name(text: object) -> bool:
+    """Whether it can name a variable in every version."""
+    return isinstance(text, str) and text.isascii() and text.isidentifier() and text not in FIXED_TOKENS
+
+
+def string_literal(text: str) -> str:
+    """Python's text as every version reads it in UTF-8, on one line. A surrogate escape is the byte it stands for."""
+    return f'"{re.sub(_NEEDS_ESCAPE, _escape, text)}"'
+
+
+def _escape(found: re.Match[str]) -> str:
+    """Always three digits, in case a digit follows. Lua 5.1 has no other escape for a byte."""
+    data = found[0].encode(errors="surrogateescape" if "\udc80" <= found[0] <= "\udcff" else "replace")
+    return _LETTERS.get(found[0]) or "".join([f"\\{byte:03}" for byte in data])
 
 
 def quote(text: str) -> str:

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 from enum import Enum
 
-from moonlet.compiler.lexer import KEYWORDS, LETTER_ESCAPES
+from moonlet.compiler.lexer import is_name, string_literal
 from moonlet.datafiles.tables import float_key
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 
-_KEYWORDS = frozenset(KEYWORDS)
-_LETTERS = {character: "\\" + letter for letter, character in LETTER_ESCAPES.items()}
-# Control characters, the separators of lines and paragraphs, and bytes that are not text.
-_NEEDS_ESCAPE = re.compile('["\\\\\0-\x1f\x7f-\x9f\u2028\u2029\udc80-\udcff]')
 _ODD_FLOATS = {
     "inf": "1/0",
     "-inf": "-1/0",
@@ -55,9 +50,7 @@ def spell_key(key: object, codec: str) -> str:
     if not isinstance(key, (str, bytes, bytearray, int, float)):
         raise Unwritable(TypeError, f"a key of type {type(key).__name__} is not Lua data")
     text = spell(float_key(key) if isinstance(key, float) else key, codec)
-    name = text[1:-1]
-    is_name = text[0] == '"' and name.isascii() and name.isidentifier() and name not in _KEYWORDS
-    return name if is_name else f"[{text}]"
+    return text[1:-1] if text[0] == '"' and is_name(text[1:-1]) else f"[{text}]"
 
 
 def _integer(integer: int) -> str:
@@ -76,9 +69,4 @@ def _string(string: str | bytes | bytearray, codec: str) -> str:
             raise Unwritable(ValueError, f"{codec} cannot encode {error.object[error.start]!r}") from None
         # Other encodings are escaped, since in some a byte of a character can be a backslash.
         string = data.decode("utf-8" if codec == "utf-8" else "ascii", "surrogateescape")
-    return f'"{_NEEDS_ESCAPE.sub(_escape, string)}"'
-
-
-def _escape(found: re.Match[str]) -> str:
-    """Always three digits, in case a digit follows. Lua 5.1 has no other escape for a byte."""
-    return _LETTERS.get(found[0]) or "".join([f"\\{byte:03}" for byte in found[0].encode("utf-8", "surrogateescape")])
+    return string_literal(string)

@@ -12,12 +12,13 @@ from functools import cached_property
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin
 
+from moonlet.compiler.lexer import is_name
 from moonlet.embed import handles
 from moonlet.embed.callbacks import Guest, declaration_of
 from moonlet.embed.copying import entries_of
 from moonlet.embed.validation.annotations import resolve
 from moonlet.embed.validation.kinds import kind_of
-from moonlet.embed.validation.shapes import ANY, Field, Instance, Named, Record, Shape, is_name, literal, spell
+from moonlet.embed.validation.shapes import ANY, Field, Instance, Named, Record, Shape, literal, spell
 from moonlet.embed.validation.signatures import UNUSABLE_ANNOTATION, Parameter, Signature
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.table import Table

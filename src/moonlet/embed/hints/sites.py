@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from moonlet.compiler.lexer import EOF, KEYWORDS
+from moonlet.compiler.lexer import EOF, is_name
 from moonlet.compiler.places import Token, scan
 
 if TYPE_CHECKING:
@@ -61,8 +61,7 @@ class Site:
         return self.problem.startswith(tuple(f"'{text}' expected" for text in texts))
 
     def is_name(self, index: int) -> bool:
-        text = self[index]
-        return text.isascii() and text.isidentifier() and text not in KEYWORDS
+        return is_name(self[index])
 
     def is_glued(self, index: int) -> bool:
         """Whether nothing is between it and the token before it."""

@@ -8,21 +8,10 @@ from typing import Any
 
 from pydantic_core import ErrorDetails
 
+from moonlet.compiler.lexer import is_name
 from moonlet.embed import handles
 from moonlet.embed.validation.reading import Unreadable, best_layouts, member_of
-from moonlet.embed.validation.shapes import (
-    ANY,
-    Array,
-    Choice,
-    Either,
-    Instance,
-    Named,
-    Record,
-    Shape,
-    is_name,
-    literal,
-    spell,
-)
+from moonlet.embed.validation.shapes import ANY, Array, Choice, Either, Instance, Named, Record, Shape, literal, spell
 
 _LONGEST_SHOWN = 40
 _UNKNOWN_FIELD = ("extra_forbidden", "unexpected_keyword_argument", "invalid_key")

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from moonlet.compiler.lexer import KEYWORDS
+from moonlet.compiler.lexer import string_literal
 from moonlet.embed import handles
 
-_NEEDS_ESCAPE = re.compile('["\\\\\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 _HANDLES = {
     handles.Table: "table",
     handles.Function: "function",
@@ -188,16 +186,5 @@ def spell(shape: Shape, name_of: Callable[[Named | Instance], str]) -> list[str]
 def literal(value: Any) -> str:
     """A constant as Lua writes it, on one line."""
     if isinstance(value, str):
-        return f'"{_NEEDS_ESCAPE.sub(_escape, value)}"'
+        return string_literal(value)
     return "nil" if value is None else str(value).lower() if isinstance(value, (int, float)) else "any"
-
-
-def _escape(match: re.Match[str]) -> str:
-    if match[0] in '"\\':
-        return "\\" + match[0]
-    is_byte = "\udc80" <= match[0] <= "\udcff"
-    return "".join(f"\\{byte:03}" for byte in match[0].encode(errors="surrogateescape" if is_byte else "replace"))
-
-
-def is_name(key: object) -> bool:
-    return isinstance(key, str) and key.isascii() and key.isidentifier() and key not in KEYWORDS
