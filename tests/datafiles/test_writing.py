@@ -5,6 +5,7 @@ import math
 from collections import OrderedDict, namedtuple
 from types import MappingProxyType
 
+import numpy
 import pytest
 
 from moonlet import Lua, dumps, loads
@@ -118,3 +119,10 @@ def test_repeated_references_cannot_make_an_endless_text(monkeypatch):
         value = [value, value]
     with pytest.raises(ValueError, match="longer than 10,000,000 characters"):
         dumps(value)
+
+
+def test_the_scalars_of_numpy():
+    value = {numpy.int8(1): numpy.False_, numpy.float32(2): [numpy.uint64(7), numpy.float32(0.5)]}
+    assert dumps(value) == "{[1] = false, [2] = {7, 0.5}}"
+    with pytest.raises(TypeError, match="type complex128 is not Lua data"):
+        dumps(numpy.complex128(1))

@@ -7,6 +7,7 @@ from enum import Enum
 
 from moonlet.compiler.lexer import is_name, string_literal
 from moonlet.datafiles.tables import float_key
+from moonlet.embed.plain import from_numpy
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 
 _ODD_FLOATS = {
@@ -38,13 +39,14 @@ def spell(value: object, codec: str) -> str:
     if isinstance(value, float):
         text = float.__repr__(value)
         return _ODD_FLOATS.get(text, text)
+    if (scalar := from_numpy(value)) is not value:
+        return spell(scalar, codec)
     raise Unwritable(TypeError, f"a value of type {type(value).__name__} is not Lua data")
 
 
 def spell_key(key: object, codec: str) -> str:
     """A name, or a value in brackets. Keys that are the same to Lua are spelt the same."""
-    if isinstance(key, Enum):
-        key = key.value
+    key = from_numpy(key.value if isinstance(key, Enum) else key)
     if key is None or (isinstance(key, float) and math.isnan(key)):
         raise Unwritable(ValueError, f"{key} cannot be the key of a Lua table")
     if not isinstance(key, (str, bytes, bytearray, int, float)):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import sys
 from typing import TYPE_CHECKING, Any
 
 from moonlet.embed import handles
@@ -12,7 +11,7 @@ from moonlet.embed.copying import DICT
 from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.host import Handle
 from moonlet.embed.objects import Guests, check_own_class
-from moonlet.embed.plain import plain_size, whole_as_int
+from moonlet.embed.plain import from_numpy, plain_size, whole_as_int
 from moonlet.embed.stand_ins import CONTAINERS, ExactDict, ExactList, StandIns
 from moonlet.embed.wrappers import Shared, Styled
 from moonlet.numeric import doubles
@@ -33,8 +32,6 @@ _ENTRIES_PER_PAYMENT = 256
 _FREE_VALUES = 8
 _KEYS_REMEMBERED = 1024
 _MARKS: dict[type, str] = {ExactList: ARRAY, ExactDict: DICT}
-# By the `kind` of a NumPy scalar's dtype.
-_NUMPY_SCALARS = {"b": bool, "i": int, "u": int, "f": float}
 
 
 class Conversion:
@@ -269,10 +266,8 @@ class Conversion:
                 return float.__float__(value)
             if isinstance(value, (str, bytes, bytearray)):
                 return self._string(self.to_bytes(value))
-            # There are no scalars of NumPy's unless the host has imported it.
-            is_numpy = issubclass(kind, getattr(sys.modules.get("numpy"), "generic", ()))
-            if is_numpy and value.dtype.kind in _NUMPY_SCALARS:
-                return self._single_value(_NUMPY_SCALARS[value.dtype.kind](value))
+            if (scalar := from_numpy(value)) is not value:
+                return self._single_value(scalar)
         return self.guests.value_for(value)
 
     def _large_integer(self, integer: int) -> int | float:
