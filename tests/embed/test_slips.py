@@ -138,6 +138,12 @@ RUNNING = {
     "total = 1; return totl <= 100": "did you mean 'total'?",
     "unit = {health = 1}; return 0 < unit.helth": "did you mean 'unit.health'?",
     "order = {customer = {name = 'a'}}; return order.customer.nmae .. '!'": "did you mean 'customer.name'?",
+    "items = {}; for _ in ipairs(itmes) do end": "did you mean 'items'?",
+    "items = {}; for _ in pairs(itmes) do end": "did you mean 'items'?",
+    "order = {items = {}}; for _ in ipairs(order.itmes) do print(1) end": "did you mean 'order.items'?",
+    "local name = 'a'; return string.upper(nmae)": "did you mean 'name'?",
+    "count = 2; s = ('a'):rep(cuont)": "did you mean 'count'?",
+    "unit = {name = 'a'}; s = string.format('%s%d', unit.name, unit.nmae)": "did you mean 'unit.name'?",
     ACCOUNT + "account:Add(1)": "did you mean 'add'?",
     "local function f() later() end; local function later() end; f()": "the local 'later' is not in scope",
     "return 'a' .. None": "write 'nil'",
@@ -180,6 +186,10 @@ OTHER_ERRORS = [
     "local x; return x + '1'",
     "string.upper()",
     "('a'):rep()",
+    "count, counts = 1, {}; s = string.rep(counts, count)",
+    "count = 1; s = string.rep(nil, cuont)",
+    "items, item = {}, {}; for _ in (function() return next, nil end)(item) do end",
+    "json.encode {}",
     "require 'socket'",
     "error 'prnt'",
     "local self; return self.x",
@@ -198,6 +208,32 @@ def test_slips_that_fail_when_they_run(version, jit):
 def test_other_errors_get_no_hint(version, jit):
     hints = {source: failure_of(Lua(version=version, jit=jit).execute, source).hint for source in OTHER_ERRORS}
     assert {source: hint for source, hint in hints.items() if hint} == {}
+
+
+@pytest.mark.parametrize("version", ["5.3", "5.4"])
+def test_the_class_of_a_regular_expression(version):
+    load = Lua(version=version).load
+    assert "a pattern has '%d'" in failure_of(load, r"x = s:match('id=\d+')").hint
+    assert "Lua 5.1 has this syntax" in failure_of(load, r"x = 'a\-b'").hint
+
+
+def test_json_is_cjson_where_that_is_open():
+    assert failure_of(Lua(modules=["cjson"]).execute, "json.encode {}").hint == "did you mean 'cjson'?"
+
+
+def test_a_function_of_another_version_has_a_replacement():
+    assert failure_of(Lua().execute, "unpack {}").hint.endswith("or write 'table.unpack'")
+    assert failure_of(Lua(version="5.1").execute, "table.unpack {}").hint.endswith("or write 'unpack'")
+
+
+def test_a_misspelt_argument_of_a_typed_function():
+    @moonlet.typed
+    def total(prices: dict[str, int], discount: tuple[int, int] = (0, 0)): ...
+
+    lua = Lua()
+    lua.globals.update(total=total, prices={}, range={1: 1}, ranges=1)
+    assert failure_of(lua.execute, "total(prcies)").hint == "did you mean 'prices'?"
+    assert failure_of(lua.execute, "total(prices, range)").hint is None
 
 
 def test_a_string_that_is_taken_for_self():

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from moonlet.compiler.loader import LONGEST_HINTED_MESSAGE, LONGEST_HINTED_SOURCE
 from moonlet.embed.hints.hint import Hint
-from moonlet.embed.hints.messages import missing_name, missing_operand
+from moonlet.embed.hints.messages import missing_argument, missing_name, missing_operand
 from moonlet.embed.hints.names import name_hint
 from moonlet.embed.hints.operations import operation_hint
 from moonlet.embed.hints.scopes import Scope
@@ -44,9 +44,11 @@ def error_hint(message: str, state: State, charge: Charge | None = None, top: Ac
     missing = missing_name(message)
     if missing is None and top is not None and type(top.frame) is LuaFrame:
         missing = missing_operand(message, top.frame)
+    elif missing is None and top is not None and type(top.caller) is LuaFrame:
+        missing = missing_argument(message, top.caller)
     if hint is not None or missing is None:
         return hint
-    frame = top and (top.caller if missing.kind == "module" else top.frame)
+    frame = top and (top.caller if missing.kind == "module" or missing.use else top.frame)
     # If a library function is on top, then the error was caught and raised again, far from where it began.
     return name_hint(missing, Scope(state, frame if type(frame) is LuaFrame else None, sees_globals=top is None))
 

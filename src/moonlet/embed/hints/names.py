@@ -80,6 +80,8 @@ def _global_hint(missing: Missing, scope: Scope) -> Hint | None:
         return _withheld(name)
     if name in (*HARMLESS, "lfs") and missing.action == "index":
         return _unrequired_module_hint(name, scope)
+    if name.lower() == "json" and missing.action == "index" and scope.get(scope.globals, "cjson") is not None:
+        return Hint("did you mean 'cjson'?")
     # `str` and `len` are as likely to be variables that were never set.
     if name in _IN_LUA and (missing.action == "call" or _IN_LUA[name] in _CONSTANTS):
         return _foreign(name)
@@ -96,7 +98,7 @@ def _unrequired_module_hint(name: str, scope: Scope) -> Hint | None:
 
 
 def _field_hint(missing: Missing, scope: Scope) -> Hint | None:
-    owner, value = _guess_library(missing, scope) if scope.frame is None else scope.owner_of(missing.name)
+    owner, value = _guess_library(missing, scope) if scope.frame is None else scope.owner_of(missing.name, missing.use)
     if value is None:
         return None
     name = f"{'string' if type(value) is str else owner}.{missing.name}"
@@ -132,7 +134,7 @@ def _fitting_fields(missing: Missing, value: Value, scope: Scope) -> list[str]:
 def _allows(action: str, value: Value) -> bool:
     """Whether the operation might have worked on this value."""
     kind = type_name(value)
-    if kind == "userdata" or (isinstance(value, Table) and value.meta is not None):
+    if action == "pass" or kind == "userdata" or (isinstance(value, Table) and value.meta is not None):
         return True
     if action == "call":
         return kind == "function"

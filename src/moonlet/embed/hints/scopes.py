@@ -67,13 +67,22 @@ class Scope:
                 return
             routine, pc = parent, made_at + 1  # A local function is in its own scope.
 
-    def owner_of(self, field: str) -> tuple[str, Value]:
-        """The name and the value of the variable or field from which the failing operation had read `field`."""
-        return ("", None) if self.frame is None else self._owner_of(field, self.frame, self.frame.pc, _LONGEST_PATH)
+    def owner_of(self, field: str, use: tuple[int, int] | None = None) -> tuple[str, Value]:
+        """The name and the value of the variable or field from which the failing operation had read `field`.
 
-    def _owner_of(self, field: str, frame: LuaFrame, used_at: int, steps_left: int) -> tuple[str, Value]:
+        If it was an argument, `use` has the pc of the call and the register.
+        """
+        if self.frame is None:
+            return "", None
+        used_at, *registers = use or (self.frame.pc,)
+        return self._owner_of(field, self.frame, used_at, registers, _LONGEST_PATH)
+
+    def _owner_of(
+        self, field: str, frame: LuaFrame, used_at: int, registers: Sequence[int], steps_left: int
+    ) -> tuple[str, Value]:
         prototype = frame.function.routine.prototype
-        if (pc := _reading_of(field, prototype, used_at)) is None:
+        registers = registers or _registers_used(prototype.code[used_at])
+        if (pc := _reading_of(field, prototype, used_at, registers)) is None:
             return "", None
         opcode, target, _, _ = op.decode(prototype.code[pc])
         kind, name = operand_name(prototype, pc, 0) or ("", "")
@@ -83,7 +92,7 @@ class Scope:
         if value is None and kind in ("local", "global"):  # A local may be a copy, as in `local os = os`.
             value = self.get(self.globals, name)
         if value is None and kind == "field" and steps_left:
-            value = self.get(self._owner_of(name, frame, pc, steps_left - 1)[1], name)
+            value = self.get(self._owner_of(name, frame, pc, (), steps_left - 1)[1], name)
         return name, value
 
     def _tables(self, value: Value) -> Iterator[Table]:
@@ -127,9 +136,8 @@ def _making_of(child: Prototype, parent: Prototype) -> int | None:
     return None
 
 
-def _reading_of(field: str, prototype: Prototype, used_at: int) -> int | None:
-    """The instruction that put `field` of some table into a register that the one at `used_at` uses."""
-    used = _registers_used(prototype.code[used_at])
+def _reading_of(field: str, prototype: Prototype, used_at: int, used: Sequence[int]) -> int | None:
+    """The last instruction before `used_at` that put `field` of some table into one of the registers `used`."""
     for pc in range(used_at - 1, max(used_at - _MOST_INSTRUCTIONS, -1), -1):
         opcode, target, _, key = op.decode(prototype.code[pc])
         is_reading = opcode in (op.GETTABLE, op.GETTABUP, op.SELF) and target in used and key & op.CONSTANT_BIT

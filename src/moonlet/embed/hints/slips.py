@@ -52,6 +52,7 @@ _KEYWORDS = {
     **dict.fromkeys(("except", "catch"), _PCALL),
 }
 _HEADER_STARTS, _HEADER_ENDS = ("if", "elseif", "while", "for"), ("then", "do")
+_CLASS_OF_REGEX = r"""(?:[^\\]|\\[abfnrtvuxz0-9\\"'])*\\([dswDSW])"""
 _DECREMENT = r"\w+--[; \t]*(?:end[ \t]*)?(?:[\r\n]|\Z)"
 
 
@@ -59,9 +60,15 @@ def slip_hint(source: str, place: Place, dialect: Dialect, charge: Charge | None
     if place.culprit is not None:
         return None
     site = Site(source, place, dialect, charge)
-    for rule in (_symbol, _comment, _operator, _continue, _keyword, _block, _table, _else_if):
+    for rule in (_escape, _symbol, _comment, _operator, _continue, _keyword, _block, _table, _else_if):
         if advice := rule(site):
             return Hint(advice)
+    return None
+
+
+def _escape(site: Site) -> str | None:
+    if site.problem == "invalid escape sequence" and (found := re.match(_CLASS_OF_REGEX, site.text_from(0))):
+        return f"Lua has no '\\{found[1]}'; a pattern has '%{found[1]}', and a backslash is written '\\\\'"
     return None
 
 

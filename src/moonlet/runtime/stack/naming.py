@@ -18,7 +18,7 @@ def callee_name(prototype: Prototype, pc: int) -> Name | None:
     """How the instruction at `pc` refers to the function that it called."""
     opcode, a, _, _ = op.decode(prototype.code[pc])
     if opcode in (op.CALL, op.TAILCALL):
-        return _register_name(prototype, pc, a)
+        return register_name(prototype, pc, a)
     if opcode == op.TFORCALL:
         return prototype.dialect.iterator_name
     part = prototype.dialect.metamethod_name
@@ -39,7 +39,7 @@ def operand_name(prototype: Prototype, pc: int, operand: int) -> Name | None:
         case _:
             register = c if operand else b
     if not register & op.CONSTANT_BIT:
-        return _register_name(prototype, pc, register)
+        return register_name(prototype, pc, register)
     constant = prototype.constants[register - op.CONSTANT_BIT]
     return ("constant", constant) if type(constant) is str and prototype.dialect.named_constants == "all" else None
 
@@ -98,7 +98,7 @@ def _last_writer(code: list[int], pc: int, register: int) -> int | None:
     return writer
 
 
-def _register_name(prototype: Prototype, pc: int, register: int, is_key: bool = False) -> Name | None:
+def register_name(prototype: Prototype, pc: int, register: int, is_key: bool = False) -> Name | None:
     code = prototype.code
     last_writer = _last_writer_along_jumps if prototype.dialect.names_follow_jumps else _last_writer
     while (local := _local_name(prototype, pc, register)) is None:
@@ -145,5 +145,5 @@ def _key_name(prototype: Prototype, pc: int, operand: int, is_global: bool = Fal
         return constant if type(constant) is str else "?"
     if prototype.dialect.named_constants == "none" and not is_global:
         return "?"
-    name = _register_name(prototype, pc, operand, is_key=True)
+    name = register_name(prototype, pc, operand, is_key=True)
     return name[1] if name is not None and name[0] == "constant" else "?"
