@@ -138,6 +138,12 @@ def test_a_named_encoding(encoding):
     assert loads(dumps(value, encoding=encoding).encode(encoding), encoding=encoding) == value
 
 
+@pytest.mark.parametrize(("encoding", "word"), [("shift_jis", "表"), ("gbk", "乗"), ("big5", "許")])
+def test_a_character_that_ends_in_the_byte_of_a_backslash(encoding, word):
+    quoted = Lua(encoding=None).eval("('%q'):format(...)", word.encode(encoding))
+    assert loads(quoted, encoding=encoding) == loads(dumps(word, encoding=encoding), encoding=encoding) == word
+
+
 def test_only_text_is_taken():
     with pytest.raises(TypeError, match="takes str or bytes, not int"):
         loads(5)

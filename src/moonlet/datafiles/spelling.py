@@ -7,7 +7,7 @@ from enum import Enum
 
 from moonlet.compiler.lexer import is_name, string_literal
 from moonlet.datafiles.tables import float_key
-from moonlet.embed.plain import from_numpy
+from moonlet.embed.numpy_scalars import from_numpy
 from moonlet.numeric.arithmetic import MAX_INTEGER, MIN_INTEGER
 
 _ODD_FLOATS = {

@@ -10,8 +10,9 @@ from moonlet.embed.callbacks import Guest
 from moonlet.embed.copying import DICT
 from moonlet.embed.encodings import extends_ascii
 from moonlet.embed.host import Handle
+from moonlet.embed.numpy_scalars import from_numpy
 from moonlet.embed.objects import Guests, check_own_class
-from moonlet.embed.plain import from_numpy, plain_size, whole_as_int
+from moonlet.embed.plain import plain_size, whole_as_int
 from moonlet.embed.stand_ins import CONTAINERS, ExactDict, ExactList, StandIns
 from moonlet.embed.wrappers import Shared, Styled
 from moonlet.numeric import doubles

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 from moonlet.numeric.arithmetic import exact_integer
@@ -11,9 +10,6 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SHORT_STRING_SIZE
 
 if TYPE_CHECKING:
     from moonlet.dialects import Dialect
-
-# By the `kind` of a NumPy scalar's dtype.
-_NUMPY_SCALARS = {"b": bool, "i": int, "u": int, "f": float}
 
 
 def plain_bits_in(dialect: Dialect) -> int:
@@ -37,9 +33,3 @@ def whole_as_int(number: float) -> int | float:
     """How a number reaches Python where Lua has only doubles: as an `int`, if it is one of 64 bits."""
     integer = exact_integer(number)
     return number if integer is None else integer
-
-
-def from_numpy(value: Any) -> Any:
-    """Python's number or boolean for one of NumPy's, of which there are none unless the host has imported it."""
-    is_numpy = issubclass(type(value), getattr(sys.modules.get("numpy"), "generic", ()))
-    return _NUMPY_SCALARS[value.dtype.kind](value) if is_numpy and value.dtype.kind in _NUMPY_SCALARS else value
