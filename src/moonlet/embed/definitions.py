@@ -122,7 +122,8 @@ class _Writer:
         spelling = self._spelling(field.shape, is_typed)
         is_optional = name != "..." and ("nil" in spelling or not field.is_required)
         types = [each for each in spelling if not (is_optional and each == "nil")] or ["nil"]
-        notes = [" ".join(_UNPRINTABLE.sub(" ", field.description).split()), field.shape.formats if is_typed else ""]
+        notes = [" ".join(_UNPRINTABLE.sub(" ", field.description).split())]
+        notes += [field.shape.formats, field.bounds] if is_typed else []
         if isinstance(default := getattr(field.default, "value", field.default), (str, int, float)):
             notes.append(f"(default {literal(default)})")
         note = " ".join(filter(None, notes))
@@ -189,7 +190,9 @@ def _as_field(parameter: Parameter, signature: Signature) -> Field:
         [record] = shape.tables or [Record({})]
         assert isinstance(record, Record)
         return Field(shape, not all(each.takes_nil for each in record.required.values()))
-    return Field(shape, make_default is None, parameter.description, make_default and make_default())
+    return Field(
+        shape, make_default is None, parameter.description, make_default and make_default(), parameter.kind.bounds
+    )
 
 
 def _untyped_signature(kind: type, name: str) -> Signature | None:

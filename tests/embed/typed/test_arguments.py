@@ -13,7 +13,7 @@ from enum import Enum
 from typing import Annotated, Any, Generic, Literal, NamedTuple, NotRequired, Required, TypedDict, TypeVar, Unpack
 
 import pytest
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, computed_field, field_validator
 
 from moonlet import Function, Lua, LuaError, Table, exact, shared, typed
 
@@ -441,3 +441,43 @@ def test_a_boolean_is_no_number_among_other_choices(annotation):
 @pytest.mark.parametrize("annotation", [int | bool, Literal[0, True]])
 def test_a_boolean_beside_numbers(annotation):
     assert receive(annotation, "true") is True
+
+
+def test_a_result_can_be_passed_back_with_the_fields_that_its_class_works_out():
+    @dataclass
+    class Line:
+        price: int
+        taxes: list[int] = field(init=False)
+
+        def __post_init__(self):
+            self.taxes = [self.price // 5]
+
+    class Bill(BaseModel):
+        lines: list[Line]
+
+        @computed_field(alias="sum")
+        @property
+        def total(self) -> int:
+            return sum(line.price for line in self.lines)
+
+    @typed
+    def line(line: Line) -> Line:
+        return line
+
+    @typed
+    def bill(bill: Bill) -> Bill:
+        return bill
+
+    lua = Lua()
+    lua.globals.update(line=line, bill=bill)
+    assert lua.eval("line(line{price = 10})").to_python() == {"price": 10, "taxes": [2]}
+    assert lua.execute("local old = bill{lines = {{price = 10}}}; old.lines[1].price = 20; return bill(old).sum") == 20
+
+
+def test_a_field_goes_by_its_name_too_where_the_model_allows_that():
+    class Post(BaseModel):
+        model_config = ConfigDict(populate_by_name=True)
+        tag_names: list[str] = Field(alias="tagNames")
+        reply_to: int | None = Field(alias="replyTo")
+
+    assert receive(Post, "{tag_names = {}, reply_to = 3}") == Post(tagNames=[], replyTo=3)

@@ -200,3 +200,18 @@ def test_it_is_lua_whatever_the_text_holds(version):
     reader = Lua(version=version)
     reader.execute(text.encode())
     assert reader.eval("type(_G['a\\nb']), type(_G['while'][1]), type(_G['while']['a:[b'])") == ("function",) * 3
+
+
+def test_bounds_are_noted():
+    class Page(BaseModel):
+        size: int | None = Field(None, gt=0, le=50)
+        corner: tuple[int, int]
+
+    @typed
+    def search(text: Annotated[str, Field(max_length=9, pattern="^a\n")], page: Page): ...
+
+    lua = Lua()
+    lua.globals["search"] = search
+    text = lua.definitions()
+    assert "---@field size? integer # (more than 0, at most 50)\n---@field corner [integer, integer]\n" in text
+    assert '---@param text string # (length at most 9, matches the regular expression "^a\\n")\n' in text

@@ -1,5 +1,7 @@
 """What a script gets from a typed function."""
 
+import io
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -67,6 +69,8 @@ def returning(value):
         ),
         (Report(when=NOON), {"at": "2024-05-01T12:00:00Z", "token": "**********", "accounts": {}, "year": 2024}),
         ((Node(n) for n in range(2)), [{"value": 0}, {"value": 1}]),
+        (map(Node, "a"), [{"value": "a"}]),
+        (itertools.islice(itertools.count(), 2), [0, 1]),
         (Login(user="a", password="b"), {"user": "a"}),
         (numpy.array([[1, 2]]), [[1, 2]]),
         (exact(Node([])), {"value": [], "next": None}),
@@ -114,9 +118,9 @@ def test_a_conversion_comes_first():
 def test_what_is_not_data_crosses_as_usual():
     lua, opaque, numbers = Lua(), object(), [1]
     table = lua.eval("{}")
-    results = returning([opaque, table, shared(numbers), len, iter(numbers)])
+    results = returning([opaque, table, shared(numbers), len, io.StringIO("line")])
     got = lua.eval("table.unpack((...)())", results)
-    assert got[:4] == (opaque, table, numbers, len) and got[2] is numbers and next(got[4]) == 1
+    assert got[:4] == (opaque, table, numbers, len) and got[2] is numbers and next(got[4]) == "line"
 
 
 @pytest.mark.parametrize("annotation", [Sequence[str], tuple[str, ...] | None])

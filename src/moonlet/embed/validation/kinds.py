@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -11,7 +12,18 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaV
 
 from moonlet.embed.validation import shapes
 from moonlet.embed.validation.annotations import Names, admit_typed_dicts
-from moonlet.embed.validation.shapes import Array, Choice, Either, Field, Instance, Named, Record, Shape, Simple
+from moonlet.embed.validation.shapes import (
+    Array,
+    Choice,
+    Either,
+    Field,
+    Instance,
+    Named,
+    Record,
+    Shape,
+    Simple,
+    literal,
+)
 
 _CONFIG = ConfigDict(arbitrary_types_allowed=True)
 _SIMPLE = {
@@ -23,6 +35,18 @@ _SIMPLE = {
     "bytes": shapes.BYTES,
     "function": shapes.FUNCTION,
 }
+_BOUNDS = {
+    "minimum": "at least {}",
+    "exclusiveMinimum": "more than {}",
+    "maximum": "at most {}",
+    "exclusiveMaximum": "less than {}",
+    "multipleOf": "a multiple of {}",
+    "minLength": "length at least {}",
+    "maxLength": "length at most {}",
+    "minItems": "length at least {}",
+    "maxItems": "length at most {}",
+    "pattern": "matches the regular expression {}",
+}
 
 
 class Kind:
@@ -31,7 +55,7 @@ class Kind:
         # In a tuple, because pydantic lets only a container's configuration reach a dataclass or a TypedDict.
         self._adapter: TypeAdapter[tuple[Any]] = TypeAdapter(tuple[annotation], config=_CONFIG)
         self._adapter.rebuild(_types_namespace=names)
-        self.shape, has_own_rule = self._describe("validation")
+        self.shape, self.bounds, has_own_rule = self._describe("validation")
         # A field that is unknown is more often misspelt than meant to be ignored.
         self._extra: Any = None if has_own_rule else "forbid"
 
@@ -43,11 +67,12 @@ class Kind:
         """The place of each error starts with 0."""
         return self._adapter.validator.validate_python((data,), extra=self._extra)[0]
 
-    def _describe(self, mode: JsonSchemaMode) -> tuple[Shape, bool]:
+    def _describe(self, mode: JsonSchemaMode) -> tuple[Shape, str, bool]:
         generator = _Generator()
         schema = generator.generate(self._adapter.core_schema, mode)
-        shape = _Translator(schema.get("$defs", {}), generator.classes).shape(schema["prefixItems"][0])
-        return shape, generator.has_rule_for_extras
+        [own] = schema["prefixItems"]
+        shape = _Translator(schema.get("$defs", {}), generator.classes).shape(own)
+        return shape, _bounds_of(own), generator.has_rule_for_extras
 
 
 def kind_of(annotation: Any, names: Names) -> Kind:
@@ -80,9 +105,8 @@ class _Generator(GenerateJsonSchema):
             return described
         if kind not in self.classes:
             self.classes.append(kind)
-        config = getattr(kind, "model_config", None) or getattr(kind, "__pydantic_config__", {})
         takes_more = "properties" in described and described.get("additionalProperties", False) is not False
-        self.has_rule_for_extras |= takes_more or config.get("extra") == "ignore"
+        self.has_rule_for_extras |= takes_more or _config_of(kind).get("extra") == "ignore"
         return described | {"class": self.classes.index(kind)}
 
     def model_schema(self, schema: Any) -> JsonSchemaValue:
@@ -168,10 +192,45 @@ class _Translator:
 
     def _record(self, schema: Mapping[str, Any]) -> Record:
         required = schema.get("required", ())
-        fields = {
-            name: Field(self.shape(field), name in required, field.get("description", ""), field.get("default"))
+        members = {
+            name: Field(
+                self.shape(field),
+                name in required,
+                field.get("description", ""),
+                field.get("default"),
+                _bounds_of(field),
+            )
             for name, field in schema.get("properties", {}).items()
         }
         rest = schema.get("additionalProperties", "properties" not in schema)
         keys = self.shape(schema.get("propertyNames", {"type": "string"}))
-        return Record(fields, keys, None if rest is False else self.shape(rest), self._class_of(schema))
+        kind = self._class_of(schema)
+        return Record(members, keys, None if rest is False else self.shape(rest), kind, _other_keys(kind))
+
+
+def _config_of(kind: type | None) -> Mapping[str, Any]:
+    return getattr(kind, "model_config", None) or getattr(kind, "__pydantic_config__", {})
+
+
+def _other_keys(kind: type | None) -> dict[str, str | None]:
+    """Fields that the class works out itself are dropped, so that a script can pass back a result."""
+    keys: dict[str, str | None] = {}
+    config = _config_of(kind)
+    if config.get("validate_by_name", config.get("populate_by_name")):
+        aliases = {name: field.validation_alias for name, field in getattr(kind, "__pydantic_fields__", {}).items()}
+        keys |= {
+            name: alias for name, alias in aliases.items() if isinstance(alias, str) and name not in aliases.values()
+        }
+    keys |= dict.fromkeys(field.alias or name for name, field in getattr(kind, "model_computed_fields", {}).items())
+    if is_dataclass(kind):
+        keys |= dict.fromkeys(field.name for field in fields(kind) if not field.init)
+    return keys
+
+
+def _bounds_of(schema: Mapping[str, Any]) -> str:
+    """A note such as "(at least 1, at most 10)". A union has one only if it is one type or None."""
+    options = [each for each in schema.get("anyOf", [schema]) if each.get("type") != "null"]
+    if len(options) > 1 or not options or "prefixItems" in options[0]:
+        return ""
+    notes = [wording.format(literal(options[0][key])) for key, wording in _BOUNDS.items() if key in options[0]]
+    return f"({', '.join(notes)})" if notes else ""

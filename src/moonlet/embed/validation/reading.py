@@ -6,7 +6,7 @@ for each option of each union around it. So a table is copied for each reference
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from moonlet.embed import handles
@@ -112,7 +112,10 @@ class Reader:
             copy = {}
         place.container[place.slot] = copy
         is_array, is_alone, is_ambiguous = type(copy) is list, len(layouts) == 1, place.shape.is_ambiguous
-        for key, value in few or entries_of(self._state, table):
+        entries = few or entries_of(self._state, table)
+        if isinstance(layout, Record) and layout.other_keys:
+            entries = _under_names_of_fields(entries, layout.other_keys)
+        for key, value in entries:
             slot = key - 1 if is_array else self._key(key, layout, copy, place)
             shape = (layout.member(slot) or ANY) if is_alone else member_of(layouts, slot)
             if type(value) is int:
@@ -221,6 +224,14 @@ class Reader:
         return self._texts[text, is_bytes]
 
 
+def _under_names_of_fields(
+    entries: Iterable[tuple[Value, Value]], other_keys: Mapping[str, str | None]
+) -> Iterator[tuple[Value, Value]]:
+    for key, value in entries:
+        if (name := other_keys.get(key, key)) is not None:
+            yield name, value
+
+
 def best_layouts(
     candidates: Sequence[Array | Record], fields: Mapping[Any, Any], count: int, length: int | None
 ) -> Sequence[Array | Record]:
@@ -244,7 +255,8 @@ def _distance(layout: Array | Record, fields: Mapping[Any, Any], count: int, len
         for name, field in layout.fields.items()
     )
     missing = sum(fields.get(name) is None and not shape.takes_nil for name, shape in layout.required.items())
-    unknown = length if layout.rest else count - sum(fields.get(name) is not None for name in layout.fields)
+    known = sum(fields.get(name) is not None for name in (*layout.fields, *layout.other_keys))
+    unknown = length if layout.rest else count - known
     return wrong_tags, missing + unknown
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Generator, Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
@@ -46,7 +46,8 @@ def simplify(value: Any, is_claimed: Callable[[type], bool]) -> Any:
         return _members(value)
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, (Sequence, Set, ValuesView, Generator)):
+    is_lazy_list = isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools")
+    if is_lazy_list or isinstance(value, (Sequence, Set, ValuesView)):
         return list(value)
     if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
         plain = value.tolist()

@@ -115,16 +115,21 @@ class Field:
     is_required: bool = True
     description: str = ""
     default: Any = None
+    bounds: str = ""
 
 
 @dataclass(eq=False)
 class Record(Shape):
-    """A dict has only `keys` and `rest`. `kind` is the class of any other."""
+    """A dict has only `keys` and `rest`. `kind` is the class of any other.
+
+    `other_keys` may be in a table too. Each stands for a field, or for None if it is to be dropped.
+    """
 
     fields: dict[str, Field]
     keys: Shape = STRING
     rest: Shape | None = None
     kind: type | None = None
+    other_keys: dict[str, str | None] = field(default_factory=dict)
 
     def member(self, key: Any) -> Shape | None:
         return self.fields[key].shape if key in self.fields else self.rest
