@@ -9,7 +9,7 @@ import resource
 import subprocess
 import sys
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 RUN_EMBEDDED = """import contextlib, sys, moonlet
@@ -28,15 +28,15 @@ def cpu_seconds(command: list[str]) -> float:
 
 
 def ratio(command: list[str], program: Path, turns: int) -> float:
-    """Of the best times, taken in turn."""
+    """The median over pairs of runs. A shared machine changes speed, so only neighbouring runs can be compared."""
     times = [[cpu_seconds([*command, *option, str(program)]) for option in ([], ["--profile"])] for _ in range(turns)]
-    return min(profiled for _, profiled in times) / min(plain for plain, _ in times)
+    return median(profiled / plain for plain, profiled in times)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", default=sorted(path.stem for path in PROGRAMS.glob("*.lua")))
-    parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument("--turns", type=int, default=7)
     options = parser.parse_args()
     print(f"{'':18}", *(f"{name:>9}" for name in COMMANDS))
     rows = []
