@@ -1,4 +1,4 @@
-"""How many times faster `moonlet.loads` reads 10 MB than slpp and luadata, which must be installed.
+"""The time of `moonlet.loads` on 10 MB, relative to slpp and luadata, which must be installed.
 
 python benchmarks/data_files.py [megabytes]
 """
@@ -55,7 +55,7 @@ def main() -> None:
         cells = []
         for read in PEERS.values():
             theirs, data = timed(read, text)
-            cells.append(f"{theirs / ours:8.1f}{'x' if data == expected else '?'}")
+            cells.append(f"{ours / theirs:8.2f}{' ' if data == expected else '?'}")
         print(f"{name:18}{ours:8.2f}", *cells, flush=True)
     print("A question mark means that the peer's result was not the same.")
 
