@@ -404,7 +404,7 @@ def test_pydantic_is_needed_only_here():
     program = "import sys, moonlet; sys.modules['pydantic'] = None; moonlet.Lua(); t = moonlet.typed; print(1); t(len)"
     outcome = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert outcome.stdout == "1\n"
-    assert outcome.stderr.endswith('need pydantic: pip install "moonlet[typed]"\n')
+    assert outcome.stderr.endswith('need pydantic: run pip install ".[typed]" in a checkout of Moonlet\n')
 
 
 @pytest.mark.parametrize("is_named", [False, True])

@@ -8,6 +8,7 @@ table is read into lists and dicts (reading.py). Pydantic makes objects of those
 try:
     import pydantic  # noqa: F401
 except ModuleNotFoundError as error:
+    advice = 'run pip install ".[typed]" in a checkout of Moonlet'
     raise ModuleNotFoundError(
-        'typed(), to_python(kind) and definitions() need pydantic: pip install "moonlet[typed]"', name=error.name
+        f"typed(), to_python(kind) and definitions() need pydantic: {advice}", name=error.name
     ) from None
