@@ -13,12 +13,13 @@ pytestmark = pytest.mark.packaging
 
 @pytest.fixture
 def check_install(run, examples, example_output, tmp_path):
-    def check(requirement):
+    def check(url):
         environment = tmp_path / "environment"
         venv.create(environment, with_pip=False)
         commands = environment / ("Scripts" if os.name == "nt" else "bin")
         python = commands / "python"
-        run(sys.executable, "-m", "pip", "--python", python, "install", requirement, cwd=tmp_path)
+        install = [sys.executable, "-m", "pip", "--python", python, "install"]
+        run(*install, f"moonlet @ {url}", cwd=tmp_path)
 
         listing = "import importlib.metadata as m; print(*(each.name for each in m.distributions()))"
         assert run(python, "-c", listing, cwd=examples).split() == ["moonlet"]
@@ -27,6 +28,9 @@ def check_install(run, examples, example_output, tmp_path):
         run(commands / "moonletc", "-o", "compiled.luac", "word_frequency.lua", cwd=examples)
         assert run(python, "-m", "moonlet", "compiled.luac", "word_frequency.lua", cwd=examples) == example_output
         assert "usage" in run(commands / "moonlet-inspect", "--help", cwd=examples)
+        assert run(python, "mod_loader.py", cwd=examples) == run(sys.executable, "mod_loader.py", cwd=examples)
+
+        run(*install, f"moonlet[typed] @ {url}", cwd=tmp_path)
         for example in examples.glob("*.py"):
             assert run(python, example, cwd=examples) == run(sys.executable, example, cwd=examples)
 
@@ -34,15 +38,16 @@ def check_install(run, examples, example_output, tmp_path):
 
 
 def test_the_wheel_runs_the_examples(check_install, wheel):
-    check_install(wheel)
+    check_install(wheel.as_uri())
 
 
 def test_the_sdist_runs_the_examples(check_install, sdist):
-    check_install(sdist)
+    check_install(sdist.as_uri())
 
 
 def test_an_install_from_git_runs_the_examples(check_install, repository):
-    check_install(f"git+{repository.as_uri()}")
+    # pip takes a named requirement's URL only if it has a host.
+    check_install(f"git+{repository.as_uri()}".replace("file://", "file://localhost"))
 
 
 def test_the_wheel_holds_the_package_and_nothing_else(wheel, project_files):
