@@ -10,13 +10,9 @@ INSTALL = "import moonlet.lupa; moonlet.lupa.install()\n"
 
 REDIS_CLIENT = """
 import sys
-import traceback
 
 import fakeredis
 import redis
-
-def is_in_moonlets_interpreter():
-    return any(frame.f_globals.get("__name__") == "moonlet.interpreter.loop" for frame, _ in traceback.walk_stack(None))
 
 client = fakeredis.FakeRedis()
 print(client.eval("return _VERSION", 0))
@@ -33,8 +29,11 @@ lock = client.lock("job", timeout=60)
 print(lock.acquire(), client.lock("job").acquire(blocking=False), lock.extend(60), client.ttl("job") > 60)
 print(lock.reacquire(), lock.release(), lock.locked())
 
-# The script looks at the Python stack that it is running on.
-print(client.eval("return python.eval(ARGV[1])", 0, b"__import__('__main__').is_in_moonlets_interpreter()"))
+modules_run = set()
+sys.setprofile(lambda frame, *_: modules_run.add(frame.f_globals.get("__name__")))
+client.eval("return 'a new script'", 0)
+sys.setprofile(None)
+print("moonlet.interpreter.loop" in modules_run)
 print({module.__spec__.origin for name, module in sys.modules.items() if name.split(".")[0] == "lupa"})
 """
 
@@ -71,7 +70,7 @@ def test_fakeredis_runs_scripts_and_locks_on_moonlet(settings, version):
         "False True",
         "True False True True",
         "True None False",
-        "1",
+        "True",
         "{'moonlet.lupa'}",
     ], finished.stderr
 
