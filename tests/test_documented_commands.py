@@ -3,11 +3,14 @@
 Blocks that show their own output are checked where they belong: `console` in tests/inspect, and `pycon` by doctest.
 """
 
+import hashlib
+import json
 import os
 import re
 import subprocess
 import sys
 import sysconfig
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -16,6 +19,8 @@ from moonlet import __version__
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Its examples need a project around them, or print times, so each has a test of its own.
+PROJECTS = ROOT / "docs" / "projects.md"
 
 FILES = {
     "a.lua": "print('a')",
@@ -24,6 +29,8 @@ FILES = {
     "script.lua": "print(...)",
     "untrusted.lua": "print(io, os.execute)",
 }
+
+SPEC = 'it("adds", function() assert.equal(2, require("src.sum")) end)'
 
 LISTING = """
 main <game.lua:0,0> (4 instructions at ADDRESS)
@@ -67,6 +74,9 @@ PROGRAM_OUTPUTS = {"from-lupa.md": ["42\n"], "inspector.md": [""], "sandbox.md":
 PREAMBLES = {"sandbox.md": "from moonlet import Limits, Lua\n"}
 
 on_each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+on_each_plain_page = pytest.mark.parametrize(
+    "page", [page for page in PAGES if page != PROJECTS], ids=lambda page: page.name
+)
 
 
 def blocks(page, language):
@@ -99,16 +109,58 @@ def output_of(tmp_path):
     return run
 
 
-@on_each_page
+@on_each_plain_page
 def test_shell_commands(page, output_of):
     assert [output_of("sh", "-c", command) for command in commands(page)] == COMMAND_OUTPUTS.get(page.name, [])
 
 
-@on_each_page
+@on_each_plain_page
 def test_python_programs(page, output_of):
     preamble = PREAMBLES.get(page.name, "")
     outputs = [output_of(sys.executable, "-c", preamble + program) for program in blocks(page, "python")]
     assert outputs == PROGRAM_OUTPUTS.get(page.name, [])
+
+
+@pytest.mark.parametrize(
+    ("tool", "verdict"),
+    [("luacheck", "0 errors in 1 file"), ("busted", "1 success / 0 failures"), ("luarocks", "installed for Lua 5.3")],
+)
+def test_debians_tools(tool, verdict, output_of, tmp_path):
+    if not Path("/usr/bin", tool).exists():
+        pytest.skip(f"{tool} is not installed")
+    for name, source in {"src/sum.lua": "return 1 + 1\n", "spec/sum_spec.lua": SPEC}.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(source)
+    (command,) = [each for each in commands(PROJECTS) if f"/usr/bin/{tool} " in each]
+    assert verdict in re.sub(r"\x1b\[\d*m", "", output_of("sh", "-c", command))
+
+
+def test_the_module_in_python(output_of, tmp_path):
+    """Installed by hand, since pip would need a registry."""
+    project = tomllib.loads(blocks(PROJECTS, "toml")[0])["project"]
+    ((group, entries),) = project["entry-points"].items()
+    metadata = tmp_path / "lua_sha256-1.0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text(f"Name: {project['name']}\n")
+    (metadata / "entry_points.txt").write_text(f"[{group}]\nsha256 = {entries['sha256']}\n")
+    (tmp_path / "lua_sha256.py").write_text(blocks(PROJECTS, "python")[0])
+    command = blocks(PROJECTS, "sh")[1].replace("pip install . &&", "PYTHONPATH=.")
+    assert output_of("sh", "-c", command) == hashlib.sha256(b"moon").hexdigest() + "\n"
+
+
+def test_the_ways_to_profile(output_of, tmp_path):
+    source = "local stop = os.clock() + 0.2 repeat until os.clock() > stop"
+    (tmp_path / "game.lua").write_text(source)
+    saved = tmp_path / "game.json"
+    printing, saving = [each for each in commands(PROJECTS) if "--profile" in each]
+    assert "game.lua:1" in output_of("sh", "-c", f"exec 2>&1; {printing}")
+    assert output_of("sh", "-c", saving) == ""
+    assert json.loads(saved.read_text())["profiles"]
+
+    saved.unlink()
+    preamble = f"import moonlet; lua, source = moonlet.Lua(), {source!r}\n"
+    assert "game.lua:1" in output_of(sys.executable, "-c", preamble + blocks(PROJECTS, "python")[1])
+    assert json.loads(saved.read_text())["profiles"]
 
 
 def test_lua_programs_print_what_their_arrows_say(output_of):
