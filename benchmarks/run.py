@@ -31,6 +31,9 @@ moonlet.Lua(trusted=True).execute("local path = ... arg = {select(2, ...)} dofil
 RUN_LIMITED = RUN_EMBEDDED.replace(
     "trusted=True", "trusted=True, limits=moonlet.Limits(steps=10**12, seconds=3600, memory=2 << 30)"
 )
+RUN_PROFILED = RUN_EMBEDDED.replace(
+    "moonlet.Lua(trusted=True)", "lua = moonlet.Lua(trusted=True)\nwith lua.profile(): lua"
+)
 PEER = ["lua5.3"] if shutil.which("lua5.3") else [sys.executable, "-c", RUN_IN_LUPA]
 LIMITS = ["--max-steps", str(10**12), "--max-seconds", "3600", "--max-memory", "2G"]
 SCALING_JOBS = ("append", "hash_insert", "length", "clear_during_pairs", "queue", "table_concat")
@@ -64,8 +67,10 @@ class Run:
     peak_memory: int
 
 
-def run(command: list[str], folder: Path = HERE, environment: dict[str, str] | None = None) -> Run:
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as process:
+def run(
+    command: list[str], folder: Path = HERE, environment: dict[str, str] | None = None, stderr: int | None = None
+) -> Run:
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=stderr) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -81,8 +86,8 @@ def against_peer(path: Path, figure: str, environment: dict[str, str] | None = N
     return float(getattr(ours, figure) / getattr(theirs, figure))
 
 
-def time_ratio(ours: list[str], theirs: list[str], folder: Path = HERE) -> float:
-    return run(ours, folder).cpu_seconds / run(theirs, folder).cpu_seconds
+def time_ratio(ours: list[str], theirs: list[str], folder: Path = HERE, stderr: int | None = None) -> float:
+    return run(ours, folder, stderr=stderr).cpu_seconds / run(theirs, folder).cpu_seconds
 
 
 def programs(_: argparse.Namespace) -> Cases:
@@ -165,6 +170,21 @@ def requests(_: argparse.Namespace) -> Cases:
         yield case.__name__, partial(boundary.ratio, case)
 
 
+def _on_each_program(ours: list[str], theirs: list[str], stderr: int | None = None) -> Cases:
+    for path in sorted(HERE.glob("programs/*.lua")):
+        yield path.stem, partial(time_ratio, [*ours, str(path)], [*theirs, str(path)], stderr=stderr)
+
+
+def profile(_: argparse.Namespace) -> Cases:
+    """CPU time of the command with --profile, relative to without"""
+    return _on_each_program([*MOONLET, "--profile"], MOONLET, stderr=subprocess.DEVNULL)
+
+
+def embedded_profile(_: argparse.Namespace) -> Cases:
+    """CPU time of a Lua with a profile, relative to without"""
+    return _on_each_program([sys.executable, "-c", RUN_PROFILED], [sys.executable, "-c", RUN_EMBEDDED])
+
+
 def startup(_: argparse.Namespace) -> Cases:
     """CPU time of `moonlet -e ""`, relative to `python -c pass`"""
     command = str(Path(sys.executable).with_name("moonlet"))
@@ -195,6 +215,7 @@ GROUPS = {
     group.__name__: group
     for group in (
         programs, libraries, awfy, embedded, all_limits, limits, lua51, lua54, host, requests, startup, memory, scaling,
+        profile, embedded_profile,
     )
 }  # fmt: skip
 NEED_AWFY = ("awfy", "embedded", "all_limits", "limits", "lua51", "lua54")
