@@ -52,3 +52,17 @@ def clock(monkeypatch):
     clock = Clock()
     clock.install(monkeypatch)
     return clock
+
+
+@pytest.fixture
+def install_package(tmp_path):
+    """Puts a package of one module in `tmp_path` as pip would, without a registry."""
+
+    def install(name, source, entry_points):
+        (tmp_path / f"{name}.py").write_text(source)
+        information = tmp_path / f"{name}-1.0.dist-info"
+        information.mkdir()
+        (information / "METADATA").write_text(f"Name: {name.replace('_', '-')}\nVersion: 1.0\n")
+        (information / "entry_points.txt").write_text(entry_points)
+
+    return install

@@ -121,30 +121,34 @@ def test_python_programs(page, output_of):
     assert outputs == PROGRAM_OUTPUTS.get(page.name, [])
 
 
+# Unpacked, so that a new example on the page cannot go without a test.
+RUN_TOOLS, INSTALL_AND_REQUIRE, PROFILE_COMMANDS = blocks(PROJECTS, "sh")
+MODULE_SOURCE, PROFILE_PROGRAM = blocks(PROJECTS, "python")
+LUACHECK, BUSTED, LUAROCKS = RUN_TOOLS.splitlines()
+
+
 @pytest.mark.parametrize(
-    ("tool", "verdict"),
-    [("luacheck", "0 errors in 1 file"), ("busted", "1 success / 0 failures"), ("luarocks", "installed for Lua 5.3")],
+    ("tool", "command", "verdict"),
+    [
+        ("luacheck", LUACHECK, "0 errors in 1 file"),
+        ("busted", BUSTED, "1 success / 0 failures"),
+        ("luarocks", LUAROCKS, "installed for Lua 5.3"),
+    ],
 )
-def test_debians_tools(tool, verdict, output_of, tmp_path):
+def test_debians_tools(tool, command, verdict, output_of, tmp_path):
     if not Path("/usr/bin", tool).exists():
         pytest.skip(f"{tool} is not installed")
     for name, source in {"src/sum.lua": "return 1 + 1\n", "spec/sum_spec.lua": SPEC}.items():
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text(source)
-    (command,) = [each for each in commands(PROJECTS) if f"/usr/bin/{tool} " in each]
     assert verdict in re.sub(r"\x1b\[\d*m", "", output_of("sh", "-c", command))
 
 
-def test_the_module_in_python(output_of, tmp_path):
-    """Installed by hand, since pip would need a registry."""
-    project = tomllib.loads(blocks(PROJECTS, "toml")[0])["project"]
-    ((group, entries),) = project["entry-points"].items()
-    metadata = tmp_path / "lua_sha256-1.0.dist-info"
-    metadata.mkdir()
-    (metadata / "METADATA").write_text(f"Name: {project['name']}\n")
-    (metadata / "entry_points.txt").write_text(f"[{group}]\nsha256 = {entries['sha256']}\n")
-    (tmp_path / "lua_sha256.py").write_text(blocks(PROJECTS, "python")[0])
-    command = blocks(PROJECTS, "sh")[1].replace("pip install . &&", "PYTHONPATH=.")
+def test_the_module_in_python(output_of, install_package):
+    (pyproject,) = blocks(PROJECTS, "toml")
+    ((group, entries),) = tomllib.loads(pyproject)["project"]["entry-points"].items()
+    install_package("lua_sha256", MODULE_SOURCE, f"[{group}]\nsha256 = {entries['sha256']}\n")
+    command = INSTALL_AND_REQUIRE.replace("pip install . &&", "PYTHONPATH=.")
     assert output_of("sh", "-c", command) == hashlib.sha256(b"moon").hexdigest() + "\n"
 
 
@@ -152,14 +156,14 @@ def test_the_ways_to_profile(output_of, tmp_path):
     source = "local stop = os.clock() + 0.2 repeat until os.clock() > stop"
     (tmp_path / "game.lua").write_text(source)
     saved = tmp_path / "game.json"
-    printing, saving = [each for each in commands(PROJECTS) if "--profile" in each]
+    printing, saving = PROFILE_COMMANDS.splitlines()
     assert "game.lua:1" in output_of("sh", "-c", f"exec 2>&1; {printing}")
     assert output_of("sh", "-c", saving) == ""
     assert json.loads(saved.read_text())["profiles"]
 
     saved.unlink()
     preamble = f"import moonlet; lua, source = moonlet.Lua(), {source!r}\n"
-    assert "game.lua:1" in output_of(sys.executable, "-c", preamble + blocks(PROJECTS, "python")[1])
+    assert "game.lua:1" in output_of(sys.executable, "-c", preamble + PROFILE_PROGRAM)
     assert json.loads(saved.read_text())["profiles"]
 
 

@@ -22,12 +22,8 @@ broken = lua_extras:absent
 
 
 @pytest.fixture(autouse=True)
-def installed(tmp_path, monkeypatch):
-    (tmp_path / "lua_extras.py").write_text(PACKAGE)
-    information = tmp_path / "lua_extras-1.0.dist-info"
-    information.mkdir()
-    (information / "METADATA").write_text("Name: lua-extras\nVersion: 1.0\n")
-    (information / "entry_points.txt").write_text(DECLARED)
+def installed(install_package, tmp_path, monkeypatch):
+    install_package("lua_extras", PACKAGE, DECLARED)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), *sys.path]))
     monkeypatch.setattr(entry_points, "_found", {})
