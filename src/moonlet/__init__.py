@@ -16,6 +16,8 @@ _PUBLIC = {
     "LuaSyntaxError": "embed.errors",
     "Profile": "embed.profiling",
     "Table": "embed.handles",
+    "Task": "embed.tasks",
+    "Wait": "embed.errors",
     "compile": "embed.chunks",
     "dumps": "datafiles.writing",
     "exact": "embed.wrappers",
@@ -47,10 +49,12 @@ if TYPE_CHECKING:
     from moonlet.embed.chunks import Chunk, set_cache_size
     from moonlet.embed.chunks import compile as compile
     from moonlet.embed.errors import Cancelled, LimitExceeded, LuaError, LuaSyntaxError
+    from moonlet.embed.errors import Wait as Wait
     from moonlet.embed.handles import Coroutine, Function, LightUserdata, Table
     from moonlet.embed.limits import Limits
     from moonlet.embed.lua import Lua
     from moonlet.embed.profiling import Profile as Profile
+    from moonlet.embed.tasks import Task as Task
     from moonlet.embed.typed import typed as typed
     from moonlet.embed.wrappers import exact as exact
     from moonlet.embed.wrappers import shared as shared

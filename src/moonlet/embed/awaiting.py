@@ -1,51 +1,36 @@
 """Calls that can await.
 
-Each runs on a Lua thread of its own, in slices. A slice ends when a callback returns an awaitable or the
-event loop is due a turn. The thread's frames are then records, and the state is free for other calls.
+Each runs in slices. One ends when a callback returns an awaitable, or the event loop is due a turn.
 """
 
 from __future__ import annotations
 
 import asyncio
-from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from moonlet.embed.errors import LuaError
 from moonlet.embed.host import AWAITING, Host
 from moonlet.embed.limits import Allowance
+from moonlet.embed.slices import SlicedCall
 from moonlet.embed.waiting import Expired, Waiter
-from moonlet.interpreter.driver import Driver
-from moonlet.interpreter.headroom import python_stack_is_full
-from moonlet.interpreter.pauses import Pause, abandon
-from moonlet.runtime.calls.calling import call
-from moonlet.runtime.calls.natives import hidden_native
-from moonlet.runtime.gc.roots import with_resumers
+from moonlet.interpreter.pauses import abandon
 from moonlet.runtime.signals import (
     Abort,
     Await,
-    Call,
     Cancelled,
     Foreign,
     LimitReached,
     Overlap,
-    ScriptError,
     Sleep,
     Unwind,
 )
-from moonlet.runtime.stack.frames import HOST, Barrier
-from moonlet.runtime.values import DEAD, RUNNING, Results, Thread, Value
+from moonlet.runtime.values import Value
 
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable, Iterator, Sequence
+    from collections.abc import Awaitable, Callable, Sequence
 
-    from moonlet.interpreter.driver import Signal
-    from moonlet.runtime.state import Depth
+    from moonlet.embed.slices import Resumption, Step
     from moonlet.stdlib.modules.concurrent import Group
-
-    # The results or the signal with which a driver goes on, and a method that makes those from its subject.
-    Resumption = tuple[Results, Signal | None]
-    Step = Callable[[Any], Resumption]
 
 # The calls in flight on a state share this much time between two turns of the event loop.
 _SECONDS_BETWEEN_TURNS = 0.005
@@ -55,25 +40,12 @@ _SECONDS_BETWEEN_TRIES_OF_THE_LOCK = 0.001
 _MOST_NESTED_GROUPS = 32
 
 
-def _start(depth: Depth, function: Value, *arguments: Value) -> Results:
-    return call(depth, function, *arguments)
-
-
-START = hidden_native(_start)
-
-
-class AsyncCall:
-    allowance: Allowance
+class AsyncCall(SlicedCall):
+    waits_for = (Await, Overlap, Sleep)
     enclosing_groups = 0
 
     def __init__(self, host: Host) -> None:
-        self.host = host
-        self._driver: Driver | None = None
-        # Why the last slice ended, until the call goes on or has finished.
-        self._pause: Unwind | None = None
-        # During a slice, the thread that was running before it.
-        self._displaced: Thread | None = None
-        self._turn_due = inf
+        super().__init__(host)
         self._waiter = Waiter()
 
     async def run(self, find_function: Callable[[], Value], arguments: Sequence[Any]) -> Any:
@@ -81,8 +53,7 @@ class AsyncCall:
         host = self.host
         await self._take_lock()
         try:
-            if host.is_closed:
-                raise LuaError("the state is closed")
+            host.check_open()
             shared = host.shared_allowance()
             self.allowance = shared or Allowance(host.limits)
             if shared is None:
@@ -99,13 +70,6 @@ class AsyncCall:
                 host.latest = self.allowance
                 self.allowance.release()
 
-    def roots(self) -> Iterator[object]:
-        if type(self._pause) is Call:
-            yield self._pause.args
-        yield from with_resumers(self._displaced)
-        if self._driver is not None:
-            yield from with_resumers(self._driver.records.thread)
-
     def cancel(self) -> None:
         """From any thread."""
         self.allowance.cancel()
@@ -116,10 +80,8 @@ class AsyncCall:
         try:
             return await self._run_slices(step, subject)
         finally:
-            if self._driver is not None:
-                for thread in with_resumers(self._driver.records.thread):
-                    thread.phase = DEAD
-            self._driver = self._pause = subject = None
+            self._drop_driver()
+            subject = None
 
     async def _run_slices(self, step: Step, subject: Any) -> Any:
         host = self.host
@@ -194,60 +156,9 @@ class AsyncCall:
                 return step, subject
         return self._rejoin, group
 
-    def _run_slice(self, step: Step, subject: Any) -> Any:
-        host, allowance = self.host, self.allowance
-        state = host.state
-        depth, outer_turn_due = state.stack.entry, allowance.turn_due
-        driver = self._driver
-        self._displaced = state.thread
-        try:
-            if driver is None:
-                state.thread = Thread(None, RUNNING)
-                state.thread.globals = state.main_thread.globals
-                driver = self._driver = Driver(depth, state.thread, Barrier(HOST), can_await=True)
-            else:
-                driver.depth = depth
-                driver.unpause()
-            state.stack.entry = state.stack.no_room
-            state.stack.barriers += 1
-            allowance.turn_due, allowance.is_alert = self._turn_due, True
-            try:
-                results, signal = self._prepare(driver, step, subject)
-                self._pause = None
-                results = driver.run(results, signal)
-            finally:
-                state.stack.barriers -= 1
-                allowance.turn_due = outer_turn_due
-                signal = subject = None
-        finally:
-            state.thread, state.stack.entry, self._displaced = self._displaced, depth, None
-        if type(results) is Pause:
-            self._pause = results.signal
-            return None
-        return self._finish(results)
-
-    def _finish(self, results: Results) -> Any:
-        return self.host.converter.results_to_python(results)
-
-    def _prepare(self, driver: Driver, step: Step, subject: Any) -> Resumption:
-        """What to give the driver. Whatever goes wrong on the way is given to it too, so that it tidies up."""
-        # Conversion may mark, which must find the records.
-        driver.records.put_away()
-        try:
-            return step(subject)
-        except (ScriptError, Abort) as signal:
-            return None, signal.with_traceback(None)
-        finally:
-            driver.records.thread.top_frame = None
-
     def _begin(self, request: tuple[Callable[[], Value], Sequence[Any]]) -> Resumption:
-        host = self.host
-        if python_stack_is_full(host.state.stack.depths[-1].room):
-            raise ScriptError("C stack overflow")
-        host.check_allowance()
-        host.attend_to_memory()
-        find_function, arguments = request
-        return None, Call(START, (find_function(), *host.converter.arguments_to_lua(arguments)))
+        self._require_python_stack()
+        return None, self._first_call(*request)
 
     def _go_on(self, pause: Unwind) -> Resumption:
         if self.allowance.cancelled:

@@ -11,7 +11,8 @@ import asyncio
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from moonlet.embed.awaiting import START, AsyncCall
+from moonlet.embed.awaiting import AsyncCall
+from moonlet.embed.slices import START
 from moonlet.interpreter.errors import passed_on
 from moonlet.runtime.limits.sizes import THREAD_SIZE
 from moonlet.runtime.signals import Call, Foreign, ScriptError
@@ -20,7 +21,7 @@ from moonlet.runtime.values import Results, Value, first
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Iterator
 
-    from moonlet.embed.awaiting import Resumption, Step
+    from moonlet.embed.slices import Resumption, Step
     from moonlet.stdlib.modules.concurrent import Group
 
 

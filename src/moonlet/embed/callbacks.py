@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from moonlet.embed.host import Host
     from moonlet.embed.validation.calls import Declaration, Tool
-    from moonlet.runtime.signals import ScriptError
+    from moonlet.runtime.signals import Ask, ScriptError
     from moonlet.runtime.state import Depth
 
 _NO_NAMES: Mapping[Value, Value] = {}
@@ -70,7 +70,7 @@ class Guest:
             return sum(2 * len(text) for text in texts if not text.isascii())
         return sum(map(len, texts))
 
-    def failure(self, error: Exception) -> ScriptError:
+    def failure(self, error: Exception) -> ScriptError | Ask:
         return self.host.reporter.script_error(error)
 
 

@@ -87,3 +87,13 @@ class Cancelled(LuaError):
     """A call was stopped by `Lua.cancel` or `Lua.close`."""
 
     __module__ = "moonlet"
+
+
+class Wait(Exception):
+    """A callback raises this to have its task wait for an answer. The task's `request` says for what."""
+
+    __module__ = "moonlet"
+
+    def __init__(self, request: Any = None) -> None:
+        super().__init__(request)
+        self.request = request

@@ -19,6 +19,7 @@ from moonlet.runtime.values import DEAD, Results, Thread, Value, first
 from moonlet.stdlib.requests import INDEX
 
 if TYPE_CHECKING:
+    from moonlet.embed.tasks import Task
     from moonlet.runtime.state import Depth
 
 Kind = TypeVar("Kind")
@@ -162,6 +163,13 @@ class Function(Handle):
         except BaseException as error:
             hide_own_frames(error)
             raise
+
+    @hiding_own_frames
+    def start(self, *arguments: Any) -> Task:
+        """A task that calls it. Nothing runs until `Task.run`."""
+        from moonlet.embed.tasks import TaskCall
+
+        return TaskCall(self._host).start(self._value, arguments)
 
     async def call_async(self, *arguments: Any) -> Any:
         """Call it so that it can use async functions, and so that the event loop goes on meanwhile."""

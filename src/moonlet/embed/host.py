@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
     from moonlet.embed.awaiting import AsyncCall
+    from moonlet.embed.tasks import Task, TaskCall
     from moonlet.runtime.state import State
     from moonlet.runtime.tables.table import Table
 
@@ -107,6 +108,8 @@ class Host:
         self.lock = RLock()
         self.reporter = Reporter(self, is_trusted)
         self.in_flight: dict[AsyncCall, None] = {}
+        self.tasks: dict[TaskCall, Task] = {}  # The unfinished ones, oldest first.
+        self.enclosing: tuple[Allowance, ...] = ()  # Those of the calls whose callbacks are running a task.
         self.is_busy = self.is_closed = False
         # Weak, so that a cycle through a handle, a Lua value and a callback is garbage to Python.
         self._handles: list[ref[Handle]] = []
@@ -150,8 +153,12 @@ class Host:
         for reference in self._handles:
             if (handle := reference()) is not None:
                 yield handle._value
-        for call in tuple(self.in_flight):
+        for call in (*self.in_flight, *self.tasks):
             yield from call.roots()
+
+    def check_open(self) -> None:
+        if self.is_closed:
+            raise LuaError("the state is closed")
 
     def shared_allowance(self) -> Allowance | None:
         """That of the call whose callback is now running, if there is one."""
@@ -166,8 +173,7 @@ class Host:
     def perform(self, job: Callable[..., Outcome], *arguments: Any, is_call: bool = False) -> Outcome:
         """Run `job`, which may use the state freely. If it `is_call`, `steps` will give its count."""
         with self.lock:
-            if self.is_closed:
-                raise LuaError("the state is closed")
+            self.check_open()
             allowance = self.shared_allowance()
             if allowance is not None:
                 return self.perform_under(allowance, job, *arguments)
@@ -329,7 +335,8 @@ class Host:
 
     def cancel(self) -> None:
         """The only method that does not take the lock."""
-        self.allowance.cancel()
+        for allowance in (self.allowance, *self.enclosing):
+            allowance.cancel()
         for call in tuple(self.in_flight):
             call.cancel()
 
@@ -340,6 +347,8 @@ class Host:
                 raise LuaError("cannot close a running state")
             if not self.is_closed:
                 self.cancel()
+                for task in tuple(self.tasks):
+                    task.cancel()
                 try:
                     self.perform_under(Allowance(self.limits), job)
                 finally:

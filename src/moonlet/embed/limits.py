@@ -14,6 +14,15 @@ if TYPE_CHECKING:
     from moonlet.runtime.signals import Abort
 
 
+def check_amount(name: str, amount: float | None, least: int = 0) -> None:
+    if amount is None:
+        return
+    if isinstance(amount, bool) or not isinstance(amount, (int, float)):
+        raise TypeError(f"the {name} must be a number or None, not {type(amount).__name__}")
+    if not (0 < amount < inf and amount >= least):
+        raise ValueError(f"the {name} must be positive and finite, not {amount}")
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Limits:
     """`memory` bounds the state's live data, in bytes, and the others each call from the host.
@@ -30,13 +39,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         for name, least in (("steps", 1), ("seconds", 0), ("cpu_seconds", 0), ("memory", 1)):
-            limit = getattr(self, name)
-            if limit is None:
-                continue
-            if isinstance(limit, bool) or not isinstance(limit, (int, float)):
-                raise TypeError(f"the {name} limit must be a number or None, not {type(limit).__name__}")
-            if not (0 < limit < inf and limit >= least):
-                raise ValueError(f"the {name} limit must be positive and finite, not {limit}")
+            check_amount(f"{name} limit", getattr(self, name), least)
         if type(self.concurrency) is not int:
             raise TypeError(f"the concurrency limit must be an int, not {type(self.concurrency).__name__}")
         if self.concurrency < 1:
@@ -57,7 +60,7 @@ class Allowance(Budget):
 
     def __init__(self, limits: Limits) -> None:
         self.steps = 0
-        self.turn_due = inf
+        self.turn_due = self.turn_due_after = inf
         self.free_places = limits.concurrency - 1  # For the functions of `concurrent.all`.
         self._cpu_left = self._cpu_deadline = inf
         self.renew(limits)
@@ -67,11 +70,16 @@ class Allowance(Budget):
         self.is_alert = limits.seconds is not None or limits.cpu_seconds is not None
         self.cancelled = False
         self.bytes_given = 0
-        self.max_steps = limits.steps or inf
-        self.deadline = self._wall_deadline = monotonic() + limits.seconds if limits.seconds else inf
         self.stop = self.failures = None
+        self.apply(limits)
+
+    def apply(self, limits: Limits, seconds_used: float = 0.0) -> None:
+        """Start the clocks."""
+        self.max_steps = limits.steps or inf
+        self.deadline = self._wall_deadline = monotonic() + limits.seconds - seconds_used if limits.seconds else inf
+        self._cpu_left = inf
         if limits.cpu_seconds:
-            self._cpu_left = limits.cpu_seconds
+            self._cpu_left = limits.cpu_seconds - seconds_used
             self.start_running()
 
     def start_running(self) -> None:

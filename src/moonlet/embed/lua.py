@@ -30,6 +30,7 @@ from moonlet.stdlib.modules import harmless_modules
 
 if TYPE_CHECKING:
     from moonlet.embed.profiling import Profile
+    from moonlet.embed.tasks import Task
     from moonlet.runtime.values import Closure, Realm, Value
 
 Subject = TypeVar("Subject")
@@ -122,6 +123,12 @@ class Lua:
     def steps(self) -> int:
         """The steps that the latest call took, or has taken so far."""
         return self._host.steps()
+
+    @property
+    def tasks(self) -> list[Task]:
+        """Those that have not finished, oldest first."""
+        with self._host.lock:
+            return [*self._host.tasks.values()]
 
     @hiding_own_frames
     def load(self, source: str | bytes | Chunk, *, name: str | None = None, env: Table | None = None) -> Function:
@@ -224,7 +231,7 @@ class Lua:
 
     @hiding_own_frames
     def close(self) -> None:
-        """Cancel any calls in flight, run the finalizers under the limits, and refuse all further use."""
+        """Cancel any calls in flight and any tasks, run the finalizers under the limits, and refuse all further use."""
         self._host.close(self._finalize)
 
     def __enter__(self) -> Self:

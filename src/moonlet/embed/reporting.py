@@ -60,13 +60,13 @@ class Reporter:
                 if len(self._files) > _FILES_REMEMBERED:
                     del self._files[next(iter(self._files))]
 
-    def script_error(self, error: Exception) -> ScriptError:
-        """The error that a callback's exception is to a script."""
+    def script_error(self, error: Exception) -> ScriptError | signals.Ask:
+        """The error that a callback's exception is to a script, or the signal for a `Wait`."""
         frames = interrupted_frames(error)
         if frames and all(is_own(frame) or frame.f_globals.get("__name__") in _USED_TO_CONVERT for frame in frames):
             raise signals.Foreign(error) from None  # A signal handler struck, and not in the host's code.
         self._host.check_allowance()
-        return self._as_script_error(error)
+        return signals.Ask(error.request) if isinstance(error, errors.Wait) else self._as_script_error(error)
 
     def _as_script_error(self, error: Exception) -> ScriptError:
         allowance = self._host.allowance

@@ -18,6 +18,7 @@ from moonlet.runtime.calls.calling import call
 from moonlet.runtime.gc.roots import with_resumers
 from moonlet.runtime.signals import (
     Abort,
+    Ask,
     Await,
     Call,
     DeoptimiseAll,
@@ -63,18 +64,20 @@ _GO_ON = object()
 # In place of results: the driver is done, and `outcome` says how.
 _LEAVE = object()
 
-_FOR_THE_OUTERMOST = (DeoptimiseAll, Await, Overlap, Sleep)
+_FOR_THE_OUTERMOST = (DeoptimiseAll, Ask, Await, Overlap, Sleep)
+_AT_A_TURN = (Call, Retry, Turn)
 _ROOM_PER_NATIVE_DEPTH = 4
-_TURN_POSTPONEMENT = 0.01
 _FEW_FRAMES = 16
 
 
 class Driver:
-    """Runs `base`, and the coroutines that it resumes, until it reaches its barrier, or yields or ends."""
+    """Runs `base`, and the coroutines that it resumes, until it reaches its barrier, or yields or ends.
+
+    One that `waits_for` some signals pauses at those, and whenever the meter wants a turn.
+    """
 
     __slots__ = (
         "base",
-        "can_await",
         "depth",
         "is_executing",
         "outcome",
@@ -82,15 +85,18 @@ class Driver:
         "records",
         "state",
         "unwound",
+        "waits_for",
     )
 
-    def __init__(self, depth: Depth, base: Thread, barrier: Barrier | None, can_await: bool = False) -> None:
+    def __init__(
+        self, depth: Depth, base: Thread, barrier: Barrier | None, waits_for: tuple[type[Unwind], ...] = ()
+    ) -> None:
         self.depth = depth
         self.state = depth.state
         self.base = base
         self.records = Records(depth.state, base, barrier)
         self.owns_coroutine = barrier is None
-        self.can_await = can_await
+        self.waits_for = waits_for
         # While the interpreter runs the top record, it is the one that knows the real top.
         self.is_executing = False
         self.unwound = 0  # The Python frames that the latest signal left.
@@ -140,10 +146,39 @@ class Driver:
         self.unwound = len(chains)
         return as_signal(caught), None
 
-    def unpause(self) -> None:
+    def unpause(self, depth: Depth) -> None:
         """Take the records back after `run` has returned a `Pause`."""
-        self.state.thread, self.unwound = self.records.thread, 0
+        self.depth, self.unwound = depth, 0
+        self.state.thread = self.records.thread
         self.records.take_up(self.state.thread)
+
+    def abandon(self) -> None:
+        """End the threads of a driver that is paused or done, and drop their records."""
+        for thread in [*with_resumers(self.records.thread)]:
+            self.records.take_up(thread)
+            while self.records.top is not None:
+                self.records.pop()
+            thread.phase, thread.resumer = DEAD, None
+
+    @runs_thread(lambda self: (self.state, self.records.thread))
+    @recorded_as(lambda self: self._own_records())
+    def finish_library_work(self) -> tuple[Results, Signal | None]:
+        """After a pause at a `Turn`: do the rest of that work, and no more. Returns the arguments for `run`."""
+        state, records, displaced = self.state, self.records, self.state.thread
+        self.unpause(self.depth)
+        try:
+            work = records.top
+            assert isinstance(work, Continuation)
+            records.pop()
+            return work.resume(state.stack.no_room, ()), None  # With no room, it can call no Lua code.
+        except BaseException as caught:
+            signal = self.take_in(caught)[0]
+            if isinstance(signal, ScriptError):
+                complete(state, signal, chain_frames(records.top), is_whole=True)
+            return None, signal
+        finally:
+            records.put_away()
+            state.thread = displaced
 
     def _inner_depth(self) -> Depth:
         """The room for calls from here. It shrinks near the native limit, so that the limit is noticed."""
@@ -243,9 +278,9 @@ class Driver:
         if isinstance(signal, Abort):
             return self._abort(signal)
         meter = self.state.meter
-        if type(signal) in _FOR_THE_OUTERMOST or (meter.wants_turn and type(signal) in (Call, Retry, Turn)):
+        if type(signal) in _FOR_THE_OUTERMOST or (meter.wants_turn and type(signal) in _AT_A_TURN):
             # These are for the outermost driver, since the resumers' frames must unwind too.
-            if self.owns_coroutine or (self.can_await and type(signal) is not DeoptimiseAll):
+            if self.owns_coroutine or (self.waits_for and type(signal) in (*self.waits_for, *_AT_A_TURN)):
                 self.records.put_away()
                 return self._leave(signal if self.owns_coroutine else Pause(signal))
             if type(signal) is DeoptimiseAll:
@@ -256,9 +291,14 @@ class Driver:
                 return ()
             if type(signal) is Await:
                 abandon(signal.args[0])
-                raise OperationError("attempt to await an async function in a synchronous call, a finalizer or a hook")
-            meter.wants_turn, self.unwound = False, 0
-            meter.budget.turn_due += _TURN_POSTPONEMENT
+                place = "a task" if self.waits_for else "a synchronous call, a finalizer or a hook"
+                raise OperationError(f"attempt to await an async function in {place}")
+            if type(signal) is Ask:
+                raise OperationError(
+                    "attempt to wait outside a task, or across a call from Python, a finalizer or a hook"
+                )
+            meter.postpone_turn()
+            self.unwound = 0
         if type(signal) is Turn:
             return ()
         if type(signal) is Switch:

@@ -1,4 +1,4 @@
-"""How a driver stops for the host's event loop."""
+"""How a driver stops for the host: for its event loop, or at the end of a task's slice."""
 
 from __future__ import annotations
 

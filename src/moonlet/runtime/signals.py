@@ -164,6 +164,10 @@ class Await(Unwind):
     """`Await(awaitable)`: leave for the host's event loop, which later gives the top record its results."""
 
 
+class Ask(Unwind):
+    """`Ask(request)`: have the running task wait, until the host gives the top record its results."""
+
+
 class Sleep(Unwind):
     """`Sleep(seconds)`: wait in the host's event loop, if there is one. Otherwise the top record goes on at once."""
 

@@ -97,7 +97,7 @@ class Tool:
         if type(returned) in _SCALARS:
             return returned
         if not isawaitable(returned):
-            return self._as_data(returned)
+            return self.as_data(returned)
         pending = self._when_done(returned, reader.size)
         weakref.finalize(pending, abandon, returned)  # It may be closed before it has begun.
         return pending
@@ -105,11 +105,11 @@ class Tool:
     async def _when_done(self, awaitable: Awaitable[Any], size_of_arguments: int) -> Any:
         self._conversion.size_of_typed_arguments += size_of_arguments
         try:
-            return self._as_data(await awaitable)
+            return self.as_data(await awaitable)
         finally:
             self._conversion.size_of_typed_arguments -= size_of_arguments
 
-    def _as_data(self, returned: Any) -> Any:
+    def as_data(self, returned: Any) -> Any:
         if type(returned) is tuple and not self.signature.returns_list:
             return tuple(Styled(each, simplify=simplify) for each in returned)
         return Styled(returned, simplify=simplify)

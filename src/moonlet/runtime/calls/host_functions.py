@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any, Protocol
 
-    from moonlet.runtime.signals import ScriptError
+    from moonlet.runtime.signals import Ask, ScriptError
     from moonlet.runtime.values import Results, Value
 
     class HostFunction(Protocol):
@@ -23,4 +23,4 @@ if TYPE_CHECKING:
         def size_of_copies(self, arguments: Iterable[Value]) -> int:
             """The bytes that `target` holds while it runs, having been given these."""
 
-        def failure(self, error: Exception) -> ScriptError: ...
+        def failure(self, error: Exception) -> ScriptError | Ask: ...

@@ -44,6 +44,8 @@ _MAX_BATCH = 251
 _TRUES = 64
 _TICKS = (False,) * _MAX_BATCH + (True,) * _TRUES
 _NEVER = float("inf")
+# A turn that cannot be given is tried again after about ten times what the try has cost.
+_SECONDS_POSTPONED, _STEPS_POSTPONED = 0.001, 2000
 
 # A comparison or a lookup can read a whole string. About this many may come between two steps or safepoints.
 SCANS_BETWEEN_SAFEPOINTS = 16
@@ -61,12 +63,13 @@ class Budget:
     While it `is_alert`, each of the host's callbacks is followed by a check.
     """
 
-    __slots__ = ("cancelled", "deadline", "is_alert", "max_steps", "steps", "turn_due")
+    __slots__ = ("cancelled", "deadline", "is_alert", "max_steps", "steps", "turn_due", "turn_due_after")
 
     def __init__(self, max_steps: float = _NEVER, deadline: float = _NEVER) -> None:
         self.max_steps = max_steps
         self.deadline = deadline  # By `time.monotonic`, as is `turn_due`.
-        self.turn_due = _NEVER  # When an event loop should next have a turn.
+        self.turn_due = _NEVER  # When the host or its event loop should next have a turn.
+        self.turn_due_after = _NEVER  # The same, as a count of steps.
         self.steps = 0
         self.cancelled = False
         self.is_alert: int = False
@@ -164,6 +167,13 @@ class Meter:
         self._read_clock()
         return self.wants_turn
 
+    def postpone_turn(self) -> None:
+        """The stack has unwound for a turn, but only to a call from Python, which cannot pause."""
+        budget = self.budget
+        self.wants_turn = False
+        budget.turn_due = max(budget.turn_due, monotonic() + _SECONDS_POSTPONED)
+        budget.turn_due_after = max(budget.turn_due_after, budget.steps + _STEPS_POSTPONED)
+
     def end_batch(self) -> None:
         """Make the next step, and the next safepoint, the last of its batch."""
         self.safepoints.__setstate__(_MAX_BATCH)
@@ -202,13 +212,16 @@ class Meter:
             raise LimitReached("seconds")
         if self.alarm is not None:
             self.alarm.heed()
-        self.wants_turn = now > budget.turn_due
+        self.wants_turn = now > budget.turn_due or budget.steps > budget.turn_due_after
         if self.wants_turn:
             # Library work cannot always unwind, and could keep a step from ever ending a batch.
             self._end_steps()
 
     def _grant(self, ticks: int) -> None:
-        left, batch = self.budget.max_steps - self.budget.steps, self._batch
+        budget = self.budget
+        left, batch = budget.max_steps - budget.steps, self._batch
+        if budget.turn_due_after - budget.steps < batch:
+            batch = max(int(budget.turn_due_after - budget.steps), 0)
         if ticks > batch:
             ticks = batch
         if left < ticks + batch:
