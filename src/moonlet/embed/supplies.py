@@ -15,11 +15,12 @@ from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE
 from moonlet.runtime.tables.access import raw_get, raw_length, raw_set
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import TRUE, Closure, Native, Realm, Value, first
+from moonlet.runtime.values import TRUE, Closure, Native, Realm, Results, Value, first
 from moonlet.stdlib import package
 from moonlet.stdlib.io.system import c_string, from_system, reason
 from moonlet.stdlib.loading import load_file_content
 from moonlet.stdlib.modules import harmless_modules, modules_of
+from moonlet.stdlib.restarting import replayed
 
 if TYPE_CHECKING:
     from collections.abc import Set
@@ -108,10 +109,10 @@ class Supplies:
         self._host.state.charge(count)
         for position in range(count, 1, -1):
             raw_set(searchers, position + 1, raw_get(searchers, position))
-        raw_set(searchers, min(count + 1, 2), Native(_SEARCH, payload=realm))
+        raw_set(searchers, min(count + 1, 2), Native(SEARCH, payload=realm))
         realm.library_data["folders"] = []
 
-    def search(self, realm: Realm, name: str) -> Resumable:
+    def search(self, realm: Realm, name: str) -> Results | Resumable:
         state = self._host.state
         package.charge_text(state, len(name))
         # The main realm has these in `package.preload`, from which a script can take them.
@@ -120,12 +121,12 @@ class Supplies:
         folders, files = [*realm.library_data["folders"], *self._folders], files_for(name)
         for folder in folders:
             for file in files:
-                if (found := (yield from self._load_file(realm, name, folder, file))) is not None:
-                    return found
+                if (loading := self._load_file(realm, name, folder, file)) is not None:
+                    return loading
         return package.complaint(state, [f"no file '{file}'" for file in files]) if folders and files else ()
 
-    def _load_file(self, realm: Realm, name: str, folder: Folder, file: str) -> Resumable:
-        """A searcher's two results, or None if there is no such file."""
+    def _load_file(self, realm: Realm, name: str, folder: Folder, file: str) -> Resumable | None:
+        """None if there is no such file."""
         state = self._host.state
         path = os.path.join(from_system(folder.name), file)
         try:
@@ -135,15 +136,20 @@ class Supplies:
         if stored is None:
             return None
         self._host.reporter.vouch_for("@" + path)
-        loaded = yield from load_file_content(state, realm, stored, "@" + path, "t")
-        if type(loaded) is not Closure:
-            raise package.unloadable(name, path, loaded[1], state.dialect)
-        return loaded, path
+        return _compile_file(state, realm, name, path, stored)
 
 
-def _search(state: State, realm: Realm, name: str) -> Resumable:
+@replayed("require: file of the host's")
+def _compile_file(state: State, realm: Realm, name: str, path: str, stored: str) -> Resumable:
+    loaded = yield load_file_content(state, realm, stored, "@" + path, "t")
+    if type(loaded) is not Closure:
+        raise package.unloadable(name, path, loaded[1], state.dialect)
+    return loaded, path
+
+
+def _search(state: State, realm: Realm, name: str) -> Results | Resumable:
     supplies: Supplies = state.library_data["supplies"]
     return supplies.search(realm, c_string(name))
 
 
-_SEARCH = package.library.builtin(_search)
+SEARCH = package.library.builtin(_search)

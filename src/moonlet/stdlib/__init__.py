@@ -43,6 +43,10 @@ def _modules_of(dialect: Dialect) -> dict[str, ModuleType]:
     return {name: import_module(f"{folder if find_spec(f'{folder}.{name}') else __name__}.{name}") for name in names}
 
 
+def library_module(dialect: Dialect, name: str) -> ModuleType:
+    return _modules_of(dialect)[name]
+
+
 def open_libraries(
     state: State,
     trusted: bool = True,

@@ -30,11 +30,13 @@ from moonlet.runtime.values import (
     Results,
     Value,
     boolean,
+    first,
     raw_equal,
     spread,
     type_name,
 )
 from moonlet.stdlib.requests import INDEX, set_new_fields
+from moonlet.stdlib.restarting import restartable
 from moonlet.stdlib.text import plain_text, stringify
 
 TYPE_CHECKING = False
@@ -202,6 +204,7 @@ def pairs(state: State, value: Value) -> Results | Resumable:
     return (NEXT, value, None) if handler is None else _custom_pairs(handler, value)
 
 
+@restartable("pairs")
 def _custom_pairs(handler: Value, value: Value) -> Resumable:
     return (*spread((yield handler, value)), None, None, None)[:3]
 
@@ -232,8 +235,9 @@ def _inherits_nothing(sequence: Table, index: int) -> bool:
         return False
 
 
+@restartable("ipairs")
 def _next_index_through_metatable(sequence: Value, index: int) -> Resumable:
-    value = yield INDEX, sequence, index
+    value = first((yield INDEX, sequence, index))
     return None if value is None else (index, value)
 
 

@@ -39,6 +39,15 @@ class Buffer:
         """For the collector, which would count a piece only once, however often it has been added."""
         return self._size
 
+    def saved(self) -> tuple[str]:
+        return ("".join(self._pieces),)
+
+    @classmethod
+    def restored(cls, state: State, text: str) -> Buffer:
+        buffer = cls(state)
+        buffer.add_joined([text], "")
+        return buffer
+
     def adder(self) -> Callable[[str], None]:
         """The function that adds a piece."""
         return self._add if self._state.meter.is_counting else self._pieces.append

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+from types import GeneratorType
+
 from moonlet.bytecode.errors import ChunkError
 from moonlet.compiler.descent import without_breaks
 from moonlet.compiler.loader import strip_file_prefix
@@ -16,13 +19,14 @@ from moonlet.runtime.signals import LibraryError, ScriptError
 from moonlet.runtime.stack.frames import Continuation
 from moonlet.runtime.stack.readers import recorded_as
 from moonlet.runtime.tables.access import raw_set
-from moonlet.runtime.values import FALSE, Closure, Realm, Results, Value, first, spread, type_name
+from moonlet.runtime.values import FALSE, TRUE, Closure, Realm, Results, Value, first, spread, type_name
 from moonlet.stdlib import base
 from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.io.reading import read_all
 from moonlet.stdlib.io.streams import open_stream
 from moonlet.stdlib.io.system import c_string, reason
 from moonlet.stdlib.pausing import with_turns
+from moonlet.stdlib.restarting import replayed, restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +51,9 @@ def compile_chunk(state: State, content: str, name: str, mode: str = "bt", envir
     return without_breaks(_compile(state, state.realm, content, name, mode, environment))
 
 
-def _compile(state: State, realm: Realm, content: str, name: str, mode: str, environment: Value) -> Stages[Results]:
+def _compile(
+    state: State, realm: Realm, content: str, name: str, mode: str, environment: Value = ABSENT
+) -> Stages[Results]:
     settings: Settings = realm.library_data["load"]
     state.charge((len(name) + len(mode)) // BYTES_PER_STEP)
     if not settings.allows_binary:
@@ -67,12 +73,19 @@ def _decoder_of(realm: Realm) -> Value:
     return realm.library_data["package"].hash.get("decoder")
 
 
+def _ask_decoder(realm: Realm, content: str, name: str) -> Results | Resumable:
+    decoder = _decoder_of(realm)
+    return (TRUE, content) if decoder is None else _call_protected(decoder, content, name)
+
+
+@restartable("load: protected call")
+def _call_protected(function: Value, *arguments: Value) -> Resumable:
+    return (yield PROTECTED_CALL, function, *arguments)
+
+
 def _decode(realm: Realm, content: str, name: str) -> Resumable:
     """The real content and nil, or nil and why there is none."""
-    decoder = _decoder_of(realm)
-    if decoder is None:
-        return content, None
-    succeeded, result, complaint, *_ = *spread((yield _PROTECTED_CALL, decoder, content, name)), None, None
+    succeeded, result, complaint, *_ = *spread((yield partial(_ask_decoder, realm, content, name))), None, None
     if succeeded is FALSE:
         return None, result
     if type(result) is str:
@@ -83,7 +96,11 @@ def _decode(realm: Realm, content: str, name: str) -> Resumable:
 
 
 def _drain_reader(state: State, reader: Value) -> Resumable:
-    pieces: list[str] = []
+    return _read_pieces(state, reader, [])
+
+
+@restartable("load: read")
+def _read_pieces(state: State, reader: Value, pieces: list[str]) -> Resumable:
     while (result := first((yield (reader,)))) is not None and result != "":
         piece = to_string(result, state.dialect)
         if piece is None:
@@ -94,8 +111,8 @@ def _drain_reader(state: State, reader: Value) -> Resumable:
     return "".join(pieces)
 
 
-_DRAIN_READER = hidden_native(_drain_reader)
-_PROTECTED_CALL = hidden_native(base.pcall)
+DRAIN_READER = hidden_native(_drain_reader)
+PROTECTED_CALL = hidden_native(base.pcall)
 
 
 @library.function
@@ -108,26 +125,32 @@ def load(
     name = check_string(name, 2, state.dialect)
     if content is not None and _decoder_of(realm) is None:
         return with_turns(state, _compile(state, realm, content, name, mode, environment))
-    return _load_with_callbacks(
-        state, realm, check_function(chunk, 1, state.dialect) if content is None else content, name, mode, environment
-    )
+    chunk = check_function(chunk, 1, state.dialect) if content is None else content
+    return _load_with_callbacks(state, realm, chunk, name, mode, *_if_present(environment))
 
 
+def _if_present(value: Value) -> tuple[Value, ...]:
+    return () if value is ABSENT else (value,)
+
+
+@replayed("load")
 def _load_with_callbacks(
-    state: State, realm: Realm, chunk: Value, name: str, mode: str, environment: Value
+    state: State, realm: Realm, chunk: Value, name: str, mode: str, *environment: Value
 ) -> Resumable:
     if type(chunk) is not str:
-        succeeded, chunk = yield _PROTECTED_CALL, _DRAIN_READER, chunk
+        succeeded, chunk = yield PROTECTED_CALL, DRAIN_READER, chunk
         if succeeded is FALSE:
             return None, chunk
     content, problem = yield from _decode(realm, chunk, name)
     if content is None:
         return None, problem
-    return (yield from with_turns(state, _compile(state, realm, content, name, mode, environment)))
+    return with_turns(state, _compile(state, realm, content, name, mode, *environment))
 
 
 @library.function
-def loadfile(state: State, filename: str | None = None, mode: str = "bt", environment: Value = ABSENT) -> Resumable:
+def loadfile(
+    state: State, filename: str | None = None, mode: str = "bt", environment: Value = ABSENT
+) -> Results | Resumable:
     shown = "stdin" if filename is None else c_string(filename)
     name = "=stdin" if filename is None else "@" + shown
     try:
@@ -141,18 +164,17 @@ def loadfile(state: State, filename: str | None = None, mode: str = "bt", enviro
     finally:
         if filename is not None:
             stream.close()
-    return (yield from load_file_content(state, state.realm, stored, name, mode, environment))
+    return load_file_content(state, state.realm, stored, name, mode, *_if_present(environment))
 
 
-def load_file_content(
-    state: State, realm: Realm, stored: str, name: str, mode: str, environment: Value = ABSENT
-) -> Resumable:
+@replayed("load: file")
+def load_file_content(state: State, realm: Realm, stored: str, name: str, mode: str, *environment: Value) -> Resumable:
     """As a function, or nil and a message."""
     content, problem = yield from _decode(realm, stored, name)
     if content is None:
         return None, problem
     content = strip_file_prefix(content.encode("latin-1"), state.dialect).decode("latin-1")
-    return (yield from with_turns(state, _compile(state, realm, content, name, mode, environment)))
+    return with_turns(state, _compile(state, realm, content, name, mode, *environment))
 
 
 @library.function
@@ -160,7 +182,7 @@ def dofile(depth: Depth, filename: str | None = None) -> Results:
     return _run_loaded(depth, _load_before_running(depth, filename))
 
 
-class _LoadingForDofile(Continuation):
+class LoadingForDofile(Continuation):
     """`dofile` is not one resumable native, because its chunk may yield."""
 
     __slots__ = ()
@@ -169,14 +191,15 @@ class _LoadingForDofile(Continuation):
         return _run_loaded(depth, results)
 
 
-@recorded_as(lambda: _LoadingForDofile())
+@recorded_as(lambda: LoadingForDofile())
 def _load_before_running(depth: Depth, filename: str | None) -> Results:
-    return run_resumable(depth, loadfile(depth.state, filename))
+    loaded = loadfile(depth.state, filename)
+    return run_resumable(depth, loaded) if type(loaded) is GeneratorType else loaded
 
 
 def _run_loaded(depth: AnyDepth, loaded: Results) -> Results:
     if type(loaded) is not Closure:
-        raise ScriptError(loaded[1])
+        raise ScriptError(first(spread(loaded)[1:]))
     return call(depth, loaded)
 
 

@@ -19,6 +19,7 @@ from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.processes import run_command
 from moonlet.stdlib.io.system import c_string, environment_variable, failure, from_system, named_failure, to_system
 from moonlet.stdlib.requests import get_field, set_field
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -103,6 +104,7 @@ def time_(state: State, fields: Table | None = None) -> Results | Resumable:
     return int(time()) if fields is None else _time_of(state, fields)
 
 
+@replayed("os.time")
 def _time_of(state: State, fields: Table) -> Resumable:
     seconds = join_time(*(yield from read_date(state, fields, reversed(DATE_FIELDS), _bounded_field)))
     for name, value in date_fields(split_time(seconds)).items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import Library
@@ -17,6 +18,7 @@ from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.io.system import c_string, environment_variable, to_system
 from moonlet.stdlib.loading import loadfile
 from moonlet.stdlib.requests import get_field, set_field, set_new_fields
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,26 +58,23 @@ def preloaded(realm: Realm) -> Table:
     return table
 
 
-def make_require(load_module: Callable[[State, Realm, str], Resumable]) -> Callable[..., Results | Resumable]:
-    """`load_module` gives the results for a module that is not loaded yet."""
-
+def make_require(look_up_or_load: Callable[[State, Realm, str], Resumable]) -> Callable[..., Results | Resumable]:
     def require(state: State, realm: Realm, name: str) -> Results | Resumable:
         module = realm.loaded.hash.get(name)
         return module if is_true(module) else look_up_or_load(state, realm, c_string(name))
 
-    def look_up_or_load(state: State, realm: Realm, name: str) -> Resumable:
-        module = yield from get_field(realm.loaded, name)
-        return module if is_true(module) else (yield from load_module(state, realm, name))
-
     return require
 
 
-def _load_module(state: State, realm: Realm, name: str) -> Resumable:
+@replayed("require")
+def _look_up_or_load(state: State, realm: Realm, name: str) -> Resumable:
+    if is_true(module := (yield from get_field(realm.loaded, name))):
+        return module
     loader, origin = yield from find_loader(state, realm, name)
     return (yield from run_loader(state, realm, name, loader, origin))
 
 
-_globals.function(make_require(_load_module))
+_globals.function(make_require(_look_up_or_load))
 
 
 def run_loader(state: State, realm: Realm, name: str, loader: Value, origin: Value) -> Resumable:
@@ -96,7 +95,7 @@ def find_loader(state: State, realm: Realm, name: str) -> Resumable:
         raise LibraryError(f"'package.{field}' must be a table")
     complaints: list[str] = []
     position = 1
-    while (searcher := raw_get(searchers, position)) is not None:
+    while (searcher := first((yield partial(raw_get, searchers, position)))) is not None:
         found, origin = (*spread((yield searcher, name)), None, None)[:2]
         if is_function(found):
             return found, origin
@@ -150,7 +149,7 @@ def _search(state: State, name: str, path_field: str, search: PathSearch) -> Res
     path = to_string((yield from get_field(state.realm.library_data["package"], path_field)), state.dialect)
     if path is None:
         raise LibraryError(f"'package.{path_field}' must be a string")
-    return search(state, name, path)
+    return (yield partial(search, state, name, path))
 
 
 def unloadable(name: str, filename: str, problem: Value, dialect: Dialect) -> LibraryError:
@@ -158,6 +157,7 @@ def unloadable(name: str, filename: str, problem: Value, dialect: Dialect) -> Li
     return LibraryError(f"error loading module '{name}' from file '{filename}':\n\t{cause}")
 
 
+@replayed("require: preload")
 def find_preloaded(state: State, preload: Table, name: str) -> Resumable:
     loader = yield from get_field(preload, name)
     if loader is not None:
@@ -170,7 +170,7 @@ def find_lua_file(state: State, name: str, search: PathSearch = searchpath) -> R
     found = yield from _search(state, name, "path", search)
     if type(found) is not str:
         return found[1]
-    loaded = yield from loadfile(state, found)
+    loaded = yield partial(loadfile, state, found)
     if type(loaded) is not Closure:
         raise unloadable(name, found, loaded[1], state.dialect)
     return loaded, found
@@ -183,15 +183,21 @@ def refuse_c_library(state: State, name: str, library_name: str, search: PathSea
     return found[1]
 
 
-def refuse_c_root_library(state: State, name: str, search: PathSearch = searchpath) -> Results | Resumable:
+def refuse_c_root_library(state: State, name: str, search: PathSearch = searchpath) -> Resumable:
     root, dot, _ = name.partition(".")
-    return refuse_c_library(state, name, root, search) if dot else ()
+    return (yield from refuse_c_library(state, name, root, search)) if dot else ()
+
+
+def find_module_or_refuse(state: State, name: str, search: PathSearch = searchpath) -> Resumable:
+    found = yield partial(find_module, state, name)
+    return found or (yield from refuse_c_library(state, name, name, search))
 
 
 def _search_preload(state: State, realm: Realm, name: str) -> Resumable:
     return find_preloaded(state, preloaded(realm), name)
 
 
+@replayed("require: Lua file", needs_trust=True)
 def _search_lua_file(state: State, name: str) -> Resumable:
     return find_lua_file(state, name)
 
@@ -206,24 +212,32 @@ def find_module(state: State, name: str) -> Results:
 
 
 def module_loader(name: str) -> Native:
-    return Native(_OPEN_MODULE, payload=name)
+    return Native(OPEN_MODULE, payload=name)
 
 
-def _open_module(state: State, loader: Native) -> Resumable:
+def _open_module(state: State, loader: Native) -> Table | Resumable:
     table = modules.open_module(state, loader.payload)
     if loader.payload in modules.SETTING_A_GLOBAL:
-        yield from set_field(state, state.globals_of(state.thread), loader.payload, table)
+        return _set_global(state, state.globals_of(state.thread), loader.payload, table)
     return table
 
 
-_OPEN_MODULE = library.builtin(_open_module)
+@replayed("require: set a global")
+def _set_global(state: State, globals_: Table, name: str, module: Table) -> Resumable:
+    yield from set_field(state, globals_, name, module)
+    return module
 
 
-def _search_c_library(state: State, name: str) -> Results | Resumable:
-    return find_module(state, name) or refuse_c_library(state, name, name)
+OPEN_MODULE = library.builtin(_open_module)
 
 
-def search_c_root_library(state: State, name: str) -> Results | Resumable:
+@replayed("require: C library", needs_trust=True)
+def search_c_library(state: State, name: str) -> Resumable:
+    return find_module_or_refuse(state, name)
+
+
+@replayed("require: C root library", needs_trust=True)
+def search_c_root_library(state: State, name: str) -> Resumable:
     return refuse_c_root_library(state, name)
 
 
@@ -231,7 +245,7 @@ def as_searchers(*bodies: Callable[..., Results]) -> list[Native]:
     return [Native(library.builtin(body)) for body in bodies]
 
 
-_SEARCHERS = as_searchers(_search_preload, _search_lua_file, _search_c_library, search_c_root_library)
+_SEARCHERS = as_searchers(_search_preload, _search_lua_file, search_c_library, search_c_root_library)
 
 
 def with_default(path: str, default: str) -> str:

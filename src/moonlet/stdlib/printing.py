@@ -12,12 +12,11 @@ from moonlet.runtime.values import Realm, Results, Value, first
 from moonlet.stdlib import base
 from moonlet.stdlib.io.system import c_string
 from moonlet.stdlib.requests import INDEX
+from moonlet.stdlib.restarting import Count, restartable
 from moonlet.stdlib.text import plain_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from moonlet.runtime.state import State
 
 library = Library(base.library.name)
@@ -48,28 +47,34 @@ def print_plain(state: State, values: tuple[Value, ...], ends_at_zero: bool = Fa
     return True
 
 
+@restartable("print: find tostring")
 def print_through_tostring(
     state: State, realm: Realm, values: tuple[Value, ...], ends_at_zero: bool = False
 ) -> Resumable:
-    tostring = yield INDEX, realm.globals_of(state.thread), "tostring"
+    tostring = first((yield INDEX, realm.globals_of(state.thread), "tostring"))
+    return _print_each(state, tostring, values, 0, ends_at_zero)
 
-    def convert(state: State, value: Value) -> Resumable:
-        text = to_string(first((yield tostring, value)), state.dialect)
+
+@restartable("print")
+def _print_each(
+    state: State, tostring: Value, values: tuple[Value, ...], index: Count, ends_at_zero: bool
+) -> Resumable:
+    while index < len(values):
+        text = to_string(first((yield tostring, values[index])), state.dialect)
         if text is None:
             raise LibraryError("'tostring' must return a string to 'print'")
-        return c_string(text) if ends_at_zero else text
+        write_value(state, c_string(text) if ends_at_zero else text, index)
+        index += 1
+    return end_line(state)
 
-    return (yield from print_each(state, values, convert))
 
-
-def print_each(state: State, values: tuple[Value, ...], convert: Callable[[State, Value], Resumable]) -> Resumable:
+def write_value(state: State, text: str, index: int) -> None:
     """Each value is written before the next is converted, which shows if a conversion prints or fails."""
-    separator = ""
-    for value in values:
-        text = yield from convert(state, value)
-        state.charge(len(text) // BYTES_PER_STEP)
-        _write(state, separator + text, ends_line=False)
-        separator = "\t"
+    state.charge(len(text) // BYTES_PER_STEP)
+    _write(state, "\t" + text if index else text, ends_line=False)
+
+
+def end_line(state: State) -> Results:
     _write(state, "", ends_line=True)
     return ()
 

@@ -6,6 +6,8 @@ size = yield from integer_length(value, state.dialect)
 
 from __future__ import annotations
 
+from functools import partial
+
 from moonlet.runtime import operators
 from moonlet.runtime.calls.coercions import to_integer
 from moonlet.runtime.calls.natives import hidden_native
@@ -13,6 +15,8 @@ from moonlet.runtime.limits.sizes import SLOT_SIZE
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import first
+from moonlet.stdlib.restarting import restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,15 +51,20 @@ LENGTH = hidden_native(_length)
 LESS = hidden_native(_less)
 
 
+@restartable("first result")
+def first_result(function: Value, *arguments: Value) -> Resumable:
+    return first((yield function, *arguments))
+
+
 def integer_length(value: Value, dialect: Dialect) -> Resumable:
-    size = to_integer((yield LENGTH, value), dialect)
+    size = to_integer(first((yield LENGTH, value)), dialect)
     if size is None:
         raise LibraryError("object length is not an integer")
     return size
 
 
 def get_field(table: Table, name: str) -> Resumable:
-    return table.hash.get(name) if table.meta is None else (yield INDEX, table, name)
+    return first((yield partial(table.hash.get, name) if table.meta is None else (INDEX, table, name)))
 
 
 def set_new_fields(table: Table, fields: Mapping[str, Value]) -> None:
@@ -68,8 +77,9 @@ def set_new_fields(table: Table, fields: Mapping[str, Value]) -> None:
 
 
 def set_field(state: State, table: Table, name: str, value: Value) -> Resumable:
-    if table.meta is None:
-        state.charge(0, SLOT_SIZE)
-        raw_set(table, name, value)
-    else:
-        yield STORE, table, name, value
+    yield partial(_set_raw_field, state, table, name, value) if table.meta is None else (STORE, table, name, value)
+
+
+def _set_raw_field(state: State, table: Table, name: str, value: Value) -> None:
+    state.charge(0, SLOT_SIZE)
+    raw_set(table, name, value)

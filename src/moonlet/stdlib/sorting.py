@@ -5,29 +5,29 @@ as lua5.3. That is, until a partition is lopsided: from there lua5.3 picks pivot
 to be matched, and heapsort keeps the time within n log n whatever the input.
 
 lua5.1 sorts in the same way, but always takes the middle pivot, and notices an invalid order only once it has compared
-an element outside the range. A sort does as it does when it is given `unbounded`, a view of the whole table.
+an element outside the range. A sort that `checks_late` does as it does.
 
 The sorts are generators that yield each comparison as a call. Elements are numbered from 1.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from itertools import compress, pairwise
-from math import copysign
-from operator import eq, ne
-
+from moonlet.runtime.calls.arguments import check_table
 from moonlet.runtime.calls.resumable import Resumable
-from moonlet.runtime.limits.sizes import BYTES_PER_STEP
-from moonlet.runtime.signals import Call, LibraryError, Turn, Unwind, pass_on_interruption
-from moonlet.runtime.values import FALSE, TRUE, Results, Value, first, is_true
+from moonlet.runtime.operators import raw_store
+from moonlet.runtime.signals import Call, LibraryError, Unwind, pass_on_interruption
+from moonlet.runtime.tables.access import raw_get, raw_set
+from moonlet.runtime.tables.table import Table
+from moonlet.runtime.values import FALSE, TRUE, Results, Value, boolean, first, is_true
+from moonlet.stdlib.natural_order import RUN_LENGTH, sort_in_runs, sort_naturally
 from moonlet.stdlib.requests import INDEX, LESS, STORE
+from moonlet.stdlib.restarting import Count, restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Protocol
+    from typing import Protocol, TypeAlias
 
+    from moonlet.runtime.calls.arguments import Function
     from moonlet.runtime.state import Depth, State
 
     class Elements(Protocol):
@@ -35,13 +35,58 @@ if TYPE_CHECKING:
 
         def __setitem__(self, key: int, value: Value, /) -> None: ...
 
+    # A stage, the ends of the range, two positions in it, and the three elements at hand.
+    Place: TypeAlias = tuple[int, int, int, int, int, Value, Value, Value]
 
 _LOPSIDED = 128
-_COMPARISONS_PER_STEP = 4
-# What `list.sort` is given at once, and the longest strings it compares, where the clock is being watched.
-_RUN_LENGTH = 1 << 13
-_LONGEST_STRING = 1 << 10
-_RUNS_PER_MERGE = 16
+_BEYOND_ANY_KEY = 2**32
+
+# The stages: that of having no range, and then one for each comparison in the code.
+_BETWEEN_RANGES, _ENDS, _BELOW_MIDDLE, _ABOVE_MIDDLE, _RISING, _FALLING, _CHILDREN, _PARENT = range(8)
+
+
+class Sort:
+    """How far a sort has got. `pending` has three numbers for each range: its ends, and 1 if heapsort is to take it.
+
+    `place` is brought up to date before each `yield`. Once it `has_left_array`, elements may be in the hash part.
+    """
+
+    __slots__ = ("checks_late", "has_left_array", "less", "pending", "place", "table")
+
+    def __init__(self, table: Value, size: int, comparator: Function | None, checks_late: bool = False) -> None:
+        self.table = table
+        self.less = comparator or LESS
+        self.checks_late = checks_late
+        self.has_left_array = False
+        self.pending = [1, size, 0]
+        self.place: Place = _BETWEEN_RANGES, 0, 0, 0, 0, None, None, None
+
+    def saved(self) -> tuple[object, ...]:
+        numbers, elements = self.place[:5], self.place[5:]
+        return self.table, self.less, self.checks_late, self.has_left_array, self.pending, numbers, *elements
+
+    @classmethod
+    def restored(
+        cls,
+        table: Value,
+        less: Function,
+        checks_late: bool,
+        has_left_array: bool,
+        pending: list[Count],
+        numbers: list[Count],
+        pivot: Value,
+        left: Value,
+        right: Value,
+    ) -> Sort:
+        stage, low, high, i, j = numbers
+        if stage > _PARENT or len(pending) % 3 or max(numbers + pending) > _BEYOND_ANY_KEY:
+            raise ValueError("a sort is out of range")
+        if stage >= _CHILDREN and not low <= j <= (low + high + 1) // 2:
+            raise ValueError("a heap is out of range")
+        sort = cls(table, 0, less, checks_late)
+        sort.has_left_array, sort.pending = has_left_array, pending
+        sort.place = stage, low, high, i, j, pivot, left, right
+        return sort
 
 
 def _holds(results: Results) -> bool:
@@ -53,263 +98,262 @@ def _invalid_order() -> LibraryError:
 
 
 def sort_array(
-    depth: Depth, array: list[Value], size: int, comparator: Value, unbounded: Elements | None = None
+    depth: Depth, table: Table, size: int, comparator: Function | None, checks_late: bool = False
 ) -> Results | Resumable:
-    if comparator is None and size > _RUN_LENGTH and depth.state.meter.is_counting:
-        return _sort_in_runs(depth, array, size, unbounded)
-    if comparator is None and _sort_naturally(depth.state, array, size):
+    """For a table whose metamethods do not matter."""
+    is_in_array = size < len(table.array)
+    is_long = size > RUN_LENGTH and depth.state.meter.is_counting
+    if comparator is None and is_in_array and not is_long and sort_naturally(depth.state, table.array, size):
         return ()
-    return quicksort(depth, array, size, comparator, unbounded)
+    sort = Sort(table, size, comparator, checks_late)
+    sort.has_left_array = not is_in_array
+    if comparator is None and is_in_array and is_long:
+        return _sort_long_array(depth, sort, size)
+    return _quicksort(depth, sort, items=table.array if is_in_array else None)
 
 
-def quicksort(
-    depth: Depth, items: Elements, size: int, comparator: Value, unbounded: Elements | None = None
-) -> Resumable:
+def _sort_long_array(depth: Depth, sort: Sort, size: int) -> Resumable:
+    array = sort.table.array
+    return () if (yield from sort_in_runs(depth.state, array, size)) else _quicksort(depth, sort, items=array)
+
+
+@restartable("table.sort: in place")
+def _quicksort(depth: Depth, sort: Sort, *, items: Elements | None = None) -> Resumable:
     """One long function, because a nested generator would be resumed through this one at every comparison.
 
     The partition's loops call the comparator themselves, at half the cost, and yield only what unwinds from it.
     """
-    less = LESS if comparator is None else comparator
+    less, pending = sort.less, sort.pending
     state, entries, inner = depth.state, less.entries, depth.inner.inner
     meter, ticks = state.meter, state.meter.ticks
     may_call = inner.room and type(items) is list
-    pending = [(1, size, False)]
+    if items is None:
+        items = _RawElements(state, sort.table) if sort.has_left_array else _ArraySlots(sort.table)
+    stage, low, high, rising, falling, pivot, left, right = sort.place
     try:
-        while pending:
-            low, high, is_suspect = pending.pop()
-            if is_suspect and unbounded is None:
-                yield from _heapsort(items, low, high, less)
+        while stage or pending:
+            if stage == _BETWEEN_RANGES:
+                low, high, is_suspect = pending[-3:]
+                del pending[-3:]
+                if is_suspect and not sort.checks_late:
+                    yield from _heapsort(sort, items, (stage, low, high, low, (low + high + 1) // 2, None, None, None))
+                    continue
+                stage, left, right = _ENDS, items[low], items[high]
+            elif stage >= _CHILDREN:
+                yield from _heapsort(sort, items, sort.place)
+                stage = _BETWEEN_RANGES
                 continue
 
             # Put the first, middle and last elements in order.
-            left, right = items[low], items[high]
-            if (verdict := (yield less, right, left)) is TRUE or (verdict is not FALSE and _holds(verdict)):
-                items[low], items[high] = right, left
-            if high - low == 1:
-                continue
-            middle = (low + high) >> 1
-            pivot, left = items[middle], items[low]
-            if (verdict := (yield less, pivot, left)) is TRUE or (verdict is not FALSE and _holds(verdict)):
-                items[middle], items[low] = left, pivot
-            else:
-                right = items[high]
+            middle, parked = (low + high) >> 1, high - 1
+            if stage == _ENDS:
+                sort.place = stage, low, high, 0, 0, None, left, right
+                if (verdict := (yield less, right, left)) is TRUE or (verdict is not FALSE and _holds(verdict)):
+                    items[low], items[high] = right, left
+                if high - low == 1:
+                    stage = _BETWEEN_RANGES
+                    continue
+                stage, pivot, left = _BELOW_MIDDLE, items[middle], items[low]
+            if stage == _BELOW_MIDDLE:
+                sort.place = stage, low, high, 0, 0, pivot, left, None
+                if (verdict := (yield less, pivot, left)) is TRUE or (verdict is not FALSE and _holds(verdict)):
+                    items[middle], items[low] = left, pivot
+                else:
+                    stage, right = _ABOVE_MIDDLE, items[high]
+            if stage == _ABOVE_MIDDLE:
+                sort.place = stage, low, high, 0, 0, pivot, None, right
                 if (verdict := (yield less, right, pivot)) is TRUE or (verdict is not FALSE and _holds(verdict)):
                     items[middle], items[high] = right, pivot
-            if high - low == 2:
-                continue
 
             # Park the median next to the end, and partition what lies between.
-            parked = high - 1
-            pivot = items[middle]
-            items[middle], items[parked] = items[parked], pivot
-            rising, falling = low, parked
-            while True:
-                rising += 1
-                left = items[rising]
-                try:
-                    if not may_call or state.thread.hook is not None:
-                        verdict = yield less, left, pivot
-                    elif next(ticks) and meter.finish_batch():
-                        raise Call(less, (left, pivot))
-                    else:
-                        verdict = entries[2](less, inner, left, pivot)
-                except Unwind as signal:
-                    verdict = yield signal
-                if verdict is TRUE or (verdict is not FALSE and _holds(verdict)):
-                    if rising >= parked:
-                        if unbounded is None or rising > high:
-                            raise _invalid_order()
-                        items = unbounded
+            if stage < _RISING:
+                if high - low == 2:
+                    stage = _BETWEEN_RANGES
                     continue
-                while True:
-                    falling -= 1
-                    right = items[falling]
+                pivot = items[middle]
+                items[middle], items[parked] = items[parked], pivot
+                stage, rising, falling = _RISING, low + 1, parked
+                left = items[rising]
+            while True:
+                while stage == _RISING:
                     try:
                         if not may_call or state.thread.hook is not None:
-                            verdict = yield less, pivot, right
+                            sort.place = stage, low, high, rising, falling, pivot, left, None
+                            verdict = yield less, left, pivot
                         elif next(ticks) and meter.finish_batch():
-                            raise Call(less, (pivot, right))
+                            raise Call(less, (left, pivot))
                         else:
-                            verdict = entries[2](less, inner, pivot, right)
+                            verdict = entries[2](less, inner, left, pivot)
                     except Unwind as signal:
+                        sort.place = stage, low, high, rising, falling, pivot, left, None
                         verdict = yield signal
-                    if verdict is FALSE or not (verdict is TRUE or _holds(verdict)):
-                        break
+                    if verdict is TRUE or (verdict is not FALSE and _holds(verdict)):
+                        if rising >= parked:
+                            items = _beyond_range(state, sort, is_too_far=rising > high)
+                        rising += 1
+                        left = items[rising]
+                    else:
+                        stage = _FALLING
+                        falling -= 1
+                        right = items[falling]
+                try:
+                    if not may_call or state.thread.hook is not None:
+                        sort.place = stage, low, high, rising, falling, pivot, left, right
+                        verdict = yield less, pivot, right
+                    elif next(ticks) and meter.finish_batch():
+                        raise Call(less, (pivot, right))
+                    else:
+                        verdict = entries[2](less, inner, pivot, right)
+                except Unwind as signal:
+                    sort.place = stage, low, high, rising, falling, pivot, left, right
+                    verdict = yield signal
+                if verdict is TRUE or (verdict is not FALSE and _holds(verdict)):
                     if falling < rising:
-                        if unbounded is None or falling < low:
-                            raise _invalid_order()
-                        items = unbounded
-                if falling < rising:
+                        items = _beyond_range(state, sort, is_too_far=falling < low)
+                    falling -= 1
+                    right = items[falling]
+                elif falling < rising:
                     break
-                items[rising], items[falling] = right, left
+                else:
+                    items[rising], items[falling] = right, left
+                    stage = _RISING
+                    rising += 1
+                    left = items[rising]
             items[parked], items[rising] = left, pivot
 
             # The smaller side goes first.
-            below, above = rising - low, high - rising
+            stage, below, above = _BETWEEN_RANGES, rising - low, high - rising
             if below < above:
                 if above > 1:
-                    pending.append((rising + 1, high, (above - 1) // _LOPSIDED > below))
+                    pending += rising + 1, high, int((above - 1) // _LOPSIDED > below)
                 if below > 1:
-                    pending.append((low, rising - 1, False))
+                    pending += low, rising - 1, 0
             else:
                 if below > 1:
-                    pending.append((low, rising - 1, (below - 1) // _LOPSIDED > above))
+                    pending += low, rising - 1, int((below - 1) // _LOPSIDED > above)
                 if above > 1:
-                    pending.append((rising + 1, high, False))
+                    pending += rising + 1, high, 0
     except IndexError as error:
         pass_on_interruption(error)
         raise _invalid_order() from None  # The comparator took elements out of the table.
+    sort.place = _BETWEEN_RANGES, 0, 0, 0, 0, None, None, None
     return ()
 
 
-def _heapsort(items: Elements, low: int, high: int, less: Value) -> Resumable:
-    unheaped = (low + high + 1) // 2
-    while high > low:
-        if unheaped > low:
-            parent = unheaped = unheaped - 1
-        else:
-            items[low], items[high] = items[high], items[low]
-            parent, high = low, high - 1
+def _beyond_range(state: State, sort: Sort, is_too_far: bool) -> Elements:
+    """The comparator has led a partition out of its range. Returns the elements, if the sort may go on."""
+    if is_too_far or not sort.checks_late or not isinstance(sort.table, Table):
+        raise _invalid_order()
+    sort.has_left_array = True
+    return _RawElements(state, sort.table)
+
+
+def _heapsort(sort: Sort, items: Elements, place: Place) -> Resumable:
+    """In place of a pivot, its `place` says whether the greater child is the second."""
+    stage, low, high, parent, unheaped, is_second, left, right = place
+    while stage or high > low:
+        if stage == _BETWEEN_RANGES:
+            if unheaped > low:
+                parent = unheaped = unheaped - 1
+            else:
+                items[low], items[high] = items[high], items[low]
+                parent, high = low, high - 1
         while (child := 2 * parent - low + 1) <= high:
-            if child < high and _holds((yield less, items[child], items[child + 1])):
-                child += 1
-            if not _holds((yield less, items[parent], items[child])):
+            if stage == _BETWEEN_RANGES:
+                is_second = FALSE
+                if child < high:
+                    stage, left, right = _CHILDREN, items[child], items[child + 1]
+            if stage == _CHILDREN:
+                sort.place = stage, low, high, parent, unheaped, None, left, right
+                is_second = boolean(_holds((yield sort.less, left, right)))
+            child += is_second is TRUE
+            if stage != _PARENT:
+                left, right = items[parent], items[child]
+            sort.place = _PARENT, low, high, parent, unheaped, is_second, left, right
+            stage = _BETWEEN_RANGES
+            if not _holds((yield sort.less, left, right)):
                 break
             items[parent], items[child] = items[child], items[parent]
             parent = child
+        stage = _BETWEEN_RANGES
+
+
+class _RawElements:
+    """Every integer key of a table, whichever part holds it."""
+
+    __slots__ = ("state", "table")
+
+    def __init__(self, state: State, table: Table) -> None:
+        self.state = state
+        self.table = check_table(table, 1, state.dialect)
+
+    def __getitem__(self, key: int) -> Value:
+        return raw_get(self.table, key)
+
+    def __setitem__(self, key: int, value: Value) -> None:
+        raw_store(self.state, self.table, key, value)
+
+
+class _ArraySlots:
+    """The array part, for a sort that has been restored. Unlike the list itself, it has no slot before the first."""
+
+    __slots__ = ("table",)
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def __getitem__(self, key: int) -> Value:
+        return self._array_with(key)[key]
+
+    def __setitem__(self, key: int, value: Value) -> None:
+        self._array_with(key)[key] = value
+
+    def _array_with(self, key: int) -> list[Value]:
+        if not isinstance(self.table, Table) or not 0 < key < len(self.table.array):
+            raise IndexError(key)
+        return self.table.array
 
 
 class _DeferredElements:
     """Stands for a table with metamethods, and queues each access until there is a chance to call Lua.
 
-    A read gives a cell, which is filled by the time it is compared or written back.
+    A read gives a cell, which is filled by the time it is compared or written back. Its key is queued as a complement.
     """
 
-    def __init__(self) -> None:
-        self.accesses: list[tuple[int, list[Value]]] = []
+    def __init__(self, state: State, keys: list[int], cells: list[Table]) -> None:
+        self._make_table = state.make_table
+        self.keys = keys
+        self.cells = cells
 
-    def __getitem__(self, key: int) -> Value:
-        cell: list[Value] = []
-        self.accesses.append((key, cell))
+    def __getitem__(self, key: int) -> Table:
+        cell = self._make_table(1, 0)
+        self[~key] = cell
         return cell
 
-    def __setitem__(self, key: int, cell: Value) -> None:
-        self.accesses.append((key, cell))
-
-    def carry_out(self, table: Value) -> Resumable:
-        for key, cell in self.accesses:
-            if cell:
-                yield STORE, table, key, cell[0]
-            else:
-                cell.append(first((yield INDEX, table, key)))
-        self.accesses.clear()
+    def __setitem__(self, key: int, cell: Table) -> None:
+        self.keys.append(key)
+        self.cells.append(cell)
 
 
-def sort_by_indexing(depth: Depth, table: Value, size: int, comparator: Value) -> Resumable:
-    elements = _DeferredElements()
-    comparisons = quicksort(depth, elements, size, comparator)
+def _content(cell: Value) -> Value:
+    return raw_get(cell, 1) if isinstance(cell, Table) else None
+
+
+@restartable("table.sort: by indexing")
+def sort_by_indexing(depth: Depth, sort: Sort, keys: list[int], cells: list[Table]) -> Resumable:
+    comparisons = _quicksort(depth, sort, items=_DeferredElements(depth.state, keys, cells))
     verdict = None
     while True:
         try:
             less, left, right = comparisons.send(verdict)
         except StopIteration:
-            break
-        yield from elements.carry_out(table)
-        verdict = yield less, left[0], right[0]
-    yield from elements.carry_out(table)
-    return ()
-
-
-def _sort_naturally(state: State, array: list[Value], size: int) -> bool:
-    """Sort with `list.sort`, unless the result could differ from lua5.3's. Returns whether it did."""
-    values = array[1 : size + 1]
-    kinds = _sort_run(state, values, size)
-    if not kinds or (float in kinds and _has_distinguishable_ties(state, values)):
-        return False
-    array[1 : size + 1] = values
-    return True
-
-
-def _sort_in_runs(depth: Depth, array: list[Value], size: int, unbounded: Elements | None) -> Resumable:
-    """`_sort_naturally`, or else `quicksort`, for an array so long that the work must be able to pause."""
-    depth.state.charge(size // _COMPARISONS_PER_STEP)
-    values = yield from _merge_sorted(depth.state, array[1 : size + 1])
-    # Another call may have taken elements out during a pause.
-    if values is None or len(array) <= size:
-        return (yield from quicksort(depth, array, size, None, unbounded))
-    array[1 : size + 1] = values
-    return ()
-
-
-def _merge_sorted(state: State, values: list[Value]) -> Resumable:
-    """The values in order, or None if that order could differ from lua5.3's."""
-    size = len(values)
-    kinds: set[type] = set()
-    runs = []
-    while values:
-        run = values[-_RUN_LENGTH:]
-        del values[-_RUN_LENGTH:]
-        kinds_in_run = _sort_run(state, run, size)
-        kinds |= kinds_in_run
-        if not kinds_in_run or (str in kinds and len(kinds) > 1):
-            return None
-        runs.append(run)
-        yield from _chance_to_pause(state)
-    while len(runs) > 1:
-        merged: list[Value] = []
-        for piece in _merged_pieces(runs[:_RUNS_PER_MERGE]):
-            merged += piece
-            yield from _chance_to_pause(state)
-        runs = [*runs[_RUNS_PER_MERGE:], merged]
-    if float in kinds:
-        for start in range(0, size, _RUN_LENGTH):
-            if _has_distinguishable_ties(state, runs[0][start : start + _RUN_LENGTH + 1]):
-                return None
-            yield from _chance_to_pause(state)
-    return runs[0]
-
-
-def _chance_to_pause(state: State) -> Iterator[Turn]:
-    state.meter.check_clock()
-    if state.meter.wants_turn:
-        yield Turn()
-
-
-def _sort_run(state: State, run: list[Value], size: int) -> set[type]:
-    """Sort some of `size` values, and pay their share. Returns their types, or none if `list.sort` will not do."""
-    state.charge(len(run) // _COMPARISONS_PER_STEP)
-    kinds = set(map(type, run))
-    if kinds != {str} and (not kinds <= {int, float} or (float in kinds and any(map(ne, run, run)))):
-        return set()
-    if state.meter.is_counting:
-        if str in kinds and max(map(len, run)) > _LONGEST_STRING:
-            return set()
-        text = sum(map(len, run)) if str in kinds else 0
-        state.charge((len(run) // _COMPARISONS_PER_STEP + text // BYTES_PER_STEP) * size.bit_length())
-    run.sort()
-    return kinds
-
-
-def _merged_pieces(runs: list[list[Value]]) -> Iterator[list[Value]]:
-    """The values of sorted runs, in order, about `_RUN_LENGTH` at a time."""
-    stride = _RUN_LENGTH // len(runs) + 1
-    starts = [0] * len(runs)
-    while stops := {i: min(starts[i] + stride, len(run)) for i, run in enumerate(runs) if starts[i] < len(run)}:
-        # Nothing beyond the stops is less than this.
-        bound = min(runs[i][stop - 1] for i, stop in stops.items())
-        piece = []
-        for i, stop in stops.items():
-            end = bisect_right(runs[i], bound, starts[i], stop)
-            piece += runs[i][starts[i] : end]
-            starts[i] = end
-        piece.sort()
-        yield piece
-
-
-def _has_distinguishable_ties(state: State, numbers: list[Value]) -> bool:
-    """1 and 1.0 are equal, as are 0.0 and -0.0, yet a script can tell which came first."""
-    ties = compress(pairwise(numbers), map(eq, numbers, numbers[1:]))
-    has_integers = state.dialect.has_integers
-    return any(
-        (has_integers and type(a) is not type(b)) or (not a and copysign(1, a) != copysign(1, b)) for a, b in ties
-    )
+            less = None
+        while keys and cells:
+            if keys[0] >= 0:
+                yield STORE, sort.table, keys[0], _content(cells[0])
+            elif isinstance(cells[0], Table):
+                raw_set(cells[0], 1, first((yield INDEX, sort.table, ~keys[0])))
+            del keys[0], cells[0]
+        if less is None:
+            return ()
+        verdict = yield less, _content(left), _content(right)

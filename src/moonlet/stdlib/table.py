@@ -17,11 +17,12 @@ from moonlet.runtime.signals import ArgumentError, LibraryError
 from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.tables.access import raw_length, raw_set, raw_set_list
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import Intrinsic, Results, Value, first, is_true
+from moonlet.runtime.values import FALSE, Intrinsic, Results, Value, first, is_true
 from moonlet.stdlib import lists
 from moonlet.stdlib.buffer import Buffer
 from moonlet.stdlib.lists import LENGTH, READ, SLOTS_PER_STEP, WRITE, is_direct, is_raw
-from moonlet.stdlib.requests import INDEX, STORE, integer_length
+from moonlet.stdlib.requests import INDEX, STORE, first_result, integer_length
+from moonlet.stdlib.restarting import replayed, restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,22 +51,39 @@ def _check_table_like(state: State, value: Value, position: int, *events: str) -
         raise wrong_type(value, position, "table", state.dialect)
 
 
+def _require_table_like(state: State, value: Value, *events: str) -> Resumable:
+    """The same for the first argument of a replayed function."""
+    if not isinstance(value, Table):
+        yield partial(_check_table_like, state, value, 1, *events)
+
+
 def _copy_elements(state: State, source: Value, keys: range, target: Value, offset: int) -> Resumable:
-    if is_raw(source, READ) and is_raw(target, WRITE):
-        yield from lists.copy_range(state, source, keys, target, offset)
-    else:
-        for key in keys:
-            yield STORE, target, key + offset, first((yield INDEX, source, key))
+    if not keys or (is_raw(source, READ) and is_raw(target, WRITE)):
+        return lists.copy_range(state, source, keys, target, offset)
+    return _copy_by_indexing(source, keys[0], keys[-1], target, wrap(offset), [])
+
+
+@restartable("table: copy")
+def _copy_by_indexing(source: Value, key: int, last: int, target: Value, offset: int, read: list[Value]) -> Resumable:
+    """`read` has an element between its reading and its writing."""
+    while True:
+        if not read:
+            read.append(first((yield INDEX, source, key)))
+        yield STORE, target, wrap(key + offset), read[0]
+        if key == last:
+            return
+        read.clear()
+        key += 1 if key < last else -1
 
 
 def insert_by_indexing(is_within: Bounds, state: State, t: Value, arguments: list[Value]) -> Resumable:
-    _check_table_like(state, t, 1, READ, WRITE, LENGTH)
+    yield from _require_table_like(state, t, READ, WRITE, LENGTH)
     position = end = wrap((yield from integer_length(t, state.dialect)) + 1)
     if len(arguments) == 2:
         position = check_integer(arguments[0], 2, state.dialect)
         if not is_within(position, end):
             raise ArgumentError(2, "position out of bounds")
-        yield from _copy_elements(state, t, range(end - 1, position - 1, -1), t, 1)
+        yield _copy_elements(state, t, range(end - 1, position - 1, -1), t, 1)
     elif len(arguments) != 1:
         raise LibraryError("wrong number of arguments to 'insert'")
     yield STORE, t, position, arguments[-1]
@@ -74,13 +92,13 @@ def insert_by_indexing(is_within: Bounds, state: State, t: Value, arguments: lis
 
 def remove_by_indexing(is_within: Bounds, blamed: int, state: State, t: Value, position: Value) -> Resumable:
     """`blamed` is the argument that the message names, for a position that is out of bounds."""
-    _check_table_like(state, t, 1, READ, WRITE, LENGTH)
+    yield from _require_table_like(state, t, READ, WRITE, LENGTH)
     size = yield from integer_length(t, state.dialect)
     position = size if position is None else check_integer(position, 2, state.dialect)
     if position != size and not is_within(position, wrap(size + 1)):
         raise ArgumentError(blamed, "position out of bounds")
     value = first((yield INDEX, t, position))
-    yield from _copy_elements(state, t, range(position + 1, size + 1), t, -1)
+    yield _copy_elements(state, t, range(position + 1, size + 1), t, -1)
     yield STORE, t, max(position, size), None
     return value
 
@@ -89,8 +107,18 @@ def _is_within(position: int, end: int) -> bool:
     return 1 <= position <= end
 
 
-library.intrinsic(Intrinsic.INSERT)(lists.insert_function(partial(insert_by_indexing, _is_within)))
-library.function(lists.remove_function(partial(remove_by_indexing, _is_within, 1)))
+@replayed("table.insert")
+def _insert(state: State, t: Value, arguments: list[Value]) -> Resumable:
+    return insert_by_indexing(_is_within, state, t, arguments)
+
+
+@replayed("table.remove")
+def _remove(state: State, t: Value, position: Value) -> Resumable:
+    return remove_by_indexing(_is_within, 1, state, t, position)
+
+
+library.intrinsic(Intrinsic.INSERT)(lists.insert_function(_insert))
+library.function(lists.remove_function(_remove))
 
 
 @library.function
@@ -125,34 +153,39 @@ def move(
     return _move(state, source, low, high, to, target)
 
 
+@replayed("table.move")
 def _move(state: State, source: Value, low: int, high: int, to: int, target: Value) -> Resumable:
-    overlaps = low < to <= high and (source is target or (yield from _are_equal(state, source, target)))
+    overlaps = low < to <= high and (source is target or is_true((yield partial(_are_equal, state, source, target))))
     keys = range(high, low - 1, -1) if overlaps else range(low, high + 1)
-    yield from _copy_elements(state, source, keys, target, to - low)
+    yield _copy_elements(state, source, keys, target, to - low)
     return target
 
 
-def _are_equal(state: State, a: Value, b: Value) -> Resumable:
+def _are_equal(state: State, a: Value, b: Value) -> Value | Resumable:
     """`a == b`, for two different objects."""
     handler = state.metafield(a, "__eq") or state.metafield(b, "__eq")
-    if handler is None or type(a) is not type(b):
-        return False
-    return is_true(first((yield handler, a, b)))
+    return FALSE if handler is None or type(a) is not type(b) else first_result(handler, a, b)
 
 
+@replayed("table.concat")
 def _concat(state: State, t: Value, separator: Value, i: Value, j: Value) -> Resumable:
-    _check_table_like(state, t, 1, READ, LENGTH)
+    yield from _require_table_like(state, t, READ, LENGTH)
     size = yield from integer_length(t, state.dialect)
     between = "" if separator is None else check_string(separator, 2, state.dialect)
     low = 1 if i is None else check_integer(i, 3, state.dialect)
     high = size if j is None else check_integer(j, 4, state.dialect)
     if is_raw(t, READ):
-        return (yield from lists.join_range(state, t, between, low, high))
-    buffer = Buffer(state)
+        return lists.join_range(state, t, between, low, high)
+    return _join_by_indexing(state, t, between, low, high, Buffer(state))
+
+
+@restartable("table.concat: join")
+def _join_by_indexing(state: State, t: Value, separator: str, key: int, last: int, buffer: Buffer) -> Resumable:
     add = buffer.adder()
-    for key in range(low, high + 1):
+    while key <= last:
         piece = lists.piece_of(first((yield INDEX, t, key)), key, state.dialect)
-        add(piece + between if key < high else piece)
+        add(piece + separator if key < last else piece)
+        key += 1
     return buffer.finish()
 
 
@@ -181,6 +214,7 @@ def unpack(state: State, t: Value = None, i: int = 1, j: int | None = None) -> R
     return _unpack(state, t, i, j)
 
 
+@restartable("table.unpack")
 def _unpack(state: State, t: Value, low: int, high: int | None) -> Resumable:
     if high is None:
         high = yield from integer_length(t, state.dialect)
@@ -189,11 +223,14 @@ def _unpack(state: State, t: Value, low: int, high: int | None) -> Resumable:
     _pay_for_results(state, high - low + 1)
     if is_direct(state, t, low, high):
         return tuple(t.array[low : high + 1])
-    if is_raw(t, READ):
-        return (yield from lists.read_range(state, t, low, high))
-    values: list[Value] = []
-    for key in range(low, high + 1):
+    return lists.read_range(state, t, low, high) if is_raw(t, READ) else _read_by_indexing(t, low, high, [])
+
+
+@restartable("table.unpack: read")
+def _read_by_indexing(t: Value, key: int, last: int, values: list[Value]) -> Resumable:
+    while key <= last:
         values.append(first((yield INDEX, t, key)))
+        key += 1
     return tuple(values)
 
 
@@ -210,12 +247,10 @@ def sort(depth: Depth, t: Value = ABSENT, comparator: Value = None) -> Results |
     return _measure_and_sort(depth, t, comparator)
 
 
+@replayed("table.sort")
 def _measure_and_sort(depth: Depth, t: Value, comparator: Value) -> Resumable:
-    state = depth.state
-    _check_table_like(state, t, 1, READ, WRITE, LENGTH)
-    size = yield from integer_length(t, state.dialect)
-    yield from _sort_elements(depth, t, size, comparator)
-    return ()
+    yield from _require_table_like(depth.state, t, READ, WRITE, LENGTH)
+    return _sort_elements(depth, t, (yield from integer_length(t, depth.state.dialect)), comparator)
 
 
 def _sort_elements(depth: Depth, t: Value, size: int, comparator: Value) -> Results | Resumable:
@@ -229,5 +264,5 @@ def _sort_elements(depth: Depth, t: Value, size: int, comparator: Value) -> Resu
     if comparator is not None:
         check_function(comparator, 2, depth.state.dialect)
     if not is_direct(state, t, 1, size):
-        return sorting.sort_by_indexing(depth, t, size, comparator)
-    return sorting.sort_array(depth, t.array, size, comparator)
+        return sorting.sort_by_indexing(depth, sorting.Sort(t, size, comparator), [], [])
+    return sorting.sort_array(depth, t, size, comparator)

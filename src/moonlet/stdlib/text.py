@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.values import Boolean, LightUserdata, Value, first, type_name
 from moonlet.stdlib.buffer import paid
+from moonlet.stdlib.restarting import restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,10 +60,12 @@ def plain_text(state: State, value: Value) -> str | None:
     return paid(state, f"{name}: {pointer}") if type(name) is str else f"{type_name(value)}: {pointer}"
 
 
+@restartable("tostring")
 def stringify(state: State, value: Value) -> Resumable:
+    """It always yields once, so a restartable or replayed function can delegate to it."""
     text = plain_text(state, value)
+    answer = yield (state.metafield(value, "__tostring"), value) if text is None else partial(str, text)
+    text = to_string(first(answer), state.dialect)
     if text is None:
-        text = to_string(first((yield state.metafield(value, "__tostring"), value)), state.dialect)
-        if text is None:
-            raise LibraryError("'__tostring' must return a string")
+        raise LibraryError("'__tostring' must return a string")
     return text

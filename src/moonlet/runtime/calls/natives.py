@@ -57,6 +57,7 @@ class Signature:
     __slots__ = ("parameters", "rest", "returns", "supplied")
 
     def __init__(self, body: Callable[..., Results]) -> None:
+        body = getattr(body, "__wrapped__", body)
         code, annotations = body.__code__, body.__annotations__
         kinds = [annotations[name].removesuffix(" | None") for name in code.co_varnames[: code.co_argcount]]
         defaults = list(body.__defaults__ or ())

@@ -173,6 +173,8 @@ class Meter:
         self.wants_turn = False
         budget.turn_due = max(budget.turn_due, monotonic() + _SECONDS_POSTPONED)
         budget.turn_due_after = max(budget.turn_due_after, budget.steps + _STEPS_POSTPONED)
+        self._end_steps()
+        self._grant(self._batch)  # So the step that is tried again gets through, however slow the machine.
 
     def end_batch(self) -> None:
         """Make the next step, and the next safepoint, the last of its batch."""

@@ -20,11 +20,12 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, LibraryError, ScriptError
 from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import FALSE, TRUE, Intrinsic, Realm, Results, Value, first, is_function
+from moonlet.runtime.values import FALSE, TRUE, Intrinsic, Realm, Results, Value, is_function
 from moonlet.stdlib import base as common
 from moonlet.stdlib.io.system import c_string
 from moonlet.stdlib.lua51 import environments, proxies
 from moonlet.stdlib.lua51.table import UNPACK
+from moonlet.stdlib.requests import first_result
 from moonlet.stdlib.text import plain_text
 
 TYPE_CHECKING = False
@@ -78,12 +79,8 @@ def xpcall(depth: Depth, function: Value = None, handler: Value = ABSENT) -> Res
 def tostring(state: State, value: Value) -> Results | Resumable:
     state.memory.credit -= STRING_SIZE
     text = plain_text(state, value)
-    return _custom_text(state, value) if text is None else text
-
-
-def _custom_text(state: State, value: Value) -> Resumable:
-    """It need not be a string."""
-    return first((yield state.metafield(value, "__tostring"), value))
+    # What `__tostring` returns need not be a string.
+    return first_result(state.metafield(value, "__tostring"), value) if text is None else text
 
 
 @library.function

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from moonlet.runtime.calls.arguments import ABSENT, check_function
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
@@ -9,6 +11,7 @@ from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.tables.access import raw_set
 from moonlet.runtime.values import Closure, Realm, Results, Value
 from moonlet.stdlib import loading as common
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,14 +32,15 @@ def load(state: State, realm: Realm, reader: Value = ABSENT, name: str = "=(load
 
 
 @library.function
-def loadfile(state: State, filename: str | None = None) -> Resumable:
+def loadfile(state: State, filename: str | None = None) -> Results | Resumable:
     return common.loadfile(state, filename)
 
 
 @library.function
+@replayed("dofile (5.1)", needs_trust=True)
 def dofile(state: State, filename: str | None = None) -> Resumable:
     """Its chunk may not yield."""
-    loaded = yield from common.loadfile(state, filename)
+    loaded = yield partial(common.loadfile, state, filename)
     if type(loaded) is not Closure:
         raise ScriptError(loaded[1])
     return (yield (loaded,))

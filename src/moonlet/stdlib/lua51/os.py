@@ -12,6 +12,7 @@ from moonlet.stdlib import os as common
 from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.dates import CONVERSIONS, join_time, split_time
 from moonlet.stdlib.io.system import c_string
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ def time_(state: State, fields: Table | None = None) -> Results | Resumable:
     return common.time_(state) if fields is None else _time_of(state, fields)
 
 
+@replayed("os.time (5.1)")
 def _time_of(state: State, fields: Table) -> Resumable:
     """The table is left as it is."""
     seconds = _seconds_or_none(*(yield from common.read_date(state, fields, reversed(common.DATE_FIELDS), _field)))

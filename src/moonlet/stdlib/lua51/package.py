@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import LibraryError
@@ -14,6 +16,7 @@ from moonlet.stdlib import package as common
 from moonlet.stdlib.io.system import c_string
 from moonlet.stdlib.lua51.environments import frame_at_level, is_within_reach
 from moonlet.stdlib.requests import get_field, set_field
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,33 +35,35 @@ _DEFAULT_PATHS = {
 }
 _CONFIG = common.CONFIG.removesuffix("\n")
 # Stands in `package.loaded` while a module loads, and stays there if that fails.
-_LOADING = LightUserdata(id(library))
+LOADING = LightUserdata(id(library))
 
 
 @_globals.function
 def require(state: State, realm: Realm, name: str) -> Results | Resumable:
     module = realm.loaded.hash.get(name)
-    return module if is_true(module) and module is not _LOADING else _require(state, realm, c_string(name))
+    return module if is_true(module) and module is not LOADING else _require(state, realm, c_string(name))
 
 
+@replayed("require (5.1)")
 def _require(state: State, realm: Realm, name: str) -> Resumable:
     module = yield from get_field(realm.loaded, name)
-    if module is _LOADING:
+    if module is LOADING:
         raise LibraryError(f"loop or previous error loading module '{name}'")
     if is_true(module):
         return module
     loader, _ = yield from common.find_loader(state, realm, name)
-    yield from set_field(state, realm.loaded, name, _LOADING)
+    yield from set_field(state, realm.loaded, name, LOADING)
     if (module := first((yield loader, name))) is not None:
         yield from set_field(state, realm.loaded, name, module)
     module = yield from get_field(realm.loaded, name)
-    if module is not _LOADING:
+    if module is not LOADING:
         return module
     yield from set_field(state, realm.loaded, name, TRUE)
     return TRUE
 
 
 @_globals.function
+@replayed("module (5.1)")
 def module(state: State, realm: Realm, name: str, *options: Value) -> Resumable:
     common.charge_text(state, len(name))
     name = c_string(name)
@@ -69,27 +74,31 @@ def module(state: State, realm: Realm, name: str, *options: Value) -> Resumable:
     if (yield from get_field(table, "_NAME")) is None:
         for field, value in {"_M": table, "_NAME": name, "_PACKAGE": name[: name.rfind(".") + 1]}.items():
             yield from set_field(state, table, field, value)
-    caller = frame_at_level(state, 1)
-    if type(caller) is not LuaFrame or not is_within_reach(caller.function, realm):
-        raise LibraryError("'module' not called from a Lua function")
-    caller.function.upvalues[0].value = table
+    yield partial(_set_environment_of_caller, state, realm, table)
     for option in options:
         yield option, table
     return ()
 
 
+def _set_environment_of_caller(state: State, realm: Realm, table: Table) -> None:
+    caller = frame_at_level(state, 1)
+    if type(caller) is not LuaFrame or not is_within_reach(caller.function, realm):
+        raise LibraryError("'module' not called from a Lua function")
+    caller.function.upvalues[0].value = table
+
+
 def _global_table(state: State, realm: Realm, name: str) -> Resumable:
     """The table at a dotted name. Those that are missing on the way are made."""
-    table, start = realm.globals_of(state.thread), 0
+    table, start = (yield partial(realm.globals_of, state.thread)), 0
     while start <= len(name):
         end = name.find(".", start)
         key = name[start:] if end < 0 else name[start:end]
         common.charge_text(state, len(key))
-        inner = raw_get(table, key)
+        inner = yield partial(raw_get, table, key)
         if inner is None:
-            inner = state.new_table(0, 1)
+            inner = yield partial(state.new_table, 0, 1)
             yield from set_field(state, table, key, inner)
-        elif not isinstance(inner, Table):
+        if not isinstance(inner, Table):
             raise LibraryError(f"name conflict for module '{name}'")
         table, start = inner, start + len(key) + 1
     return table
@@ -99,7 +108,12 @@ def _global_table(state: State, realm: Realm, name: str) -> Resumable:
 def seeall(state: State, realm: Realm, table: Table) -> Resumable:
     if table.meta is None:
         table.meta = state.new_table(0, 1)
-    yield from set_field(state, table.meta, "__index", realm.globals_of(state.thread))
+    return _inherit(state, table.meta, realm.globals_of(state.thread))
+
+
+@replayed("package.seeall (5.1)")
+def _inherit(state: State, metatable: Table, globals_: Table) -> Resumable:
+    yield from set_field(state, metatable, "__index", globals_)
     return ()
 
 
@@ -113,22 +127,20 @@ def _seeall_unless_protected(state: State, realm: Realm, table: Table) -> Resuma
 _SANDBOXED_SEEALL = Native(library.builtin(_seeall_unless_protected))
 
 
+@replayed("require: preload (5.1)")
 def _search_preload(state: State, realm: Realm, name: str) -> Resumable:
     preload = yield from get_field(realm.library_data["package"], "preload")
     if not isinstance(preload, Table):
         raise LibraryError("'package.preload' must be a table")
-    return (yield from common.find_preloaded(state, preload, name))
+    return common.find_preloaded(state, preload, name)
 
 
+@replayed("require: Lua file (5.1)", needs_trust=True)
 def _search_lua_file(state: State, name: str) -> Resumable:
     return first((yield from common.find_lua_file(state, name)))
 
 
-def _search_c_library(state: State, name: str) -> Results | Resumable:
-    return common.find_module(state, name) or common.refuse_c_library(state, name, name)
-
-
-_LOADERS = common.as_searchers(_search_preload, _search_lua_file, _search_c_library, common.search_c_root_library)
+_LOADERS = common.as_searchers(_search_preload, _search_lua_file, common.search_c_library, common.search_c_root_library)
 
 
 def open_library(state: State, use_environment: bool = True) -> Table:

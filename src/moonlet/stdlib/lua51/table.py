@@ -14,6 +14,7 @@ from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Intrinsic, Results, Value, first
 from moonlet.stdlib import lists
 from moonlet.stdlib.lists import SLOTS_PER_STEP
+from moonlet.stdlib.restarting import restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -128,36 +129,30 @@ def maxn(state: State, t: Table) -> Results:
 
 @library.function
 def foreach(t: Table, f: Function) -> Resumable:
-    entry = raw_next(t, None)
-    while entry is not None:
-        if (result := first((yield f, *entry))) is not None:
+    return _visit_entries(t, f, *(raw_next(t, None) or (None, None)))
+
+
+@restartable("table.foreach (5.1)")
+def _visit_entries(t: Table, f: Value, key: Value, value: Value) -> Resumable:
+    while key is not None:
+        if (result := first((yield f, key, value))) is not None:
             return result
-        entry = raw_next(t, entry[0])
+        key, value = raw_next(t, key) or (None, None)
     return ()
 
 
 @library.function
 def foreachi(t: Table, f: Function) -> Resumable:
-    for index in range(1, raw_length(t) + 1):
+    return _visit_elements(t, f, 1, raw_length(t))
+
+
+@restartable("table.foreachi (5.1)")
+def _visit_elements(t: Table, f: Value, index: int, last: int) -> Resumable:
+    while index <= last:
         if (result := first((yield f, index, raw_get(t, index)))) is not None:
             return result
+        index += 1
     return ()
-
-
-class _RawElements:
-    """Every integer key of a table, whichever part holds it."""
-
-    __slots__ = ("state", "table")
-
-    def __init__(self, state: State, table: Table) -> None:
-        self.state = state
-        self.table = table
-
-    def __getitem__(self, key: int) -> Value:
-        return raw_get(self.table, key)
-
-    def __setitem__(self, key: int, value: Value) -> None:
-        raw_store(self.state, self.table, key, value)
 
 
 @library.function
@@ -165,9 +160,4 @@ def sort(depth: Depth, t: Table, comparator: Function | None = None) -> Results 
     from moonlet.stdlib import sorting
 
     size = raw_length(t)
-    if size < 2:
-        return ()
-    elements = _RawElements(depth.state, t)
-    if size < len(t.array):
-        return sorting.sort_array(depth, t.array, size, comparator, unbounded=elements)
-    return sorting.quicksort(depth, elements, size, comparator, unbounded=elements)
+    return () if size < 2 else sorting.sort_array(depth, t, size, comparator, checks_late=True)

@@ -8,6 +8,7 @@ from moonlet.runtime.values import Results, Value
 from moonlet.stdlib import os as common
 from moonlet.stdlib.dates import join_time, split_time
 from moonlet.stdlib.requests import set_field
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def time_(state: State, fields: Table | None = None) -> Results | Resumable:
     return common.time_(state) if fields is None else _time_of(state, fields)
 
 
+@replayed("os.time (5.4)")
 def _time_of(state: State, fields: Table) -> Resumable:
     seconds = join_time(*(yield from common.read_date(state, fields, common.DATE_FIELDS, _field)))
     normalised = common.date_fields(split_time(seconds))

@@ -7,12 +7,13 @@ import os
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import STRING_SIZE
-from moonlet.runtime.values import Realm, Results
+from moonlet.runtime.values import Realm, Results, is_true
 from moonlet.stdlib import base
 from moonlet.stdlib import package as common
 from moonlet.stdlib.buffer import paid
 from moonlet.stdlib.io.system import c_string
 from moonlet.stdlib.requests import get_field
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,12 +30,15 @@ _DEFAULT_PATHS = {
 }
 
 
-def _load_module(state: State, realm: Realm, name: str) -> Resumable:
+@replayed("require (5.4)")
+def _look_up_or_load(state: State, realm: Realm, name: str) -> Resumable:
+    if is_true(module := (yield from get_field(realm.loaded, name))):
+        return module
     loader, origin = yield from common.find_loader(state, realm, name)
     return (yield from common.run_loader(state, realm, name, loader, origin)), origin
 
 
-_globals.function(common.make_require(_load_module))
+_globals.function(common.make_require(_look_up_or_load))
 
 
 @library.function
@@ -52,19 +56,27 @@ def searchpath(state: State, name: str, path: str, separator: str = ".", replace
 
 
 def _search_preload(state: State, realm: Realm, name: str) -> Resumable:
-    loader = yield from get_field(common.preloaded(realm), name)
+    return _find_preloaded(state, common.preloaded(realm), name)
+
+
+@replayed("require: preload (5.4)")
+def _find_preloaded(state: State, preload: Table, name: str) -> Resumable:
+    loader = yield from get_field(preload, name)
     return paid(state, f"no field package.preload['{name}']") if loader is None else (loader, ":preload:")
 
 
+@replayed("require: Lua file (5.4)", needs_trust=True)
 def _search_lua_file(state: State, name: str) -> Resumable:
     return common.find_lua_file(state, name, searchpath)
 
 
-def _search_c_library(state: State, name: str) -> Results | Resumable:
-    return common.find_module(state, name) or common.refuse_c_library(state, name, name, searchpath)
+@replayed("require: C library (5.4)", needs_trust=True)
+def _search_c_library(state: State, name: str) -> Resumable:
+    return common.find_module_or_refuse(state, name, searchpath)
 
 
-def _search_c_root_library(state: State, name: str) -> Results | Resumable:
+@replayed("require: C root library (5.4)", needs_trust=True)
+def _search_c_root_library(state: State, name: str) -> Resumable:
     return common.refuse_c_root_library(state, name, searchpath)
 
 

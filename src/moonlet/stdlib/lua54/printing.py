@@ -13,6 +13,7 @@ from moonlet.stdlib.buffer import charge_string
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.system import c_string
 from moonlet.stdlib.requests import set_new_fields
+from moonlet.stdlib.restarting import Count, restartable
 from moonlet.stdlib.text import stringify
 
 TYPE_CHECKING = False
@@ -24,7 +25,15 @@ library = Library(common.library.name)
 
 @library.function
 def print_(state: State, *values: Value) -> Results | Resumable:
-    return () if common.print_plain(state, values) else common.print_each(state, values, stringify)
+    return () if common.print_plain(state, values) else _print_each(state, values, 0)
+
+
+@restartable("print (5.4)")
+def _print_each(state: State, values: tuple[Value, ...], index: Count) -> Resumable:
+    while index < len(values):
+        common.write_value(state, (yield from stringify(state, values[index])), index)
+        index += 1
+    return common.end_line(state)
 
 
 @library.function

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from moonlet.numeric.arithmetic import UNSIGNED_MASK
-from moonlet.runtime.values import Intrinsic
+from moonlet.runtime.calls.resumable import Resumable
+from moonlet.runtime.values import Intrinsic, Value
 from moonlet.stdlib import lists
 from moonlet.stdlib import table as common
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,5 +30,15 @@ def _can_remove(position: int, end: int) -> bool:
     return (position - 1) & UNSIGNED_MASK <= (end - 1) & UNSIGNED_MASK
 
 
-library.intrinsic(Intrinsic.INSERT)(lists.insert_function(partial(common.insert_by_indexing, _can_insert)))
-library.function(lists.remove_function(partial(common.remove_by_indexing, _can_remove, 2)))
+@replayed("table.insert (5.4)")
+def _insert(state: State, t: Value, arguments: list[Value]) -> Resumable:
+    return common.insert_by_indexing(_can_insert, state, t, arguments)
+
+
+@replayed("table.remove (5.4)")
+def _remove(state: State, t: Value, position: Value) -> Resumable:
+    return common.remove_by_indexing(_can_remove, 2, state, t, position)
+
+
+library.intrinsic(Intrinsic.INSERT)(lists.insert_function(_insert))
+library.function(lists.remove_function(_remove))

@@ -9,6 +9,7 @@ from moonlet.runtime.signals import ArgumentError, Overlap
 from moonlet.runtime.tables.access import raw_items, raw_length
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Value, first, is_function, type_name
+from moonlet.stdlib.restarting import restartable
 from moonlet.stdlib.text import scalar_text
 
 TYPE_CHECKING = False
@@ -40,8 +41,7 @@ class Group:
         self.error_value: Value = None
 
     def keep_result(self, key: Value, value: Value) -> None:
-        self._state.allocate(SLOT_SIZE)
-        self._state.raw_set(self.results, key, value)
+        _keep_result(self._state, self.results, key, value)
 
     def keep_error(self, error: ScriptError) -> None:
         self.error, self.error_value = error, error.value
@@ -57,10 +57,21 @@ def all_(state: State, functions: Table, limit: int | None = None) -> Resumable:
             raise ArgumentError(1, f"function expected{_place(state, key)}, got {type_name(function)}")
     if group.limit > 1:
         yield Overlap(group)
-    while group.waiting:
-        key, function = group.waiting.pop()
-        group.keep_result(key, first((yield (function,))))
-    return group.results
+    return _run_in_turn(state, [part for entry in group.waiting for part in entry], group.results)
+
+
+@restartable("concurrent.all")
+def _run_in_turn(state: State, waiting: list[Value], results: Table) -> Resumable:
+    """`waiting` has each key and then its function."""
+    while len(waiting) > 1:
+        _keep_result(state, results, waiting[-2], first((yield (waiting[-1],))))
+        del waiting[-2:]
+    return results
+
+
+def _keep_result(state: State, results: Table, key: Value, value: Value) -> None:
+    state.allocate(SLOT_SIZE)
+    state.raw_set(results, key, value)
 
 
 def _place(state: State, key: Value) -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypeAlias
 
+    from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
 
     # A parser calls this before each item that it makes.
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
 LONGEST_CACHED = 300
 _CAPACITY = 512
 _ITEM_SIZE = 256
+
+
+def cache_of(dialect: Dialect, name: str) -> Cache:
+    """Its "PATTERNS" or "FORMATS", for work that has been restored."""
+    from moonlet.stdlib import library_module
+
+    cache: Cache = getattr(library_module(dialect, "string"), name)
+    return cache
 
 
 class Cache:

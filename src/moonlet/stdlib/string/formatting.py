@@ -7,7 +7,8 @@ from moonlet.runtime.limits.sizes import BYTES_PER_STEP, STRING_SIZE
 from moonlet.runtime.signals import ArgumentError, Turn
 from moonlet.runtime.values import Results, Value
 from moonlet.stdlib.buffer import Buffer
-from moonlet.stdlib.string.cache import Cache
+from moonlet.stdlib.restarting import Count, restartable
+from moonlet.stdlib.string.cache import Cache, cache_of
 from moonlet.stdlib.text import has_custom_text, plain_text, stringify
 
 TYPE_CHECKING = False
@@ -34,7 +35,7 @@ def make_format(formats: Cache, text_of: Callable[[State, Value], str | None] = 
     def format_(state: State, text: str, *values: Value) -> Results | Resumable:
         parsed: Format = cached(text) or formats.load(state, text)
         if len(values) != parsed.python_arity or (parsed.calls_tostring and has_custom_text(state)):
-            return _format_each(state, parsed, values)
+            return _format_each(state, text, values, Buffer(state), parsed=parsed)
         length = index = 0
         for value in values:
             if type(value) is int:
@@ -62,27 +63,37 @@ def make_format(formats: Cache, text_of: Callable[[State, Value], str | None] = 
                 length += parsed.usual_length
                 state.charge(len(values) + length // BYTES_PER_STEP, STRING_SIZE + length)
             return text % values
-        return _format_each(state, parsed, values)
+        return _format_each(state, text, values, Buffer(state), parsed=parsed)
 
     return format_
 
 
-def _format_each(state: State, parsed: Format, values: tuple[Value, ...]) -> Resumable:
-    buffer = Buffer(state)
+@restartable("string.format")
+def _format_each(
+    state: State,
+    text: str,
+    values: tuple[Value, ...],
+    buffer: Buffer,
+    index: Count = 0,
+    *,
+    parsed: Format | None = None,
+) -> Resumable:
+    is_restarted = parsed is None
+    parsed = parsed or cache_of(state.dialect, "FORMATS").load(state, text)
     add = buffer.adder()
-    for index, directive in enumerate(parsed.directives):
+    for directive in parsed.directives[index:]:
         position = index + 2
         if index >= len(values):
             raise ArgumentError(position, "no value")
         value = values[index]
         if directive.needs_text(value):
-            text = plain_text(state, value)
-            if text is None:
-                text = yield from stringify(state, value)
-            piece = directive.fit_text(text, position)
+            if is_restarted or (shown := plain_text(state, value)) is None:
+                shown, is_restarted = (yield from stringify(state, value)), False
+            piece = directive.fit_text(shown, position)
         else:
             piece = directive.convert(state, value, position)
         add(directive.preceding + piece)
+        index += 1
         if state.meter.wants_turn:
             yield Turn()
     add(parsed.tail)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import chain, islice
+from operator import length_hint
 
 from moonlet.runtime.calls.arguments import ABSENT, small_integer
 from moonlet.runtime.calls.coercions import to_string
@@ -13,18 +14,24 @@ from moonlet.runtime.tables.access import raw_get
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import FALSE, Closure, Native, Results, Value, first, type_name
 from moonlet.stdlib.buffer import Buffer
+from moonlet.stdlib.pausing import Paused
 from moonlet.stdlib.requests import INDEX
-from moonlet.stdlib.string.cache import LONGEST_CACHED, Cache
+from moonlet.stdlib.restarting import Count, restartable
+from moonlet.stdlib.string.cache import LONGEST_CACHED, Cache, cache_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+    from typing import TypeAlias
 
     from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
     from moonlet.stdlib.string.cache import PayForItem
     from moonlet.stdlib.string.patterns import Pattern
     from moonlet.stdlib.string.patterns.matcher import Found
+
+    # A pattern, and batches of its matches, each with how many more may follow it.
+    Matching: TypeAlias = tuple[Pattern, Iterable[tuple[Iterable[Found], int]]]
 
 # A result that cannot be longer than this is made first and paid for after.
 _SMALL_RESULT = 1 << 18
@@ -129,9 +136,8 @@ def make_gsub(
             first_found = pattern.paid_search(state, s, 0)
             if first_found is None:
                 return s, 0
-            return _replace_by_lookup(
-                state, s, pattern, pattern.paid_batches(state, s, limit, first_found), replacement
-            )
+            batches = pattern.paid_batches(state, s, limit, first_found)
+            return _replace_by_lookup(state, s, text, replacement, Buffer(state), under_way=(pattern, batches))
         found = (pattern.shortcut or pattern.search)(s, 0)
         if found is None:
             return s, 0
@@ -141,7 +147,7 @@ def make_gsub(
         if is_metered:
             matches = tuple(matches)
             pattern.pay_for_short_results(state, len(matches), len(s))
-        return _replace_by_lookup(state, s, pattern, (matches,), replacement)
+        return _replace_by_lookup(state, s, text, replacement, Buffer(state), under_way=(pattern, ((matches, 0),)))
 
     return gsub
 
@@ -186,7 +192,7 @@ def _replace_in_batches(state: State, s: str, pattern: Pattern, template: Templa
     add, meter = buffer.adder(), state.meter
     expand = template.expand_for(pattern) if template.length <= LONGEST_CACHED else None
     count = copied = 0
-    for batch in pattern.paid_batches(state, s, limit, pattern.paid_search(state, s, 0)):
+    for batch, _ in pattern.paid_batches(state, s, limit, pattern.paid_search(state, s, 0)):
         count += len(batch)
         longest_result = (batch[-1].end() - copied + len(batch)) * (template.length + 1) if batch else 0
         if expand is not None and longest_result <= _SMALL_RESULT:
@@ -219,38 +225,64 @@ def _capture_text(pattern: Pattern, found: Found, part: str | int | None) -> str
     return str(pattern.capture(found, part))
 
 
+@restartable("string.gsub")
 def _replace_by_lookup(
-    state: State, s: str, pattern: Pattern, batches: Iterable[Iterable[Found]], source: Value
+    state: State,
+    s: str,
+    text: str,
+    source: Value,
+    buffer: Buffer,
+    copied: Count = 0,
+    start: Count = 0,
+    in_batch: Count = 0,
+    limit: Count = 0,
+    count: Count = 0,
+    *,
+    under_way: Matching | None = None,
 ) -> Resumable:
-    """`source` is a table or a function."""
-    buffer = Buffer(state)
+    """`source` is a table or a function. From the match at `start` on, those `in_batch` have been paid for."""
+    is_restarted = under_way is None
+    pattern, batches = under_way or _match_again(state, s, text, start, in_batch, limit)
     add, results, is_table = buffer.adder(), pattern.results, isinstance(source, Table)
     has_one_result = pattern.capture_count <= 1
-    count = copied = 0
-    for batch in batches:
+    for batch, limit in batches:  # noqa: B007
+        in_batch = length_hint(batch)
         for found in batch:
-            count += 1
+            start, end = found.span()
             if is_table:
                 key = results(found) if has_one_result else pattern.capture(found, 1)
                 value = source.hash.get(key) if type(key) is str else raw_get(source, key)
-                if value is None and source.meta is not None:
-                    value = yield INDEX, source, key
+                if (value is None and source.meta is not None) or is_restarted:
+                    value, is_restarted = (yield INDEX, source, key), False
             elif has_one_result:
                 value = yield source, results(found)
             else:
                 value = yield source, *results(found)
+            count += 1
+            in_batch -= 1
             if type(value) is not str:
                 value = first(value)
                 if value is None or value is FALSE:
                     continue
                 value = _replacement_text(value, state.dialect)
-            start, end = found.span()
             add(s[copied:start] + value)
             copied = end
         if state.meter.wants_turn:
             yield Turn()
     add(s[copied:])
     return buffer.finish(), count
+
+
+def _match_again(state: State, s: str, text: str, start: int, in_batch: int, limit: int) -> Matching:
+    """The same batches as before a snapshot, so that the rest takes the same steps."""
+    pattern: Pattern = cache_of(state.dialect, "PATTERNS").load(state, text)
+    batch: list[Found] = []
+    cursor = ~min(start, len(s))
+    while len(batch) < in_batch and (found := pattern.paid_match_after(state, s, cursor)) is not None:
+        assert not isinstance(found, Paused)
+        batch.append(found)
+        cursor = pattern.cursor_after(found)
+    return pattern, pattern.paid_batches(state, s, len(batch) + limit, batch[0] if batch else None, batch[1:])
 
 
 def _replacement_text(value: Value, dialect: Dialect) -> str:

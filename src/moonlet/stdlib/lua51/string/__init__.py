@@ -50,11 +50,12 @@ def _text_of(state: State, value: Value) -> str | None:
 
 
 PATTERNS = Cache(_pattern_class)
+FORMATS = Cache(_format_class)
 
 library = common.library.variant(without="pack packsize unpack")
 library.function(common.make_char(check_small_integer, "invalid value"))
 library.function(make_find(PATTERNS, clamps_start=True))
-library.function(make_format(Cache(_format_class), _text_of))
+library.function(make_format(FORMATS, _text_of))
 library.function(make_gmatch(PATTERNS))
 library.function(make_gsub(PATTERNS, Cache(lambda: _Template), has_small_count=True))
 library.function(make_match(PATTERNS, clamps_start=True))

@@ -32,10 +32,11 @@ def _layout_class() -> Parser:
     return Layout54
 
 
+FORMATS = Cache(_format_class)
 _LAYOUTS = Cache(_layout_class)
 
 library = common.library.variant()
-library.function(make_format(Cache(_format_class)))
+library.function(make_format(FORMATS))
 library.function(make_gsub(PATTERNS, TEMPLATES, wrong_type))
 library.function(make_pack(_LAYOUTS))
 library.function(make_packsize(_LAYOUTS))

@@ -9,7 +9,8 @@ from moonlet.runtime.calls.natives import declare
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.operators import on_numbers
 from moonlet.runtime.signals import LibraryError
-from moonlet.runtime.values import Native, Results, Value, first, type_name
+from moonlet.runtime.values import Native, Results, Value, type_name
+from moonlet.stdlib.requests import first_result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def _ask_second_operand(state: State, event: str, a: Value, b: Value) -> Resumab
     handler = None if type(b) is str else state.metafield(b, event)
     if handler is None:
         raise LibraryError(f"attempt to {event.removeprefix('__')} a '{type_name(a)}' with a '{type_name(b)}'")
-    return first((yield handler, a, b))
+    return first_result(handler, a, b)
 
 
 METAMETHODS = {event: _metamethod(event) for event in ARITHMETIC}

@@ -5,9 +5,10 @@ from __future__ import annotations
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import Native, Value
+from moonlet.runtime.values import Native, Value, first
 from moonlet.stdlib.buffer import charge_string
 from moonlet.stdlib.modules.term.sequences import INTRODUCER
+from moonlet.stdlib.restarting import replayed
 from moonlet.stdlib.text import stringify
 
 TYPE_CHECKING = False
@@ -37,6 +38,7 @@ def _describe(color: Table) -> Value:
     return color.hash.get("value")
 
 
+@replayed("term.colors: join", needs_trust=True)
 def _join(state: State, left: Value, right: Value) -> Resumable:
     start = yield from stringify(state, left)
     end = yield from stringify(state, right)
@@ -44,9 +46,10 @@ def _join(state: State, left: Value, right: Value) -> Resumable:
     return start + end
 
 
+@replayed("term.colors: paint", needs_trust=True)
 def _paint(state: State, color: Value, text: Value = None) -> Resumable:
-    started = yield from _join(state, color, text)
-    return (yield from _join(state, started, _SEQUENCES["reset"]))
+    started = first((yield _join(state, color, text)))
+    return _join(state, started, _SEQUENCES["reset"])
 
 
 _library = Library("term.colors")

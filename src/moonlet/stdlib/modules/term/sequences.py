@@ -5,9 +5,10 @@ from __future__ import annotations
 from moonlet.runtime.calls.arguments import ABSENT, check_integer
 from moonlet.runtime.calls.natives import Library
 from moonlet.runtime.calls.resumable import Resumable
-from moonlet.runtime.values import Native, Value
+from moonlet.runtime.values import Native, Value, first
 from moonlet.stdlib.io.files import files_of, is_file
 from moonlet.stdlib.requests import INDEX
+from moonlet.stdlib.restarting import replayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 INTRODUCER = "\x1b["
 
 
+@replayed("term: write", needs_trust=True)
 def _write_sequence(state: State, function: Native, *arguments: Value) -> Resumable:
     """It takes a file, which may be left out, and then an integer for each `%d` in its payload."""
     start = 1 if arguments and is_file(arguments[0]) else 0
@@ -26,12 +28,12 @@ def _write_sequence(state: State, function: Native, *arguments: Value) -> Resuma
         check_integer(arguments[index] if index < len(arguments) else ABSENT, index + 1, state.dialect)
         for index in range(start, start + function.payload.count("%d"))
     )
-    write = yield INDEX, file, "write"
+    write = first((yield INDEX, file, "write"))
     return (yield write, file, INTRODUCER + function.payload % numbers)
 
 
-_WRITE_SEQUENCE = Library("term").builtin(_write_sequence)
+WRITE_SEQUENCE = Library("term").builtin(_write_sequence)
 
 
 def sequence_writers(layouts: Mapping[str, str]) -> dict[str, Native]:
-    return {name: Native(_WRITE_SEQUENCE, payload=layout) for name, layout in layouts.items()}
+    return {name: Native(WRITE_SEQUENCE, payload=layout) for name, layout in layouts.items()}

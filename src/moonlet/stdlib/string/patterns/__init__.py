@@ -27,7 +27,7 @@ from moonlet.stdlib.string.patterns.translation import nests_shallowly, translat
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterator, Sequence
     from typing import TypeAlias
 
     from moonlet.runtime.limits.meter import Meter
@@ -219,20 +219,23 @@ class Pattern:
         return batch, is_done
 
     def paid_batches(
-        self, state: State, subject: str, limit: int, found: Found | Paused | None
-    ) -> Iterator[list[Found]]:
-        """Up to `limit` matches, from `found` on. Between two batches the caller sees to `meter.wants_turn`."""
+        self, state: State, subject: str, limit: int, found: Found | Paused | None, ahead: Sequence[Found] = ()
+    ) -> Iterator[tuple[list[Found], int]]:
+        """Up to `limit` matches, from `found` and those `ahead` on. With each batch comes how many more may follow it.
+
+        Between two batches the caller sees to `meter.wants_turn`.
+        """
         while True:
             while isinstance(found, Paused):
-                yield []
+                yield [], limit
                 found = found.resume()
             if found is None:
                 return
-            batch, is_done = [found], False
+            batch, is_done, ahead = [found, *ahead], False, ()
             while batch:
-                yield batch
-                limit -= len(batch)
-                if is_done or not limit:
+                limit = 0 if is_done else limit - len(batch)
+                yield batch, limit
+                if not limit:
                     return
                 cursor = self.cursor_after(batch[-1])
                 batch, is_done = self.paid_batch(state, subject, cursor, limit)
