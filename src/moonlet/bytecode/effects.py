@@ -36,6 +36,12 @@ def leaves_open_results(instruction: int) -> bool:
     return opcode == op.TAILCALL or (opcode == op.CALL and c == 0) or (opcode == op.VARARG and b == 0)
 
 
+def takes_open_results(instruction: int) -> bool:
+    if instruction & 63 == op.CLOSE:
+        return leaves_open_results(instruction)
+    return instruction >> 23 == 0 and instruction & 63 in (op.CALL, op.TAILCALL, op.SETLIST, op.RETURN)
+
+
 def open_register(code: list[int], pc: int) -> int:
     """For an instruction that takes values up to the top: the register of the open results."""
     return code[pc - 1] >> 6 & 255

@@ -10,7 +10,7 @@ from __future__ import annotations
 from itertools import accumulate
 
 from moonlet.bytecode import opcodes as op
-from moonlet.bytecode.effects import leaves_open_results, variables_to_close, written
+from moonlet.bytecode.effects import leaves_open_results, takes_open_results, variables_to_close, written
 from moonlet.bytecode.errors import Inconsistency
 from moonlet.bytecode.metering import metered
 from moonlet.bytecode.opcodes import CONSTANT_BIT, decode
@@ -135,7 +135,7 @@ def _check_argument(function: Prototype, pc: int, role: Role, value: int) -> Non
 def _check_target(code: list[int], target: int) -> None:
     _require(0 <= target < len(code), "jump out of the code")
     _require(code[target] & 63 != op.PACKARGS, "jump to the making of 'arg'")
-    is_second_half = code[target] & 63 in (op.EXTRAARG, op.TFORLOOP) or _takes_open_results(code[target])
+    is_second_half = code[target] & 63 in (op.EXTRAARG, op.TFORLOOP) or takes_open_results(code[target])
     _require(not is_second_half, "jump into a pair")
 
 
@@ -208,8 +208,8 @@ def _check_special_cases(function: Prototype, pc: int) -> None:
 def _check_open_results(code: list[int], pc: int) -> None:
     """A list of unknown length passes directly from the instruction that leaves it to the one that takes it."""
     if leaves_open_results(code[pc]):
-        _require(_takes_open_results(code[pc + 1]), "open results are not taken")
-    if _takes_open_results(code[pc]):
+        _require(takes_open_results(code[pc + 1]), "open results are not taken")
+    if takes_open_results(code[pc]):
         _require(pc and leaves_open_results(code[pc - 1]), "no open results to take")
         opcode, a, _, _ = decode(code[pc])
         first_taken = a if opcode in (op.RETURN, op.CLOSE) else a + 1
@@ -219,9 +219,3 @@ def _check_open_results(code: list[int], pc: int) -> None:
 def _has_extra_argument(instruction: int) -> bool:
     opcode, _, _, c = decode(instruction)
     return opcode == op.LOADKX or (opcode == op.SETLIST and c == 0)
-
-
-def _takes_open_results(instruction: int) -> bool:
-    if instruction & 63 == op.CLOSE:
-        return leaves_open_results(instruction)
-    return instruction >> 23 == 0 and instruction & 63 in (op.CALL, op.TAILCALL, op.SETLIST, op.RETURN)

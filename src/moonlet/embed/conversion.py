@@ -50,7 +50,7 @@ class Conversion:
         self._plain_bits, self._plain_float = host.plain_bits, host.plain_float
         self.guests = Guests(host)
         self.stand_ins = StandIns(self.guests)
-        self._marking_metatables: dict[str, Table] = {}
+        self.marking_metatables: dict[str, Table] = {}
         # What the typed functions that are now running hold. They may nest, or await together.
         self.size_of_typed_arguments = 0
         # The `plain_size` of the keys met so far. Records repeat theirs, and a look here is quicker than a call.
@@ -60,7 +60,7 @@ class Conversion:
         host.state.collector.host_roots.append(self._roots)
 
     def _roots(self) -> Iterator[Value]:
-        yield from self._marking_metatables.values()
+        yield from self.marking_metatables.values()
         for tables in self._under_way:
             yield from tables.values()
 
@@ -218,9 +218,9 @@ class Conversion:
 
     def _marking_metatable(self, mark: str) -> Table:
         """It is protected, because every party in the state gets the same one."""
-        if mark not in self._marking_metatables:
-            self._marking_metatables[mark] = self._state.new_record({mark: TRUE, "__metatable": "exact"})
-        return self._marking_metatables[mark]
+        if mark not in self.marking_metatables:
+            self.marking_metatables[mark] = self._state.new_record({mark: TRUE, "__metatable": "exact"})
+        return self.marking_metatables[mark]
 
     def _remember(self, key: str) -> int | None:
         size = plain_size(key, self._plain_bits)

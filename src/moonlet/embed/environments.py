@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from moonlet.embed.handles import Table, check_key
+from moonlet.runtime.tables.access import raw_get
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from moonlet.embed.host import Host
     from moonlet.runtime.values import Closure, Realm
+
+
+_GLOBALS_IN_REGISTRY = 2
 
 
 class Environments:
@@ -39,6 +43,10 @@ class Environments:
             check_key(key)
             host.store(realm.globals, key, value)
         return handle
+
+    def adopt(self, realm: Realm) -> None:
+        """For one that has been restored."""
+        self._realms[id(raw_get(realm.registry, _GLOBALS_IN_REGISTRY))] = realm
 
     def realm_of(self, env: Table) -> Realm | None:
         """None for a table that is not the globals of any."""

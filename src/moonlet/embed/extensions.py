@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def load_extension(host: Host, sources: Sources, entry: EntryPoint) -> Value:
     """For `require`: the loader of an entry point's module."""
     try:
-        return Loader(host, sources, entry.name, entry.load()).for_realm(host.state.realm)
+        return Loader.of(host, sources, entry.name, entry.load()).for_realm(host.state.realm)
     except Exception as error:
         pass_on_interruption(error)
         host.check_allowance()

@@ -77,7 +77,11 @@ class Lua:
         self._keys = keys = chunk_keys(key, opcode_key)
         state = new_state(jit=jit, hash_seed=hash_seed, dialect=dialect_of(version))
         state.shares_code = cache
-        self._version = version
+        self._version, self._trusted = version, trusted
+        self._options: dict[str, Any] = {
+            "stdout": stdout, "encoding": encoding, "jit": jit, "hash_seed": hash_seed,
+            "key": key, "opcode_key": opcode_key, "decoder": decoder, "cache": cache,
+        }  # fmt: skip
         self._host = host = Host(state, _NO_LIMITS, trusted)
         self._conversion = host.converter = Conversion(host, encoding)
         self._sources = Sources(host, self._conversion, trusted, keys, decoder)
@@ -224,6 +228,31 @@ class Lua:
         from moonlet.embed.profiling import Profile
 
         return Profile(self._host)
+
+    @hiding_own_frames
+    def snapshot(self, *, objects: Mapping[str, Any] | None = None) -> bytes:
+        """The whole state, with its unfinished tasks. `objects` names each Python function and object in it."""
+        from moonlet.embed import snapshots
+
+        return snapshots.snapshot(self, objects)
+
+    @classmethod
+    @hiding_own_frames
+    def restore(cls, data: bytes, *, objects: Mapping[str, Any] | None = None, **options: Any) -> Self:
+        """A state from a `snapshot`. The `options` are those of `Lua`, but its version and hash seed are its own."""
+        from moonlet.embed import snapshots
+
+        return snapshots.restore(cls, data, objects, options)
+
+    @hiding_own_frames
+    def fork(self, *, stdout: IO[Any] | None = None) -> Lua:
+        """An independent copy, which has the same Python functions and objects, and writes to `stdout` if given."""
+        from moonlet.embed import snapshots
+
+        options = self._options if stdout is None else self._options | {"stdout": stdout}
+        copy = Lua(version=self._version, modules=self._modules, trusted=self._trusted, **options)
+        snapshots.fork(self, copy)
+        return copy
 
     def cancel(self) -> None:
         """From any thread: end the calls that are under way, each with `Cancelled`."""

@@ -13,16 +13,19 @@ from moonlet.embed.errors import Misuse
 from moonlet.embed.wrappers import by_reference
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE, USERDATA_SIZE
 from moonlet.runtime.tables.access import raw_set
-from moonlet.runtime.values import Userdata, Value
+from moonlet.runtime.values import Native, Userdata, Value
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Set
 
     from moonlet.embed.host import Host
+    from moonlet.embed.late_binding import LateBinding
     from moonlet.embed.sharing import Sharing
     from moonlet.runtime.tables.table import Table
 
 _LONGEST_SHOWN_KEY = 200
+# The attribute in which the function of a method has the names of its class and itself.
+PLACE = "__moonlet_place__"
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,9 @@ class Guests:
         self._host = host
         self._by_id: WeakValueDictionary[int, Guest] = WeakValueDictionary()
         self.classes: dict[type, ExposedClass] = {}
+        # Those that the host's objects have or have had, each with whether it is that of shared containers.
+        self.metatables: dict[Table, bool] = {}
+        self.late: LateBinding | None = None
         host.state.collector.host_roots.append(
             lambda: [(each.metatable, each.methods) for each in self.classes.values()]
         )
@@ -51,7 +57,16 @@ class Guests:
     def sharing(self) -> Sharing:
         from moonlet.embed.sharing import Sharing
 
-        return Sharing(self._host)
+        sharing = Sharing(self._host)
+        self.metatables[sharing.metatable] = True
+        return sharing
+
+    def late_binding(self) -> LateBinding:
+        """For a state that is being restored."""
+        from moonlet.embed.late_binding import LateBinding
+
+        self.late = self.late or LateBinding(self._host, self)
+        return self.late
 
     def is_exposed(self, kind: type) -> bool:
         return self.exposed_as(kind) is not None
@@ -69,12 +84,7 @@ class Guests:
         guest = self._by_id.get(id(target))
         if guest is None:
             state.allocate(USERDATA_SIZE + FUNCTION_SIZE)
-            if exposed is None and callable(target):
-                declaration = declaration_of(target)
-                guest = (new_callback if declaration is None else declaration.new_callback)(self._host, target).payload
-            else:
-                guest = Guest(self._host, target)
-                guest.value = Userdata(guest)
+            guest = self._new_function(target) if exposed is None and callable(target) else self._new_object(target)
             self._by_id[id(target)] = guest
         if exposed is not None and type(guest.value) is Userdata:
             # Also for one that is known: it may have been finalized, or be older than its type.
@@ -82,14 +92,43 @@ class Guests:
             guest.readable, guest.writable = exposed.members_of(type(target))
         return guest.value
 
+    def _new_function(self, target: Any) -> Guest:
+        declaration = declaration_of(target)
+        guest: Guest = (new_callback if declaration is None else declaration.new_callback)(self._host, target).payload
+        return guest
+
+    def _new_object(self, target: Any) -> Guest:
+        guest = Guest(self._host, target)
+        guest.value = Userdata(guest)
+        return guest
+
+    def adopt(self, value: Native | Userdata, target: Any) -> Guest:
+        """Make a restored value, which other values may already hold, stand for `target`."""
+        if isinstance(value, Native):
+            guest = self._new_function(target)
+            Native.__init__(value, guest.value.routine, None, guest)
+        else:
+            guest = value.payload = Guest(self._host, target)
+        guest.value = value
+        self._by_id[id(target)] = guest
+        return guest
+
+    def forget(self, guest: Guest) -> None:
+        self._by_id.pop(id(guest.target), None)
+
     def define(self, kind: type, listing: Listing) -> None:
         """Give instances of `kind` and its subclasses a metatable."""
+        if self.late is not None:
+            self.late.bind_functions(kind, listing)
         fields = _metatable_fields(self, kind, listing)
         metatable = self._host.converter.to_lua(fields)
         for event, builtin in (("__index", READ_ATTRIBUTE), ("__newindex", WRITE_ATTRIBUTE)):
             raw_set(metatable, event, new_callback(self._host, fields[event], builtin))
         functions = {name: self.value_for(method) for name, method in listing.methods.items() if name.isascii()}
         self.classes[kind] = ExposedClass(kind, listing, metatable, functions)
+        self.metatables[metatable] = False
+        if self.late is not None:
+            self.late.bind_objects()
         if "__gc" in fields:
             self._host.state.collector.start_counting()
 
@@ -127,6 +166,8 @@ def expose(
     settable, referenced = checked_names(writable, "writable"), checked_names(shared, "shared")
     readable = checked_names(attributes, "attributes") | settable | referenced
     functions = {name: _method_of(kind, name) for name in checked_names(methods, "methods")}
+    for name, function in functions.items():
+        setattr(function, PLACE, (kind.__name__, name))
     for event, handler in metamethods.items():
         if not (isinstance(event, str) and event.startswith("__")) or event.endswith("__"):
             raise ValueError(f"{event!r} is not the name of a Lua metamethod, such as '__add'")

@@ -60,6 +60,9 @@ class Reporter:
                 if len(self._files) > _FILES_REMEMBERED:
                     del self._files[next(iter(self._files))]
 
+    def vouch_as(self, other: Reporter) -> None:
+        self._files |= other._files
+
     def script_error(self, error: Exception) -> ScriptError | signals.Ask:
         """The error that a callback's exception is to a script, or the signal for a `Wait`."""
         frames = interrupted_frames(error)

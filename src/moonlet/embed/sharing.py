@@ -29,24 +29,33 @@ class Sharing:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._by_id: WeakValueDictionary[int, Guest] = WeakValueDictionary()
-        self._traversals: WeakSet[_Traversal] = WeakSet()
+        self._traversals: WeakSet[Traversal] = WeakSet()
         handlers = {"__index": _index, "__newindex": self._assign, "__len": _length, "__pairs": self._pairs}
         # Lua 5.1 has no `__pairs`, so a call does the same.
         fields = {**handlers, "__call": self._pairs, "__name": "shared", "__metatable": "shared"}
-        self._metatable = host.converter.to_lua(fields)
+        self.metatable = host.converter.to_lua(fields)
         host.state.collector.host_roots.append(self._roots)
 
     def _roots(self) -> Iterator[object]:
-        yield self._metatable
+        yield self.metatable
         yield from [traversal.keys for traversal in self._traversals]
 
     def value_for(self, container: Any) -> Value:
         guest = self._by_id.get(id(container))
         if guest is None:
             self._host.state.allocate(USERDATA_SIZE)
-            guest = self._by_id[id(container)] = Guest(self._host, container)
-            guest.value = Userdata(guest, self._metatable)
+            return self.adopt(Userdata(None), container)
         return guest.value
+
+    def adopt(self, userdata: Userdata, container: Any) -> Userdata:
+        guest = self._by_id[id(container)] = Guest(self._host, container)
+        guest.value, userdata.payload, userdata.metatable = userdata, guest, self.metatable
+        return userdata
+
+    def traversal(self, container: Any, keys: range | list[Any], position: int = 0) -> Traversal:
+        traversal = Traversal(container, keys, position)
+        self._traversals.add(traversal)
+        return traversal
 
     def to_keep(self, value: Any, replaced: Any) -> Any:
         """What Python gets to keep for a script's value. A table is copied, so that the container stays plain data."""
@@ -100,26 +109,27 @@ class Sharing:
         else:
             container[key - 1] = self.to_keep(value, container[key - 1])
 
-    def _pairs(self, container: Any, *_: Any) -> _Traversal:
+    def _pairs(self, container: Any, *_: Any) -> Traversal:
         if not isinstance(container, Mapping):
-            return _Traversal(container, range(1, len(container) + 1))
+            return Traversal(container, range(1, len(container) + 1))
         self._host.state.charge(len(container), ARRAY_SLOT_SIZE * len(container))
-        traversal = _Traversal(container, list(container))
-        self._traversals.add(traversal)
-        return traversal
+        return self.traversal(container, list(container))
 
 
-class _Traversal:
+class Traversal:
     """An iterator for `for`. It goes by the keys as they were, so the container may change meanwhile."""
 
-    def __init__(self, container: Any, keys: range | list[Any]) -> None:
+    def __init__(self, container: Any, keys: range | list[Any], position: int = 0) -> None:
+        self.container = container
         self.keys = keys
-        self._container = container
-        self._remaining = iter(keys)
+        self.position = position
 
     def __call__(self, *_: Any) -> tuple[Any, Any] | None:
-        for key in self._remaining:
-            if (value := _index(self._container, key)) is not None and key is not None:
+        keys = self.keys
+        while self.position < len(keys):
+            key = keys[self.position]
+            self.position += 1
+            if (value := _index(self.container, key)) is not None and key is not None:
                 return key, value
         return None
 

@@ -47,25 +47,38 @@ def choose_modules(names: Set[str], dialect: Dialect, is_trusted: bool) -> tuple
     return own, extensions
 
 
-class Loader:
-    """For a job: makes the function that loads a module, which is anything that `Lua.add_module` takes."""
+class PythonModule:
+    """The loader of a module that is Python data, or a function that makes that."""
 
-    def __init__(self, host: Host, sources: Sources, name: str, module: Any) -> None:
+    def __init__(self, module: Any) -> None:
+        self.module = module
+
+    def __call__(self, *_: Any) -> Any:
+        return self.module() if callable(self.module) else (self.module,)
+
+
+class Loader:
+    """Holds the function that loads a module."""
+
+    def __init__(self, host: Host, function: Value, is_source: bool) -> None:
         self._state = host.state
-        self._is_source = isinstance(module, (str, bytes, Chunk))
-        if self._is_source:
-            function = sources.compile(module, (isinstance(module, Chunk) and module.name) or f"={name}")
-        elif isinstance(module, Function):
-            function = host.converter.to_lua(module)
-        else:
-            function = host.converter.to_lua(lambda *_: module() if callable(module) else (module,))
-        self._function = Function(host, function)
+        self.function = Function(host, function)
+        self.is_source = is_source
+
+    @classmethod
+    def of(cls, host: Host, sources: Sources, name: str, module: Any) -> Loader:
+        """For a job. `module` is anything that `Lua.add_module` takes."""
+        if isinstance(module, (str, bytes, Chunk)):
+            chunk_name = (isinstance(module, Chunk) and module.name) or f"={name}"
+            return cls(host, sources.compile(module, chunk_name), is_source=True)
+        function = module if isinstance(module, Function) else PythonModule(module)
+        return cls(host, host.converter.to_lua(function), is_source=False)
 
     def for_realm(self, realm: Realm) -> Value:
-        if realm.is_main or not self._is_source:
-            return self._function._value
+        if realm.is_main or not self.is_source:
+            return self.function._value
         self._state.allocate(FUNCTION_SIZE)
-        return in_realm(self._state, self._function._value, realm)
+        return in_realm(self._state, self.function._value, realm)
 
 
 class Supplies:
@@ -74,28 +87,28 @@ class Supplies:
     def __init__(self, host: Host, sources: Sources) -> None:
         self._host = host
         self._sources = sources
-        self._loaders: dict[str, Loader] = {}
-        self._folders: list[Folder] = []
+        self.loaders: dict[str, Loader] = {}
+        self.folders: list[Folder] = []
         host.state.library_data["supplies"] = self
 
     def add_module(self, name: str, module: Any, realm: Realm | None) -> None:
         host = self._host
-        loader, key = Loader(host, self._sources, name, module), host.converter.to_lua(name)
+        loader, key = Loader.of(host, self._sources, name, module), host.converter.to_lua(name)
         if realm is None:
-            self._loaders[key], realm = loader, host.state.realm
+            self.loaders[key], realm = loader, host.state.realm
         host.store(package.preloaded(realm), key, loader.for_realm(realm))
 
     def open_module(self, name: str, realm: Realm) -> None:
         """Load one that is for all, and make it a global like the standard libraries."""
         key = self._host.converter.to_lua(name)
-        module = first(self._host.enter(self._loaders[key].for_realm(realm), key))
+        module = first(self._host.enter(self.loaders[key].for_realm(realm), key))
         raw_set(realm.loaded, key, TRUE if module is None else module)
         if "." not in name:
             raw_set(realm.globals, key, module)
 
     def add_folder(self, folder: Folder, realm: Realm | None) -> None:
         self.connect(realm or self._host.state.realm)
-        (self._folders if realm is None else realm.library_data["folders"]).append(folder)
+        (self.folders if realm is None else realm.library_data["folders"]).append(folder)
 
     def connect(self, realm: Realm) -> None:
         """Give the realm a searcher for all this, after that for `package.preload`."""
@@ -116,9 +129,9 @@ class Supplies:
         state = self._host.state
         package.charge_text(state, len(name))
         # The main realm has these in `package.preload`, from which a script can take them.
-        if not realm.is_main and name in self._loaders:
-            return self._loaders[name].for_realm(realm), ":preload:"
-        folders, files = [*realm.library_data["folders"], *self._folders], files_for(name)
+        if not realm.is_main and name in self.loaders:
+            return self.loaders[name].for_realm(realm), ":preload:"
+        folders, files = [*realm.library_data.get("folders", ()), *self.folders], files_for(name)
         for folder in folders:
             for file in files:
                 if (loading := self._load_file(realm, name, folder, file)) is not None:

@@ -83,6 +83,26 @@ def set_hook(thread: Thread, function: Value, mask: str, count: int) -> None:
     thread.hook = _Tracer(function, mask, count) if mask or count else None
 
 
+def progress_of(thread: Thread) -> tuple[Value, str, int, int, int, bool]:
+    """For a snapshot: the arguments of `set_hook`, and those of `set_progress` but for the frame."""
+    hook = _tracer_of(thread)
+    assert hook is not None
+    return hook.function, hook.mask, hook.count, hook.countdown, hook.last_pc, hook.is_entering_loop
+
+
+def set_progress(
+    thread: Thread, countdown: int, last_pc: int, is_entering_loop: bool, last_frame: Frame | None
+) -> None:
+    hook = _tracer_of(thread)
+    assert hook is not None
+    hook.countdown, hook.last_pc, hook.is_entering_loop, hook.last_frame = (
+        countdown,
+        last_pc,
+        is_entering_loop,
+        last_frame,
+    )
+
+
 def is_traced(thread: Thread) -> bool:
     return thread.hook is not None and not thread.hooks_paused
 

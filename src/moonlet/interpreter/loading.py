@@ -15,6 +15,7 @@ from moonlet.runtime.values import Closure, Realm, Routine, SharedRoutine, Upval
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.bytecode.metering import Charge
     from moonlet.bytecode.protection import ChunkKeys
     from moonlet.bytecode.prototype import Prototype
     from moonlet.compiler.descent import Stages
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 _NEVER = 1 << 62
 _ALWAYS_CACHED = 8 << 20
+# In the cache, the name of a snapshot's chunks. A host cannot give it, and a script looks up only source.
+_SAVED = "snapshot"
 
 
 def load(
@@ -79,6 +82,22 @@ def load_again(state: State, chunk: SharedChunk, realm: Realm | None = None) -> 
     chunk.loads += 1
     known = None if state.kind is None else chunk.routines.get(state.kind)
     return _main_function(state, known or _shared_routine(state, chunk), realm or state.realm)
+
+
+def load_saved(state: State, content: str, charge: Charge) -> SharedRoutine:
+    """The code of a binary chunk that is in a snapshot. Raises ChunkError."""
+    chunk = CODE_CACHE.find(content, _SAVED, state.dialect) if state.shares_code else None
+    if chunk is not None:
+        charge(chunk.bill.steps, chunk.bill.size)
+    else:
+        from moonlet.bytecode.undump import undump
+
+        bill = Bill(charge)
+        chunk = SharedChunk(undump(content.encode("latin-1"), "=?", bill.charge, dialect=state.dialect), bill, content)
+        if state.shares_code and CODE_CACHE.capacity:
+            CODE_CACHE.add(content, _SAVED, chunk)
+    chunk.loads += 1
+    return _shared_routine(state, chunk)
 
 
 def instantiate(state: State, prototype: Prototype, realm: Realm | None = None) -> Closure:

@@ -17,7 +17,7 @@ from moonlet.runtime.values import Frame, Results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from weakref import WeakSet
 
     from moonlet.jit.compilation import Compilation
@@ -156,6 +156,19 @@ class Jit:
             self._portable_code.add(code)
             self.nodes_compiled += code.size
         self._time_given = deadline, spent + monotonic() - started
+
+    def share_compiled_code(self, routines: Iterable[Routine]) -> None:
+        """For a fork: what is compiled only for this state gets portable code too."""
+        for routine in routines if self._compilations else ():
+            if routine.compilation is None:
+                continue
+            shared, compilation = routine.shared, self._compilation(routine)
+            # A loop in a main function has nearly always run its course.
+            is_hot = None in compilation.code or (compilation.code and routine.parent is not None)
+            if is_hot and not shared.function_versions:
+                self._compile_portable(shared)
+            if compilation.generator is not None and not shared.generator_versions:
+                self._compile_portable(shared, is_yielding=True)
 
     def replace_on_stack(self, frame: LuaFrame, depth: Depth) -> LuaFrame | None:
         """Run the loop at `frame.pc`, if it is compiled or worth compiling. Returns the record to go on with."""

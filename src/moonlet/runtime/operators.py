@@ -251,14 +251,14 @@ def less(depth: Depth, a: Value, b: Value) -> bool:
     return is_true(call_metamethod(depth, handler, a, b))
 
 
-class _Negation(Continuation):
+class Negation(Continuation):
     __slots__ = ()
 
     def resume(self, depth: Depth, results: Results) -> Results:
         return boolean(not is_true(first(results)))
 
 
-@recorded_as(lambda: _Negation())
+@recorded_as(lambda: Negation())
 def _not_greater(depth: Depth, handler: Value, a: Value, b: Value) -> bool:
     result = first(call(depth, handler, b, a))
     return result is None or result is FALSE
@@ -276,7 +276,7 @@ def less_equal(depth: Depth, a: Value, b: Value) -> bool:
     return _not_greater(depth, handler, a, b)
 
 
-class _Concatenating(Continuation):
+class Concatenating(Continuation):
     __slots__ = ("operands",)
 
     def __init__(self, operands: list[Value]) -> None:
@@ -290,7 +290,7 @@ class _Concatenating(Continuation):
         return self.operands
 
 
-@recorded_as(lambda before: _Concatenating(before))
+@recorded_as(lambda before: Concatenating(before))
 def _call_concat(depth: Depth, before: list[Value], handler: Value, a: Value, b: Value) -> Value:
     return first(call(depth, handler, a, b))
 

@@ -30,13 +30,14 @@ from moonlet.runtime.values import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
     from typing import Any, Protocol
 
     from moonlet.bytecode.prototype import Prototype
     from moonlet.compiler.loader import FailedChunk
     from moonlet.runtime.code_cache import KindOfState
     from moonlet.runtime.tables.node_layout import NodeLayout
+    from moonlet.runtime.values import Routine
 
     # To the packages that use the runtime, the state of a depth is a whole one.
     class Depth(depth.Depth):
@@ -69,6 +70,8 @@ if TYPE_CHECKING:
         def function_is_hot(self, function: Closure) -> None: ...
 
         def replace_on_stack(self, frame: LuaFrame, depth: Depth) -> LuaFrame | None: ...
+
+        def share_compiled_code(self, routines: Iterable[Routine]) -> None: ...
 
         def notice_yield(self, top: Frame | None) -> None: ...
 
@@ -113,6 +116,7 @@ class State:
         self.make_table: Callable[[int, int], Table] = new_table if layout is None else layout.make_table
         # For a key that may be a float.
         self.raw_set: Callable[[Table, Value, Value], None] = raw_set if dialect.has_integers else raw_set_double
+        self.layout = layout
         self.strings = None if layout is None else layout.strings
         self.main_thread = self.thread = Thread(None, RUNNING)
         # Those of strings belong to the realms.
@@ -121,6 +125,7 @@ class State:
         self.library_data: dict[str, Any] = {}
         self.collector = Collector(self)
         self.has_other_realms = False
+        self.has_joined_upvalues = False  # A state that is restored from this one must tell its JIT.
         # Those whose string metatable a script has had, and so may change. The state does not keep them alive.
         self.realms_with_shown_strings: set[ref[Realm]] = set()
         self.realm = self.new_realm(is_main=True)

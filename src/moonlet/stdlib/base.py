@@ -241,12 +241,12 @@ def _next_index_through_metatable(sequence: Value, index: int) -> Resumable:
     return None if value is None else (index, value)
 
 
-_NEXT_INDEX = iterator(next_index, Intrinsic.NEXT_INDEX)
+NEXT_INDEX = iterator(next_index, Intrinsic.NEXT_INDEX)
 
 
-@library.intrinsic(Intrinsic.IPAIRS, _NEXT_INDEX)
+@library.intrinsic(Intrinsic.IPAIRS, NEXT_INDEX)
 def ipairs(sequence: Value) -> Results:
-    return _NEXT_INDEX, sequence, 0
+    return NEXT_INDEX, sequence, 0
 
 
 COLLECTOR_OPTIONS = ("collect", "stop", "restart", "count", "step", "setpause", "setstepmul")

@@ -51,7 +51,7 @@ def yield_(*values: Value) -> Results:
     raise Yield(values[0] if len(values) == 1 else values)
 
 
-class _Propagating(Continuation):
+class Propagating(Continuation):
     """Under a wrapped coroutine: its error goes on to the caller."""
 
     __slots__ = ()
@@ -74,7 +74,7 @@ def _wrapper_records(native: Native, failure: ScriptError | None) -> Frame:
     record = NativeFrame(native, ())
     if failure is not None:
         return record
-    propagating = _Propagating()
+    propagating = Propagating()
     propagating.caller = record
     return propagating
 
@@ -89,15 +89,15 @@ def wrapped(native: Native, depth: Depth, *arguments: Value) -> Results:
 
 
 # It takes any arguments as they come, so it needs no generated entry in front of it.
-_WRAPPED = library.builtin(wrapped)
-_WRAPPED.entries[:] = [wrapped] * len(_WRAPPED.entries)
+WRAPPED = library.builtin(wrapped)
+WRAPPED.entries[:] = [wrapped] * len(WRAPPED.entries)
 
 
 @library.function
 def wrap(state: State, body: Function) -> Value:
     state.allocate(FUNCTION_SIZE)
     thread = create(state, body)
-    return Native(_WRAPPED, [thread], thread)
+    return Native(WRAPPED, [thread], thread)
 
 
 @library.function

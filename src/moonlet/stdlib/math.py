@@ -199,6 +199,17 @@ def seed_generator(realm: Realm, seed: int) -> deque[int]:
     return words
 
 
+def saved_generator(realm: Realm) -> list[int]:
+    return [*realm.library_data.get("math", ())]
+
+
+def restore_generator(realm: Realm, words: list[int]) -> None:
+    """With no words, it has not been used."""
+    if len(words) not in (0, 31):
+        raise ValueError("its random generator has the wrong size")
+    realm.library_data["math"] = deque((word & WORD_MASK for word in words), maxlen=31)
+
+
 @library.function
 def random(dialect: Dialect, realm: Realm, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
     words = realm.library_data.get("math") or seed_generator(realm, 1)

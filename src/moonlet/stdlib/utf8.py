@@ -218,9 +218,9 @@ def make_iterator(errors: str, restarts: bool = False, decode_unusual: Decoder |
     return Native(library.builtin(next_code))
 
 
-_NEXT_CODE = make_iterator("surrogatepass", restarts=True)
+NEXT_CODE = make_iterator("surrogatepass", restarts=True)
 
 
 @library.function
 def codes(s: str) -> Results:
-    return _NEXT_CODE, s, 0
+    return NEXT_CODE, s, 0

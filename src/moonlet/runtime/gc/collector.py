@@ -14,7 +14,7 @@ from moonlet.runtime.tables.metatables import MODE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Sequence
 
     from moonlet.runtime.gc.marking import Marker
     from moonlet.runtime.gc.roots import Heap
@@ -35,7 +35,9 @@ _MARKS_PER_STEP = 4
 # What a state that is over its limit may still allocate, so that a small script can let go of the data.
 _ROOM_TO_RECOVER = 1 << 16
 # Garbage that waits for a collection counts as live when there is this many times the limit of it.
-_MOST_RETAINED = 2
+MOST_RETAINED = 2
+# A size that is never reached, and is an integer in every version.
+_GREATEST_SAVED = 10**13
 
 
 class Collector:
@@ -54,7 +56,7 @@ class Collector:
         # Sources of what the host holds.
         self.host_roots: list[Callable[[], Iterable[Value]]] = []
         self.finalizers = Finalizers(heap) if heap.dialect.finalizes_tables else UserdataFinalizers(heap)
-        self._coroutines: list[Thread] = []
+        self.coroutines: list[Thread] = []
         self._is_watched = False  # A weak table or a reader of the count needs collections.
         self._is_pressed = False  # The memory limit needs one, even if the script has stopped them.
         self._step_progress = 0
@@ -75,6 +77,29 @@ class Collector:
             self.start_counting()
             self._limit_threshold = limit
         self._grant()
+
+    def pace(self) -> list[int]:
+        """For a snapshot: all that decides when the next collection comes."""
+        flags = self._is_watched, self._memory.is_counting, self._is_pressed
+        sizes = self._step_progress, self.size(), self._live, self._threshold
+        return [*map(int, flags), *(max(min(size, _GREATEST_SAVED), -_GREATEST_SAVED) for size in sizes)]
+
+    def resume_at(self, pace: Sequence[int]) -> None:
+        is_watched, is_counting, is_pressed, self._step_progress, self._estimate, self._live, self._threshold = pace
+        self._is_watched, self._is_pressed, self._live = bool(is_watched), bool(is_pressed), max(self._live, 0)
+        if is_watched or is_counting:
+            self.start_counting()
+        self._granted = self._memory.credit
+        self._grant()
+
+    def check_limit(self) -> None:
+        """For a heap that has been restored, whose own account of its size is not to be trusted."""
+        if self.limit is not None:
+            live, retained = self._measure_for_limit()
+            if live > self.limit or retained > MOST_RETAINED * self.limit:
+                raise LimitReached("memory")
+            self._estimate += max(live - self.size(), 0)
+            self._grant()
 
     def is_near_limit(self, wanted: int) -> bool:
         """Whether allocating `wanted` bytes would have the live data measured."""
@@ -115,7 +140,7 @@ class Collector:
 
     def notice_coroutine(self, thread: Thread) -> None:
         if self._is_watched and self.limit is None and self.keeps_open_upvalues:
-            self._coroutines.append(thread)
+            self.coroutines.append(thread)
 
     def forget(self, value: Value) -> None:
         self.finalizers.registered.pop(value, None)
@@ -130,7 +155,7 @@ class Collector:
             return
         live, retained = self._measure_for_limit() if wanted <= self.limit else (self._live, 0)
         self._is_pressed |= retained > self.limit // 2
-        if retained > _MOST_RETAINED * self.limit:
+        if retained > MOST_RETAINED * self.limit:
             live += retained  # The script keeps collections from happening.
         fits = live + wanted <= self.limit
         self._record(live, self.size() - wanted)
@@ -170,8 +195,8 @@ class Collector:
     def collect(self, depth: Depth, is_requested: bool = False) -> None:
         marker = self._mark()
         marks = marker.marks
-        abandoned = [thread for thread in self._coroutines if marks.is_dead(thread)]
-        self._coroutines = [thread for thread in self._coroutines if not marks.is_dead(thread)]
+        abandoned = [thread for thread in self.coroutines if marks.is_dead(thread)]
+        self.coroutines = [thread for thread in self.coroutines if not marks.is_dead(thread)]
         marker.keep_open_upvalues(abandoned)
         live = marker.size
         self.finalizers.rescue_dead(marker)
@@ -223,7 +248,7 @@ class Collector:
         marker.mark_running_natives()
         marker.mark_ended_frames()
         live = marker.size
-        marker.mark_retained([*self.finalizers.held(), *self._coroutines])
+        marker.mark_retained([*self.finalizers.held(), *self.coroutines])
         return live, marker.size - live
 
     def _record(self, live: int, previous_size: int) -> None:

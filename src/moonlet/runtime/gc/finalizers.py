@@ -93,22 +93,22 @@ class UserdataFinalizers(Finalizers):
 
     def __init__(self, heap: Heap) -> None:
         super().__init__(heap)
-        self._finalized: dict[int, Value] = {}  # By id, until they are found dead again.
+        self.finalized: dict[int, Value] = {}  # By id, until they are found dead again.
 
     def wants(self, value: Value, metatable: Table) -> bool:
         if type(value) is not Userdata:
             return False
         if value.payload is None:
-            return id(value) not in self._finalized and not self.is_closed
+            return id(value) not in self.finalized and not self.is_closed
         # An object of the host's is not held without need, and counts as new each time that it is passed in.
-        self._finalized.pop(id(value), None)
+        self.finalized.pop(id(value), None)
         return super().wants(value, metatable)
 
     def has_work(self) -> bool:
-        return bool(self._finalized) or super().has_work()
+        return bool(self.finalized) or super().has_work()
 
     def held(self) -> list[Value]:
-        return [*self.registered, *self._finalized.values()]
+        return [*self.registered, *self.finalized.values()]
 
     def rescue_dead(self, marker: Marker) -> None:
         """A weak table loses a finalized userdata even while it lives, but keeps what only that userdata holds."""
@@ -120,5 +120,5 @@ class UserdataFinalizers(Finalizers):
                 dead.append(value)
         self.doom(dead)
         marker.mark(dead)
-        self._finalized = {id(value): value for value in (*self._finalized.values(), *dead) if not marks.is_dead(value)}
-        marker.weak.clear_dead_values(self._finalized)
+        self.finalized = {id(value): value for value in (*self.finalized.values(), *dead) if not marks.is_dead(value)}
+        marker.weak.clear_dead_values(self.finalized)

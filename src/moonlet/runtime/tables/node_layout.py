@@ -19,7 +19,9 @@ class NodeLayout:
         self.strings = StringTable(
             seed if rules.is_seeded else 0, rules.longest_interned_string, rules.initial_string_buckets
         )
-        self._tables_numbered = 0
+        self.tables_numbered = 0
+        # By the address of a key that was restored, what it was hashed by before.
+        self.former_addresses: dict[int, int] = {}
 
     def make_table(self, array_size: int, hash_size: int) -> NodeTable:
         return NodeTable(self, array_size, hash_size)
@@ -31,11 +33,15 @@ class NodeLayout:
             return self.rules.position_of_number(key, node_count)
         if type(key) is Boolean:
             return (key is TRUE) % node_count
-        return spread(self._hash_identity(key), node_count)
+        return spread(self.hash_identity(key), node_count)
 
-    def _hash_identity(self, key: Value) -> int:
+    def hash_identity(self, key: Value) -> int:
         if isinstance(key, NodeTable):
             if not key.serial_number:
-                key.serial_number = self._tables_numbered = self._tables_numbered + 1
+                key.serial_number = self.tables_numbered = self.tables_numbered + 1
             return hash_serial_number(key.serial_number, self.strings.seed)
-        return (key.address if type(key) is LightUserdata else id(key)) & WORD_MASK
+        return self.former_addresses.get(address := address_of(key), address) & WORD_MASK
+
+
+def address_of(value: Value) -> int:
+    return value.address if type(value) is LightUserdata else id(value)

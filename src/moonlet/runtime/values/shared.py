@@ -57,6 +57,7 @@ class SharedRoutine:
         "parent",
         "portable_entries",
         "portable_generator",
+        "position",
         "prototype",
         "threshold",
         "yields",
@@ -65,6 +66,7 @@ class SharedRoutine:
     def __init__(self, prototype: Prototype, interpreted_entry: Entry, threshold: int) -> None:
         self.prototype = prototype
         self.parent: SharedRoutine | None = None
+        self.position = 0  # Among the functions of its parent.
         self.children: dict[int, SharedRoutine] = {}
         self.blank_registers: list[Value] = [None] * (prototype.register_count - prototype.parameter_count)
         self.interpreted_entries = [interpreted_entry] * (MANY + 1)
@@ -83,7 +85,7 @@ class SharedRoutine:
         child = self.children.get(index)
         if child is None:
             child = SharedRoutine(self.prototype.children[index], self.interpreted_entries[0], self.threshold)
-            child.parent = self
+            child.parent, child.position = self, index
             self.children[index] = child
         return child
 

@@ -108,6 +108,7 @@ def upvaluejoin(
     source, source_index = _check_upvalue(state, source, source_index, 3)
     if type(target) is not Closure or type(source) is not Closure:
         raise ArgumentError(3 if type(target) is Closure else 1, "Lua function expected")
+    state.has_joined_upvalues = True
     yield from distrust_upvalues(state)
     # The interpreter keeps a running function's upvalues at hand until it is next entered.
     yield DeoptimiseAll()

@@ -52,7 +52,7 @@ def line_iterator(state: State, file: Userdata, formats: Sequence[Value], closes
     if len(formats) > _MAX_LINE_FORMATS:
         raise ArgumentError(_MAX_LINE_FORMATS + 2, "too many arguments")
     state.charge(len(formats), FUNCTION_SIZE)
-    return Native(_NEXT_LINE, [file, *formats], closes)
+    return Native(NEXT_LINE, [file, *formats], closes)
 
 
 def _next_line(state: State, iterator: Native) -> Results:
@@ -79,7 +79,7 @@ def _next_line(state: State, iterator: Native) -> Results:
     return ()
 
 
-_NEXT_LINE = library.builtin(_next_line)
+NEXT_LINE = library.builtin(_next_line)
 
 
 @library.function

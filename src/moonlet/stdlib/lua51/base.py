@@ -64,14 +64,14 @@ def _fail_to_handle(problem: Value) -> str:
     return "error in error handling"
 
 
-_FAIL_TO_HANDLE = hidden_native(_fail_to_handle)
+FAIL_TO_HANDLE = hidden_native(_fail_to_handle)
 
 
 @library.function
 def xpcall(depth: Depth, function: Value = None, handler: Value = ABSENT) -> Results:
     if not is_function(handler):
         check_present(handler, 2, depth.state.dialect)
-        handler = _FAIL_TO_HANDLE
+        handler = FAIL_TO_HANDLE
     return protected_call(depth, handler, function, ())
 
 
@@ -117,12 +117,12 @@ def select(dialect: Dialect, selector: Value = ABSENT, *values: Value) -> Result
 
 
 # It is not the same function as the global `next`.
-_NEXT = common.iterator(common.next_, Intrinsic.NEXT)
+NEXT = common.iterator(common.next_, Intrinsic.NEXT)
 
 
-@library.intrinsic(Intrinsic.PAIRS, _NEXT)
+@library.intrinsic(Intrinsic.PAIRS, NEXT)
 def pairs(table: Table) -> Results:
-    return _NEXT, table, None
+    return NEXT, table, None
 
 
 def next_index(dialect: Dialect, sequence: Value = ABSENT, index: Value = ABSENT) -> Results:
@@ -135,12 +135,12 @@ def next_index(dialect: Dialect, sequence: Value = ABSENT, index: Value = ABSENT
     return () if value is None else (index, value)
 
 
-_NEXT_INDEX = common.iterator(next_index, Intrinsic.NEXT_INDEX)
+NEXT_INDEX = common.iterator(next_index, Intrinsic.NEXT_INDEX)
 
 
-@library.intrinsic(Intrinsic.IPAIRS, _NEXT_INDEX)
+@library.intrinsic(Intrinsic.IPAIRS, NEXT_INDEX)
 def ipairs(sequence: Table) -> Results:
-    return _NEXT_INDEX, sequence, 0
+    return NEXT_INDEX, sequence, 0
 
 
 @library.function

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from moonlet.runtime.tables.table import Table
 
 library = common.library.variant(without="tointeger type ult")
+saved_generator, restore_generator = common.saved_generator, common.restore_generator
 
 _CONSTANTS = {"pi": math.pi, "huge": math.inf}
 _NUMBERS = frozenset((int, float))

@@ -32,13 +32,17 @@ def newproxy(state: State, model: Value = None) -> Results | Resumable:
 def _new_metatable(state: State) -> Table:
     """It is noted in a weak set. That needs no collections of its own, because each proxy brings them on."""
     if "proxies" not in state.library_data:
-        made = state.library_data["proxies"] = state.new_table()
+        keep_proxy_metatables(state, made := state.new_table())
         made.meta = state.new_record({MODE: "k"})
-        state.collector.host_roots.append(lambda: (state.library_data.get("proxies"),))
     state.allocate(SLOT_SIZE)
     metatable = state.new_table()
     raw_set(state.library_data["proxies"], metatable, TRUE)
     return metatable
+
+
+def keep_proxy_metatables(state: State, made: Table) -> None:
+    state.library_data["proxies"] = made
+    state.collector.host_roots.append(lambda: (state.library_data.get("proxies"),))
 
 
 def _shared_metatable(state: State, model: Value) -> Table:

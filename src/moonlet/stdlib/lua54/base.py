@@ -50,7 +50,7 @@ def pairs(depth: Depth, value: Value) -> Results:
     return (common.NEXT, value, None) if handler is None else _custom_pairs(depth, handler, value)
 
 
-class _CustomPairs(Continuation):
+class CustomPairs(Continuation):
     """`pairs` is not a resumable native, because its metamethod may yield."""
 
     __slots__ = ()
@@ -59,7 +59,7 @@ class _CustomPairs(Continuation):
         return _three_of(results)
 
 
-@recorded_as(lambda: _CustomPairs())
+@recorded_as(lambda: CustomPairs())
 def _custom_pairs(depth: Depth, handler: Value, value: Value) -> Results:
     return _three_of(call(depth, handler, value))
 

@@ -47,6 +47,16 @@ def _arbitrary_seed() -> tuple[int, int]:
     return int.from_bytes(os.urandom(8), signed=True), int.from_bytes(os.urandom(8), signed=True)
 
 
+def saved_generator(realm: Realm) -> list[int]:
+    """This seeds one that has not been used, so that the state and its copy draw the same numbers."""
+    return [*map(wrap, realm.library_data.get("math") or _seed_generator(realm, *_arbitrary_seed()))]
+
+
+def restore_generator(realm: Realm, words: list[int]) -> None:
+    a, b, c, d = (word & UNSIGNED_MASK for word in words)
+    realm.library_data["math"] = [a, b, c, d]
+
+
 @library.function
 def random(dialect: Dialect, realm: Realm, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
     words = realm.library_data.get("math") or _seed_generator(realm, *_arbitrary_seed())

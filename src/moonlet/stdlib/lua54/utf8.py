@@ -70,12 +70,12 @@ def len_(state: State, s: str, i: int = 1, j: int = -1, lax: bool = False) -> Re
     return common.character_count(state, s, i, j, _decode_lax if lax else _decode_strict, "bounds")
 
 
-_NEXT_STRICT = common.make_iterator("strict")
-_NEXT_LAX = common.make_iterator("surrogatepass", decode_unusual=_decode_one_by_one)
+NEXT_STRICT = common.make_iterator("strict")
+NEXT_LAX = common.make_iterator("surrogatepass", decode_unusual=_decode_one_by_one)
 
 
 @library.function
 def codes(s: str, lax: bool = False) -> Results:
     if s[:1] in common.CONTINUATIONS:
         raise ArgumentError(1, "invalid UTF-8 code")
-    return _NEXT_LAX if lax else _NEXT_STRICT, s, 0
+    return NEXT_LAX if lax else NEXT_STRICT, s, 0

@@ -43,7 +43,7 @@ def make_gmatch(patterns: Cache) -> Callable[[State, str, str], Value]:
                 ahead = pattern.all_results(s)
                 pattern.pay_for_short_results(state, len(ahead), len(s))
                 ahead.reverse()
-                return Native(_NEXT_BY_SEARCH, [s, text], [ahead, s, text, -1, 0, patterns])
+                return Native(NEXT_BY_SEARCH, [s, text], [ahead, s, text, -1, 0, patterns])
         else:
             if state.memory.is_counting:
                 state.allocate(2 * FUNCTION_SIZE + min(len(s), _SHORT_SUBJECT))
@@ -51,7 +51,7 @@ def make_gmatch(patterns: Cache) -> Callable[[State, str, str], Value]:
                 return Native(_NEXT_FROM_REGEX, [s, text], iter(pattern.all_results(s)))
             if matches := pattern.regex_matches(s):
                 return Native(_NEXT_FROM_REGEX, [s, text], map(pattern.results, matches))
-        return Native(_NEXT_BY_SEARCH, [s, text], [[], s, text, -1, _FIRST_BATCH, patterns])
+        return Native(NEXT_BY_SEARCH, [s, text], [[], s, text, -1, _FIRST_BATCH, patterns])
 
     return gmatch
 
@@ -61,7 +61,7 @@ def matches_from(state: State, patterns: Cache, s: str, text: str, start: int) -
     state.charge(len(text) // BYTES_PER_STEP, 2 * FUNCTION_SIZE + len(text))
     if text.startswith("^"):
         text = _unanchored(text)
-    return Native(_NEXT_BY_SEARCH, [s, text], [[], s, text, ~start, _FIRST_BATCH if start <= len(s) else 0, patterns])
+    return Native(NEXT_BY_SEARCH, [s, text], [[], s, text, ~start, _FIRST_BATCH if start <= len(s) else 0, patterns])
 
 
 def _unanchored(text: str) -> str:
@@ -117,5 +117,5 @@ def _advance(native: Native, pattern: Pattern, found: Found | None) -> Results:
 
 _NEXT_FROM_REGEX = declare("string.next_match", _next_from_regex)
 _NEXT_FROM_REGEX.entries[2] = _iterate_from_regex
-_NEXT_BY_SEARCH = declare("string.next_match", _next_by_search)
-_NEXT_BY_SEARCH.entries[2] = _iterate_by_search
+NEXT_BY_SEARCH = declare("string.next_match", _next_by_search)
+NEXT_BY_SEARCH.entries[2] = _iterate_by_search

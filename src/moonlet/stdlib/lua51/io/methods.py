@@ -22,7 +22,7 @@ library = common.library.variant()
 
 def line_iterator(state: State, file: Userdata, closes: bool) -> Native:
     state.allocate(FUNCTION_SIZE)
-    return Native(_NEXT_LINE, [file], closes)
+    return Native(NEXT_LINE, [file], closes)
 
 
 def _next_line(state: State, iterator: Native) -> Results:
@@ -41,7 +41,7 @@ def _next_line(state: State, iterator: Native) -> Results:
     return ()
 
 
-_NEXT_LINE = library.builtin(_next_line)
+NEXT_LINE = library.builtin(_next_line)
 
 
 @library.function

@@ -9,7 +9,7 @@ from moonlet.runtime.values import FALSE, TRUE, Boolean, Native, Results, Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
     from moonlet.dialects import Dialect
     from moonlet.runtime.tables.table import Table
@@ -56,6 +56,13 @@ class Settings:
         self.sparse_convert = FALSE
         self.sparse_ratio = 2
         self.sparse_safe = 10
+
+    def choices(self) -> list[Value]:
+        return [getattr(self, name) for name in _ALLOWED]
+
+    def choose_all(self, choices: Sequence[Value], dialect: Dialect) -> None:
+        for (name, allowed), choice in zip(_ALLOWED.items(), choices, strict=True):
+            setattr(self, name, _checked(choice, 1, allowed, dialect))
 
 
 def _checked(value: Value, position: int, allowed: Mapping[str, Value] | range, dialect: Dialect) -> Value:

@@ -1,0 +1,95 @@
+"""The host's objects in a state that has been restored.
+
+A snapshot may be forged, so it does not say what scripts may do with them. They and their methods wait until the host
+exposes their classes again.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NoReturn
+from weakref import WeakSet
+
+from moonlet.embed.callbacks import Guest
+from moonlet.embed.errors import Misuse
+from moonlet.embed.objects import PLACE
+from moonlet.numeric.rules import ARITHMETIC, BITWISE
+from moonlet.runtime.calls.calling import call
+from moonlet.runtime.calls.natives import declare
+from moonlet.runtime.signals import LibraryError
+from moonlet.runtime.values import Native, Results, Userdata, Value
+
+if TYPE_CHECKING:
+    from moonlet.embed.host import Host
+    from moonlet.embed.objects import Guests, Listing
+    from moonlet.runtime.state import Depth
+
+_ADVICE = "the host has not exposed its class since the state was restored"
+_WITH_TWO_OPERANDS = {*ARITHMETIC, *BITWISE, "__concat", "__eq", "__lt", "__le"}
+
+
+def _refuse_object() -> None:
+    raise LibraryError(f"cannot use this object: {_ADVICE}")
+
+
+def _call_metamethod(native: Native, depth: Depth, *operands: Value) -> Results:
+    """Stands for the metamethod of a host's object that a task was calling. It does only what the operator would."""
+    state, event = depth.state, native.payload
+    for operand in operands[: 2 if event in _WITH_TWO_OPERANDS else 1]:
+        is_of_host = type(operand) is Userdata and type(operand.payload) is Guest
+        if is_of_host and (handler := state.metafield(operand, event)) is not None:
+            state.meter.refund(type(handler) is Native and type(handler.payload) is Guest)  # This call has taken it.
+            return call(depth, handler, *operands)
+    raise LibraryError(f"cannot call a metamethod of this object: {_ADVICE}")
+
+
+NOT_EXPOSED = Native(declare("host.not_exposed", _refuse_object))
+METAMETHOD = declare("", _call_metamethod)
+
+
+class LateBinding:
+    def __init__(self, host: Host, guests: Guests) -> None:
+        self._host = host
+        self._guests = guests
+        self._objects: WeakSet[Guest] = WeakSet()
+        self._methods: WeakSet[Guest] = WeakSet()
+        self._functions: WeakSet[Guest] = WeakSet()
+        self._metatable = host.state.new_record({"__index": NOT_EXPOSED, "__newindex": NOT_EXPOSED, "__metatable": "?"})
+        guests.metatables[self._metatable] = False
+
+    def await_class(self, userdata: Userdata) -> None:
+        userdata.metatable = self._metatable
+        self._objects.add(userdata.payload)
+
+    def await_method(self, native: Native, class_name: str, name: str) -> None:
+        def refuse(*_: Any) -> NoReturn:
+            raise Misuse(f"cannot call the method '{name}' of {class_name}: {_ADVICE}")
+
+        setattr(refuse, PLACE, (class_name, name))
+        self._methods.add(self._guests.adopt(native, refuse))
+
+    def note_function(self, guest: Guest) -> None:
+        self._functions.add(guest)
+
+    def bind_functions(self, kind: type, listing: Listing) -> None:
+        """Before `kind` is exposed."""
+        methods = [guest for guest in self._methods if getattr(guest.target, PLACE)[0] == kind.__name__]
+        for guest in methods:
+            if (method := listing.methods.get(getattr(guest.target, PLACE)[1])) is not None:
+                self._methods.discard(guest)
+                self._guests.adopt(guest.value, method)
+        # An instance that can be called is no function to scripts, whatever the snapshot says.
+        impostors = [guest for guest in self._functions if isinstance(guest.target, kind)]
+        for guest in impostors:
+            self._guests.forget(guest)
+            self._functions.discard(guest)
+            Native.__init__(guest.value, NOT_EXPOSED.routine)
+        if methods or impostors:
+            self._host.state.discard_compiled_code()
+
+    def bind_objects(self) -> None:
+        """After a class has been exposed."""
+        for guest in [*self._objects]:
+            if (exposed := self._guests.exposed_as(type(guest.target))) is not None:
+                self._objects.discard(guest)
+                guest.value.metatable = exposed.metatable
+                guest.readable, guest.writable = exposed.members_of(type(guest.target))

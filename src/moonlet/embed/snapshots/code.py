@@ -1,0 +1,94 @@
+"""Lua functions in a snapshot: chunks, routines, closures and upvalues. No feedback and no compiled code is saved."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from moonlet.bytecode.dump import dump
+from moonlet.bytecode.errors import ChunkError
+from moonlet.embed.snapshots.fields import are_values, require
+from moonlet.embed.snapshots.graph import Schema
+from moonlet.interpreter.loading import load_saved
+from moonlet.runtime.values import TRUE, Closure, Realm, Routine, SharedRoutine, Upvalue
+
+if TYPE_CHECKING:
+    from typing import Any
+
+    from moonlet.embed.snapshots.graph import Description, Section
+    from moonlet.embed.snapshots.reader import Reader
+    from moonlet.embed.snapshots.writer import Writer
+
+schema = Schema()
+
+_UPVALUES_ONLY = frozenset({Upvalue})
+
+
+@schema.describes(SharedRoutine)
+def _describe_chunk(writer: Writer, main: SharedRoutine) -> Description:
+    return None if writer.is_fork else ("chunk", (dump(main.prototype).decode("latin-1"),))
+
+
+@schema.makes("chunk")
+def _load_chunk(reader: Reader, content: str) -> SharedRoutine:
+    try:
+        return load_saved(reader.state, content, lambda steps, size: reader.pay(size))
+    except ChunkError as error:
+        raise ValueError(error.args[0]) from None
+
+
+@schema.describes(Routine)
+def _describe_routine(writer: Writer, routine: Routine) -> Description:
+    parent = routine.parent
+    return "routine", (routine.shared, routine.realm) if parent is None else (parent, routine.shared.position)
+
+
+@schema.fills_all("routine", Routine)
+def _fill_routines(reader: Reader, section: Section) -> None:
+    """A chunk and a realm, or else the enclosing routine and a position among its functions."""
+    unfilled: dict[Routine, list[Any]] = dict(reader.rows(section))
+    for routine, _ in reader.rows(section):
+        line = []
+        while routine in unfilled:
+            line.append((routine, unfilled.pop(routine)))
+            routine = line[-1][1][0]
+            require(type(routine) is Routine or type(routine) is SharedRoutine)
+        for routine, (origin, place) in reversed(line):
+            if type(origin) is SharedRoutine:
+                require(type(place) is Realm)
+                Routine.__init__(routine, origin, place)
+            else:
+                require(hasattr(origin, "shared") and type(place) is int and place >= 0, "it is in no chunk")
+                require(origin.children.setdefault(place, routine) is routine, "it comes twice")
+                Routine.__init__(routine, origin.shared.child(place), origin.realm, origin)
+
+
+@schema.describes(Upvalue)
+def _describe_upvalue(writer: Writer, upvalue: Upvalue) -> Description:
+    return "upvalue", (upvalue.value,)
+
+
+@schema.fills_all("upvalue", Upvalue)
+def _fill_upvalues(reader: Reader, section: Section) -> None:
+    """A frame opens its own."""
+    require({*section.field_counts} <= {1} and are_values(section.fields))
+    for upvalue, value in zip(section.objects, section.fields, strict=True):
+        upvalue.value, upvalue.registers = value, None
+
+
+@schema.describes(Closure)
+def _describe_closure(writer: Writer, closure: Closure) -> Description:
+    routine = closure.routine
+    return "closure", (routine, routine.last_closure is closure, *closure.upvalues)
+
+
+@schema.fills_all("closure", Closure)
+def _fill_closures(reader: Reader, section: Section) -> None:
+    for closure, (routine, is_last, *upvalues) in reader.rows(section):
+        require(type(routine) is Routine and _UPVALUES_ONLY.issuperset(map(type, upvalues)))
+        require(len(upvalues) == len(routine.prototype.upvalues), "it has the wrong number of upvalues")
+        closure.routine, closure.entries, closure.upvalues = routine, routine.entries, tuple(upvalues)
+        if is_last is True or is_last is TRUE:
+            routine.last_closure = closure
+            routine.closure_count = 2 if routine.closure_count else 1
+        else:
+            routine.closure_count = 2

@@ -1,0 +1,148 @@
+"""From a graph to a state."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import contextmanager
+from itertools import chain, repeat
+from typing import TYPE_CHECKING, Any
+
+from moonlet.embed.errors import LuaError
+from moonlet.embed.snapshots.encoding import CONSTANTS, damaged, pieces_of, sections_of, strings_of
+from moonlet.embed.snapshots.fields import arguments_for
+from moonlet.embed.snapshots.graph import Section
+from moonlet.runtime.gc.collector import MOST_RETAINED
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, NUMBER_SIZE, STRING_SIZE, UPVALUE_SIZE
+from moonlet.runtime.signals import LimitReached, ScriptError, pass_on_interruption
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from moonlet.embed.host import Host
+    from moonlet.embed.limits import Limits
+    from moonlet.embed.lua import Lua
+    from moonlet.embed.snapshots.encoding import Columns
+    from moonlet.embed.snapshots.graph import Kind, Schema
+    from moonlet.embed.snapshots.names import Names
+    from moonlet.runtime.state import State
+
+_OBJECTS_PER_BATCH = 2048
+
+
+class Reader:
+    """For a job: replaces all that the new state of `lua` holds. Without `names` it is for a fork."""
+
+    def __init__(self, schema: Schema, lua: Lua, names: Names | None, limits: Limits) -> None:
+        self._schema = schema
+        self.lua = lua
+        self.host: Host = lua._host
+        self.state: State = lua._host.state
+        self.names = names
+        self.is_fork = names is None
+        self.limits = limits
+        self._size = 0
+        # The objects of each kind.
+        self.built: defaultdict[str, list[Any]] = defaultdict(list)
+        # What the kinds remember, each under a name of its own.
+        self.memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
+        # These are called when the heap is whole.
+        self.afterwards: list[Callable[[], None]] = []
+
+    def pay(self, size: int) -> None:
+        """A heap cannot be measured until it is whole. Meanwhile this bounds it by all that a state may hold."""
+        self._size += size
+        if self.limits.memory is not None and self._size > (1 + MOST_RETAINED) * self.limits.memory:
+            raise LimitReached("memory")
+        self.state.meter.check_clock()
+
+    def require_trust(self, power: str) -> None:
+        if not self.lua._trusted:
+            raise LuaError(f"the snapshot has {power}, which a sandbox withholds: restore it with trusted=True")
+
+    def read(self, columns: Columns) -> None:
+        self.pay(
+            NUMBER_SIZE * (len(columns.integers) + len(columns.floats))
+            + STRING_SIZE * len(columns.string_lengths)
+            + len(columns.characters)
+            + UPVALUE_SIZE * len(columns.field_counts)
+            + ARRAY_SLOT_SIZE * len(columns.fields)
+        )
+        dialect = self.state.dialect
+        integers = columns.integers if dialect.has_integers else map(dialect.numbers.fit, columns.integers)
+        everything: list[object] = [*chain(CONSTANTS, integers, columns.floats, strings_of(columns))]
+        sections: dict[str, Section] = {}
+
+        def resolve(references: list[int]) -> list[object]:
+            return [*map(everything.__getitem__, references)]
+
+        for section in sections_of(columns, everything):
+            if section.kind not in self._schema.kinds or section.kind in sections:
+                raise damaged(f"the kind {section.kind[:40]!r} is unknown, or comes twice")
+            sections[section.kind] = section
+            everything += self._make(section, resolve)
+        self._fill(sections, resolve)
+
+    def copy(self, originals: Sequence[Section]) -> dict[int, Any]:
+        """Returns the copies, by the ids of their originals."""
+        copies: dict[int, Any] = {}
+        sections = {original.kind: Section(original.kind) for original in originals}
+        for original, section in zip(originals, sections.values(), strict=True):
+            section.field_counts, section.fields = original.field_counts, original.fields
+            copies.update(zip(map(id, original.objects), self._make(section, list), strict=True))
+        self._fill(sections, lambda fields: [*map(copies.get, map(id, fields), fields)])
+        return copies
+
+    def rows(self, section: Section) -> Iterator[tuple[Any, list[Any]]]:
+        """Each object with its fields. The clock is read on the way."""
+        fields = pieces_of(section.fields, section.field_counts)
+        return chain.from_iterable(zip(batch, fields, strict=False) for batch in self._batches(section.objects))
+
+    def _batches(self, objects: list[Any]) -> Iterator[list[Any]]:
+        for start in range(0, len(objects), _OBJECTS_PER_BATCH):
+            self.state.meter.check_clock()
+            yield objects[start : start + _OBJECTS_PER_BATCH]
+
+    def _make(self, section: Section, resolve: Callable[[list[Any]], list[Any]]) -> list[Any]:
+        kind = self._schema.kinds[section.kind]
+        section.objects = [None] * len(section.field_counts)
+        made = self.built[kind.name]
+        with blaming(kind.name):
+            if kind.blank is None:
+                section.fields = resolve(section.fields)
+                made += [kind.build(*arguments_for(kind.build, self, fields)) for _, fields in self.rows(section)]
+            else:
+                for batch in self._batches(section.objects):
+                    made += map(kind.blank, repeat(self, len(batch)))
+        section.objects = made
+        return made
+
+    def _fill(self, sections: dict[str, Section], resolve: Callable[[list[Any]], list[Any]]) -> None:
+        if len(self.built["state"]) != 1:
+            raise damaged("it does not hold one state")
+        for kind in self._schema.kinds.values():
+            if kind.blank is not None and (section := sections.get(kind.name)) is not None:
+                with blaming(kind.name):
+                    section.fields = resolve(section.fields)
+                    self._fill_section(kind, section)
+        with blaming("state"):
+            for finish in self.afterwards:
+                finish()
+
+    def _fill_section(self, kind: Kind, section: Section) -> None:
+        if kind.is_bulk:
+            kind.build(self, section)
+        else:
+            for blank, fields in self.rows(section):
+                kind.build(blank, *arguments_for(kind.build, self, fields, skipped=1))
+
+
+@contextmanager
+def blaming(kind: str) -> Iterator[None]:
+    """A wrong field may fail a check, or just fail to unpack or to be found."""
+    try:
+        yield
+    except ScriptError:
+        raise damaged(f"bad {kind}") from None
+    except (ValueError, LookupError) as error:
+        pass_on_interruption(error)
+        raise damaged(f"bad {kind} ({error})") from None

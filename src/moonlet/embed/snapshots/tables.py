@@ -1,0 +1,161 @@
+"""Tables of the default layout in a snapshot.
+
+A table's cleared keys and notes are saved too. They decide where a new key goes, and how a traversal goes on.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from moonlet.bytecode.names import shared_string
+from moonlet.embed.snapshots.fields import VALUE_TYPES, are_values, require
+from moonlet.embed.snapshots.graph import Remark, Schema, Weak
+from moonlet.runtime.gc.marks import is_collectable
+from moonlet.runtime.limits.sizes import functions_in
+from moonlet.runtime.tables.table import NO_ARRAY, Table, double_key, new_table, normal_key, notes_of
+from moonlet.runtime.values import Routine, Value
+from moonlet.stdlib.restarting import Count
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from moonlet.embed.snapshots.graph import Description, Section
+    from moonlet.embed.snapshots.reader import Reader
+    from moonlet.embed.snapshots.writer import Writer
+    from moonlet.runtime.state import State
+
+schema = Schema()
+
+_NEVER_COLLECTED = frozenset({str, int, float})
+# In place of the position of a swept name's heir.
+_NO_HEIR, _HEIR_IS_GONE = -1, -2
+
+
+class Keys:
+    """Those of a hash part, in order. Tables that have the same ones share this."""
+
+    __slots__ = ("has_objects", "keys", "least_index")
+
+    def __init__(self, keys: Iterable[object]) -> None:
+        self.keys = tuple(keys)
+        self.has_objects = not _NEVER_COLLECTED.issuperset(map(type, self.keys))
+        self.least_index: float = 0  # Set when it is read.
+
+
+def weak_if_cleared(key: Value, value: Value) -> object:
+    return Weak(key) if value is None and is_collectable(key) else key
+
+
+def check_key(state: State, key: Value) -> None:
+    require(type((normal_key if state.dialect.has_integers else double_key)(key)) is type(key), "a key is not normal")
+
+
+@schema.describes(Table)
+def _describe_table(writer: Writer, table: Table) -> Description:
+    entries, known = table.hash, writer.memos["keys"]
+    keys = known.get(names := tuple(entries)) or known.setdefault(names, Keys(names))
+    if keys.has_objects:
+        keys = Keys(map(weak_if_cleared, entries, entries.values()))
+    if table.side_notes is not None:
+        _describe_notes(writer, table)
+    return "table", (keys, table.meta, *entries.values(), *table.array[1:])
+
+
+@schema.describes(Keys)
+def _describe_keys(writer: Writer, keys: Keys) -> Description:
+    return "keys", keys.keys
+
+
+@schema.fills_all("keys", Keys)
+def _fill_keys(reader: Reader, section: Section) -> None:
+    """Nil stands for a cleared key that was garbage."""
+    require(are_values(section.fields))
+    for keys, fields in reader.rows(section):
+        keys.least_index = float("inf")
+        if reader.is_fork and {*map(type, fields)} <= {str}:
+            keys.keys = fields
+            continue
+        for position, key in enumerate(fields):
+            if type(key) is str:
+                fields[position] = shared_string(key)  # Python finds an attribute quickest by identity.
+            elif key is None:
+                fields[position] = new_table()
+            elif type(key) is float:
+                check_key(reader.state, key)
+            elif type(key) is int and 0 < key < keys.least_index:
+                keys.least_index = key
+        keys.keys = fields
+
+
+@schema.fills_all("table", Table)
+def _fill_tables(reader: Reader, section: Section) -> None:
+    """Its keys, its metatable, the value of each key, and the array part."""
+    require(reader.state.layout is None, "the state has a hash seed")
+    kinds = [*map(type, section.fields)]
+    require(VALUE_TYPES.issuperset({*kinds} - {Keys}) and kinds.count(Keys) == len(section.objects))
+    for table, fields in reader.rows(section):
+        keys, meta = fields[0], fields[1]
+        if type(keys) is not Keys or not (meta is None or type(meta) is Table):
+            require(False)
+        end = len(keys.keys) + 1
+        table.hash = table.__dict__ = dict(zip(keys.keys, fields[2:], strict=False))
+        table.meta, table.side_notes = meta, None
+        if len(fields) == end + 1 and end > 1 and keys.least_index > 1:
+            table.array = NO_ARRAY
+        else:
+            require(0 < len(fields) - end < keys.least_index, "its parts do not fit together")
+            fields[end] = None
+            table.array = fields[end:]
+
+
+def _describe_notes(writer: Writer, table: Table) -> None:
+    notes = notes_of(table)
+    counts = notes.cleared, notes.size_at_clear, notes.beyond_border, notes.counted_size
+    writer.remark("table notes", table, *counts, notes.dropped_first, len(notes.front or ()), notes.front_size)
+    if notes.swept:
+        writer.afterwards.append(partial(_describe_swept_names, writer, table))
+
+
+@schema.fills("table notes", Remark)
+def _fill_notes(
+    _: Remark,
+    table: Table,
+    cleared: Count,
+    size_at_clear: int,
+    beyond_border: Count,
+    counted_size: Count,
+    dropped_first: bool,
+    keys_in_front: Count,
+    front_size: Count,
+) -> None:
+    require(type(table) is Table and table.side_notes is None and keys_in_front <= len(table.hash))
+    notes = notes_of(table)
+    notes.cleared, notes.size_at_clear, notes.dropped_first = cleared, size_at_clear, dropped_first
+    notes.beyond_border, notes.counted_size = beyond_border, counted_size
+    notes.front, notes.front_size = [*islice(table.hash, keys_in_front)][::-1], front_size
+
+
+def _describe_swept_names(writer: Writer, table: Table) -> None:
+    """The table has only their hashes, which differ between processes. Those that matter are held somewhere else."""
+    strings = writer.memos["strings"]
+    if not strings:
+        mains = [each.prototype for each in writer.reached.values() if type(each) is Routine and each.parent is None]
+        constants = (function.constants for main in {*mains} for function in functions_in(main))
+        held = chain(*(section.fields for section in writer.sections), *constants)
+        strings.update({hash(each): each for each in held if type(each) is str})
+    positions = {id(key): position for position, key in enumerate(table.hash)} | {id(None): _NO_HEIR}
+    for digest, heir in (notes_of(table).swept or {}).items():
+        if digest in strings:
+            writer.remark("swept name", table, strings[digest], positions.get(id(heir), _HEIR_IS_GONE))
+
+
+@schema.fills("swept name", Remark)
+def _fill_swept_name(_: Remark, reader: Reader, table: Table, name: str, position: int) -> None:
+    require(type(table) is Table and position >= _HEIR_IS_GONE)
+    listed = reader.memos["keys"]
+    if table not in listed:
+        listed[table] = [*table.hash, new_table(), None]  # The two negative positions count from the end.
+        notes_of(table).swept = {}
+    notes_of(table).swept[hash(name)] = listed[table][position]  # type: ignore[index]

@@ -1,0 +1,91 @@
+"""The walk from a state to its graph."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from moonlet.embed.snapshots.graph import Remark, Section, Unsavable, Weak
+from moonlet.runtime.values import Boolean
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from moonlet.embed.host import Host
+    from moonlet.embed.lua import Lua
+    from moonlet.embed.snapshots.graph import Schema
+    from moonlet.embed.snapshots.names import Names
+    from moonlet.runtime.state import State
+    from moonlet.runtime.values import Thread
+
+_SCALARS = frozenset({type(None), bool, Boolean, int, float, str})
+
+
+class Writer:
+    """Without `names` it is for a fork, which shares with the state whatever belongs to no state."""
+
+    def __init__(self, schema: Schema, lua: Lua, names: Names | None) -> None:
+        self._schema = schema
+        self.lua = lua
+        self.host: Host = lua._host
+        self.state: State = lua._host.state
+        self.names = names
+        self.is_fork = names is None
+        # Every object that has been reached, by id and in that order.
+        self.reached: dict[int, object] = {id(lua): lua}
+        self._waiting: list[object] = [lua]
+        self._sections = {name: Section(name) for name in schema.kinds}
+        self.current: object = lua
+        # What the describers remember, each under a name of its own.
+        self.memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
+        # These are called when all has been reached. They may make remarks that reach no more.
+        self.afterwards: list[Callable[[], None]] = []
+
+    @cached_property
+    def watched_coroutines(self) -> set[Thread]:
+        return {*self.state.collector.coroutines}
+
+    @property
+    def sections(self) -> list[Section]:
+        return [section for section in self._sections.values() if section.objects]
+
+    def remark(self, kind: str, *fields: object) -> None:
+        self._waiting.append(Remark(kind, fields))
+
+    def walk(self) -> list[Section]:
+        """Raises `Unsavable` for the object that is `current`."""
+        with_weak_fields = self._describe_waiting()
+        for finish in self.afterwards:
+            finish()
+        reached = self.reached
+        for section in with_weak_fields | self._describe_waiting():
+            section.fields = [
+                field if type(field) is not Weak else field.target if id(field.target) in reached else None
+                for field in section.fields
+            ]
+        return self.sections
+
+    def _describe_waiting(self) -> set[Section]:
+        describers, sections, reached, waiting = self._schema.describers, self._sections, self.reached, self._waiting
+        with_weak_fields = set()
+        for item in waiting:
+            self.current = item
+            if (describe := describers.get(type(item))) is None:
+                raise Unsavable("something that only this process can hold")
+            if (description := describe(self, item)) is None:
+                continue
+            kind, fields = description
+            section = sections[kind]
+            section.objects.append(item)
+            section.field_counts.append(len(fields))
+            section.fields += fields
+            for field in fields:
+                if type(field) not in _SCALARS and id(field) not in reached:
+                    if type(field) is Weak:
+                        with_weak_fields.add(section)
+                    else:
+                        reached[id(field)] = field
+                        waiting.append(field)
+        waiting.clear()
+        return with_weak_fields
