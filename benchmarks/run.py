@@ -17,10 +17,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean, median, quantiles
 
 import boundary
 import per_request
+import saving
 
 HERE = Path(__file__).resolve().parent
 MOONLET = [sys.executable, "-m", "moonlet"]
@@ -34,6 +35,7 @@ RUN_LIMITED = RUN_EMBEDDED.replace(
 RUN_PROFILED = RUN_EMBEDDED.replace(
     "moonlet.Lua(trusted=True)", "lua = moonlet.Lua(trusted=True)\nwith lua.profile(): lua"
 )
+IN_SLICES = [sys.executable, str(HERE / "saving.py")]
 PEER = ["lua5.3"] if shutil.which("lua5.3") else [sys.executable, "-c", RUN_IN_LUPA]
 LIMITS = ["--max-steps", str(10**12), "--max-seconds", "3600", "--max-memory", "2G"]
 SCALING_JOBS = ("append", "hash_insert", "length", "clear_during_pairs", "queue", "table_concat")
@@ -142,6 +144,32 @@ def limits(options: argparse.Namespace) -> Cases:
         yield name, partial(time_ratio, MOONLET + LIMITS + job, MOONLET + job, options.awfy)
 
 
+def slices(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet as a task in slices of 10,000 steps, relative to one call in a `Lua`"""
+    for name, size in AWFY_SIZES.items():
+        job = ["harness.lua", name, "1", str(size)]
+        ours, theirs = [*IN_SLICES, "steps", "10000", *job], [sys.executable, "-c", RUN_EMBEDDED, *job]
+        yield name, partial(time_ratio, ours, theirs, options.awfy)
+
+
+def slice_ends(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet in slices of 1 ms: the time within which 99 of 100 end, relative to 1 ms"""
+
+    def percentile(job: list[str]) -> float:
+        lengths = run([*IN_SLICES, "seconds", "0.001", *job], options.awfy).output.splitlines()[-1].split()
+        return quantiles(map(float, lengths), n=100)[-1] / 0.001
+
+    for name, size in AWFY_SIZES.items():
+        yield name, partial(percentile, ["harness.lua", name, "1", str(size)])
+
+
+def snapshots(_: argparse.Namespace) -> Cases:
+    """Snapshot and restore of 100,000 records, relative to pickle; a fork with Penlight, relative to lupa loading it"""
+    yield "round_trip", saving.round_trip
+    if is_installed("lua-penlight"):
+        yield "fork_with_penlight", saving.fork_with_penlight
+
+
 def _against_53(version: str, options: argparse.Namespace) -> Cases:
     for name, size in AWFY_SIZES.items():
         job = ["harness.lua", name, "1", str(size)]
@@ -215,10 +243,10 @@ GROUPS = {
     group.__name__: group
     for group in (
         programs, libraries, awfy, embedded, all_limits, limits, lua51, lua54, host, requests, startup, memory, scaling,
-        profile, embedded_profile,
+        profile, embedded_profile, slices, slice_ends, snapshots,
     )
 }  # fmt: skip
-NEED_AWFY = ("awfy", "embedded", "all_limits", "limits", "lua51", "lua54")
+NEED_AWFY = ("awfy", "embedded", "all_limits", "limits", "lua51", "lua54", "slices", "slice_ends")
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from moonlet.embed.errors import Cancelled, LuaError
 from moonlet.embed.limits import Allowance, check_amount
 from moonlet.embed.slices import SlicedCall
 from moonlet.embed.tracebacks import hiding_own_frames
+from moonlet.jit.pacing import SHORT_SLICE
 from moonlet.runtime.limits.sizes import THREAD_SIZE
 from moonlet.runtime.signals import Ask, Call, Foreign, ScriptError, Turn
 from moonlet.runtime.stack.frames import NativeFrame
@@ -124,7 +125,7 @@ class TaskCall(SlicedCall):
         return task
 
     def run(self, steps: float, seconds: float) -> Status:
-        host, allowance = self.host, self.allowance
+        host, allowance, jit = self.host, self.allowance, self.host.state.jit
         with host.lock:
             if self.status == "running":
                 raise LuaError("the task is already running")
@@ -137,6 +138,9 @@ class TaskCall(SlicedCall):
             try:
                 self.status = "running"
                 allowance.turn_due_after, self._turn_due = allowance.steps + steps, monotonic() + seconds
+                allowance.is_hurried = seconds < SHORT_SLICE
+                if jit is not None:
+                    jit.begin_slice(seconds)
                 outcome = self._perform(self._run_slice, self._go_on, None)
                 if self._pause is not None and allowance.cancelled:
                     raise Cancelled("the call was cancelled")
@@ -145,6 +149,8 @@ class TaskCall(SlicedCall):
                 raise
             finally:
                 allowance.turn_due_after = inf
+                if jit is not None:
+                    jit.end_slice()
             pause, self._pause = self._pause, None
             if pause is None:
                 self.result = outcome

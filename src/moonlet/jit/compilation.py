@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from time import monotonic
 
 from moonlet.jit import operations as ops
 from moonlet.jit.code import HARMLESS, Code, cold_code_policy
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.values import Closure, Routine
 
-_WAIT_WITHOUT_ROOM = 10_000
+_WAIT_WITHOUT_ROOM, _WAIT_WITHOUT_TIME = 10_000, 8
 # Unwinding this many times the JIT's threshold in frames costs about as much as compiling.
 _UNWOUND_FRAMES_PER_THRESHOLD = 6
 _TRAMPOLINES = 4000
@@ -109,6 +110,10 @@ class Compilation:
         if not jit.has_room():
             self.routine.hotness_counter = _WAIT_WITHOUT_ROOM
             return None
+        if jit.pacing.seconds_left <= 0:
+            self.routine.hotness_counter = _WAIT_WITHOUT_TIME
+            return None
+        started = monotonic()
         graph = Graph(pc is not None, is_yielding, jit.state.meter.is_counting)
         graph.is_recursive = pc is None and not is_yielding and self.trampolines_left > 0
         graph.has_probes = jit.has_probes
@@ -125,6 +130,8 @@ class Compilation:
             self.refused.add(pc)
             jit.note_compilation(self.routine, pc, reason_for(refusal))
             return None
+        finally:
+            jit.pacing.note_compiling(monotonic() - started, jit.state.meter.budget)
         if graph.is_recursive:
             # A function may be inlined in itself once.
             width = 2 * sum(routine.prototype.register_count for routine in graph.routines)

@@ -9,6 +9,7 @@ from time import monotonic
 from moonlet.bytecode.effects import CALLS
 from moonlet.interpreter import feedback
 from moonlet.interpreter.decode import count_run
+from moonlet.jit.pacing import Pacing
 from moonlet.runtime.limits.sizes import NODE_SIZE
 from moonlet.runtime.signals import Launch, Retry
 from moonlet.runtime.stack.frames import LuaFrame
@@ -75,6 +76,7 @@ class Jit:
         self._portable_code: WeakSet[PortableCode] | None = None  # What this state has compiled for all.
         self._time_given = 0.0, 0.0  # A call's deadline, and the seconds that it has spent on that.
         self._report: Report | None = None
+        self.pacing = Pacing()
         self.nodes_compiled = 0
         self.has_probes = False  # For the profiler, in the code that is specialised from now on.
         self.upvalues_are_stable = True
@@ -83,6 +85,12 @@ class Jit:
     def failures_allowed(self, size: int) -> int:
         """How many deoptimisations cost about as much as compiling `size` nodes again."""
         return 1 + self.threshold * (20 + size) // DEFAULT_THRESHOLD
+
+    def begin_slice(self, seconds: float) -> None:
+        self.pacing.begin_slice(seconds)
+
+    def end_slice(self) -> None:
+        self.pacing.end_slice()
 
     def has_room(self) -> bool:
         """Compiled code is not Lua's data, so under a memory limit it has a bound of its own, in nodes."""
@@ -144,7 +152,11 @@ class Jit:
         spent = self._time_given[1] if deadline == self._time_given[0] else 0.0
         expected = _SECONDS_PER_INSTRUCTION * len(shared.prototype.code)
         expected += _SECONDS_TO_IMPORT * ("moonlet.jit.code" not in sys.modules)
-        if spent + expected > _SHARE_OF_TIME * (deadline - started) or not self.has_room():
+        if (
+            spent + expected > _SHARE_OF_TIME * (deadline - started)
+            or self.pacing.seconds_left <= 0
+            or not self.has_room()
+        ):
             return
         from weakref import WeakSet
 
@@ -155,7 +167,9 @@ class Jit:
                 self._portable_code = WeakSet()
             self._portable_code.add(code)
             self.nodes_compiled += code.size
-        self._time_given = deadline, spent + monotonic() - started
+        seconds = monotonic() - started
+        self._time_given = deadline, spent + seconds
+        self.pacing.note_compiling(seconds, self.state.meter.budget)
 
     def share_compiled_code(self, routines: Iterable[Routine]) -> None:
         """For a fork: what is compiled only for this state gets portable code too."""

@@ -30,7 +30,10 @@ SCRIPTS = {
         for i = 1, 3 do local n = i fs[i] = {function() n = n + ask(1) end, function() return n end} fs[i][1]() n = n * 2 end
         for _, f in ipairs(fs) do f[1]() print(f[2]()) end""",
     ),
-    "tail calls": (ALL, "local function f(n) if n == 0 then error(ask('x'), 2) end return f(n - 1) end print(pcall(f, 4))"),
+    "tail calls": (
+        ALL,
+        "local function f(n) if n == 0 then error(ask('x'), 2) end return f(n - 1) end print(pcall(f, 4))",
+    ),
     "coroutines": (
         ALL,
         """local inner = coroutine.wrap(function(a) while true do a = coroutine.yield(ask(a) + 1) end end)
@@ -98,7 +101,10 @@ SCRIPTS = {
         for i, v in ipairs(shuffled(5)) do t[i] = setmetatable({v}, mt) end
         t = {unpack(t, 1, 5)} table.sort(t) print(t[1][1], t[5][1])""",
     ),
-    "sort by indexing": (MODERN, "local p, t = proxy(shuffled(7)) table.sort(p, function(a, b) return a < b end) print(unpack(t))"),
+    "sort by indexing": (
+        MODERN,
+        "local p, t = proxy(shuffled(7)) table.sort(p, function(a, b) return a < b end) print(unpack(t))",
+    ),
     "table by indexing": (
         MODERN,
         """local p, t = proxy{1, 2, 3}
@@ -188,8 +194,7 @@ TRUSTED_SCRIPTS = {
     ),
     "files": (
         ALL,
-        """local lines = io.lines(FOLDER .. "/found.lua") while lines() do end
-        io.write(ask("a"), "\\n") io.stdout:write(select(2, pcall(lines)), "\\n")""",
+        """io.write(ask("a"), "\\n") io.stdout:write(select(2, pcall(used_up)), "\\n")""",
     ),
     "searching files": (
         ALL,
@@ -236,6 +241,6 @@ def test_in_a_trusted_state(name, version, tmp_path):
     (tmp_path / "found.lua").write_text("return ask('found')")
 
     def prepare(lua):
-        lua.globals["FOLDER"] = str(tmp_path)
+        lua.execute("FOLDER = ... used_up = io.lines(FOLDER .. '/found.lua') while used_up() do end", str(tmp_path))
 
     assert_undisturbed(TRUSTED_SCRIPTS[name][1], "snapshot", version=version, trusted=True, prepare=prepare)

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 from moonlet.bytecode.dump import dump
 from moonlet.bytecode.errors import ChunkError
+from moonlet.bytecode.undump import MAX_FUNCTION_DEPTH
 from moonlet.embed.snapshots.fields import are_values, require
 from moonlet.embed.snapshots.graph import Schema
 from moonlet.interpreter.loading import load_saved
 from moonlet.runtime.values import TRUE, Closure, Realm, Routine, SharedRoutine, Upvalue
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from moonlet.embed.snapshots.graph import Description, Section
     from moonlet.embed.snapshots.reader import Reader
     from moonlet.embed.snapshots.writer import Writer
@@ -45,21 +44,28 @@ def _describe_routine(writer: Writer, routine: Routine) -> Description:
 @schema.fills_all("routine", Routine)
 def _fill_routines(reader: Reader, section: Section) -> None:
     """A chunk and a realm, or else the enclosing routine and a position among its functions."""
-    unfilled: dict[Routine, list[Any]] = dict(reader.rows(section))
-    for routine, _ in reader.rows(section):
-        line = []
-        while routine in unfilled:
-            line.append((routine, unfilled.pop(routine)))
-            routine = line[-1][1][0]
-            require(type(routine) is Routine or type(routine) is SharedRoutine)
-        for routine, (origin, place) in reversed(line):
-            if type(origin) is SharedRoutine:
-                require(type(place) is Realm)
+    require({*section.field_counts} <= {2})
+    origins = dict(zip(section.objects, zip(section.fields[::2], section.fields[1::2], strict=True), strict=True))
+    for batch in reader.batches(section.objects):
+        # The last is filled first, unless the one that encloses it has not been.
+        waiting = batch[::-1]
+        while waiting:
+            routine = waiting.pop()
+            if (fields := origins.pop(routine, None)) is None:
+                continue
+            origin, place = fields
+            if type(origin) is SharedRoutine and type(place) is Realm:
                 Routine.__init__(routine, origin, place)
+            elif type(origin) is not Routine or type(place) is not int or place < 0:
+                require(False)
+            elif origin in origins:
+                require(len(waiting) < len(batch) + 2 * MAX_FUNCTION_DEPTH, "it is in no chunk")
+                origins[routine] = fields
+                waiting += routine, origin
             else:
-                require(hasattr(origin, "shared") and type(place) is int and place >= 0, "it is in no chunk")
-                require(origin.children.setdefault(place, routine) is routine, "it comes twice")
+                require(origin is not routine and place not in origin.children, "it comes twice")
                 Routine.__init__(routine, origin.shared.child(place), origin.realm, origin)
+                origin.children[place] = routine
 
 
 @schema.describes(Upvalue)
@@ -83,10 +89,12 @@ def _describe_closure(writer: Writer, closure: Closure) -> Description:
 
 @schema.fills_all("closure", Closure)
 def _fill_closures(reader: Reader, section: Section) -> None:
-    for closure, (routine, is_last, *upvalues) in reader.rows(section):
-        require(type(routine) is Routine and _UPVALUES_ONLY.issuperset(map(type, upvalues)))
-        require(len(upvalues) == len(routine.prototype.upvalues), "it has the wrong number of upvalues")
-        closure.routine, closure.entries, closure.upvalues = routine, routine.entries, tuple(upvalues)
+    for closure, fields in reader.rows(section):
+        routine, is_last, upvalues = fields[0], fields[1], tuple(fields[2:])
+        if not reader.is_fork:
+            require(type(routine) is Routine and _UPVALUES_ONLY.issuperset(map(type, upvalues)))
+            require(len(upvalues) == len(routine.prototype.upvalues), "it has the wrong number of upvalues")
+        closure.routine, closure.entries, closure.upvalues = routine, routine.entries, upvalues
         if is_last is True or is_last is TRUE:
             routine.last_closure = closure
             routine.closure_count = 2 if routine.closure_count else 1

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import sys
 from array import array
-from itertools import accumulate, chain, pairwise, starmap
+from itertools import accumulate, chain, compress, count, pairwise, repeat, starmap
 from struct import Struct
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
 from moonlet.embed.errors import LuaError
 from moonlet.embed.snapshots.graph import Section
-from moonlet.runtime.values import FALSE, TRUE
+from moonlet.runtime.values import FALSE, TRUE, Boolean
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
@@ -23,23 +23,30 @@ _HEADER = Struct("<H3sq")  # The format, the version of Lua, and the hash seed o
 _COLUMN_HEADER = Struct("<cQ")  # The type of its items, and their number.
 _CHECKSUM = Struct("<I")
 _UNSIGNED, _SIGNED = "BHIQ", "bhiq"
-CONSTANTS = (None, FALSE, TRUE)
+
+# What a field is. All but nil take the next item of their own column.
+NIL, BOOLEAN, INTEGER, FLOAT, STRING, OBJECT = range(6)
+_TAGS = {type(None): NIL, bool: BOOLEAN, Boolean: BOOLEAN, int: INTEGER, float: FLOAT, str: STRING}
+_BITS = {False: 0, FALSE: 0, True: 1, TRUE: 1}
 
 
 class Columns(NamedTuple):
-    """All that follows the header. A reference counts through the constants, the three pools and the objects."""
+    """All that follows the header. Strings and objects are numbered from 0, in the order in which they are stored."""
 
-    integers: array[int]
-    floats: array[float]
     string_lengths: array[int]
     characters: array[int]
-    kind_names: array[int]  # References.
+    kind_names: array[int]  # Numbers of strings.
     object_counts: array[int]  # For each kind.
     field_counts: array[int]  # For each object.
-    fields: array[int]  # References.
+    tags: array[int]  # For each field.
+    booleans: array[int]
+    integers: array[int]
+    floats: array[float]
+    strings: array[int]
+    objects: array[int]
 
 
-_TYPES = (_SIGNED, "d", _UNSIGNED, "B", _UNSIGNED, _UNSIGNED, _UNSIGNED, _UNSIGNED)
+_TYPES = (_UNSIGNED, "B", _UNSIGNED, _UNSIGNED, _UNSIGNED, "B", "B", _SIGNED, "d", _UNSIGNED, _UNSIGNED)
 
 
 class Stored(NamedTuple):
@@ -53,28 +60,36 @@ def damaged(problem: str) -> LuaError:
 
 
 def encode(version: str, hash_seed: int | None, sections: Sequence[Section]) -> bytes:
-    names = [section.kind for section in sections]
+    """Every pass over the fields is one that C makes."""
     fields = [*chain.from_iterable(section.fields for section in sections)]
-    # By identity, which is quick and keeps shared strings shared.
-    identities = [*map(id, fields)]
-    distinct = dict(zip(identities, fields, strict=True)) | {id(name): name for name in names}
-    integers = [each for each in distinct.values() if type(each) is int]
-    floats = [each for each in distinct.values() if type(each) is float]
-    strings = [each for each in distinct.values() if type(each) is str]
-    everything = chain(CONSTANTS, integers, floats, strings, *(section.objects for section in sections))
-    reference = {id(each): number for number, each in enumerate(everything)}
-    reference[id(False)], reference[id(True)] = reference[id(FALSE)], reference[id(TRUE)]
+    tags = bytes(map(_TAGS.get, map(type, fields), repeat(OBJECT)))
+    names, strings = [section.kind for section in sections], _where(tags, STRING, fields)
+    # By identity, which keeps shared strings shared, and takes no longer for a long one.
+    distinct = dict(zip(map(id, names + strings), names + strings, strict=True))
+    numbers = dict(zip(distinct, count()))
+    numbers.update(zip(map(id, chain.from_iterable(section.objects for section in sections)), count()))
+
+    def numbers_of(items: Sequence[object]) -> array[int]:
+        return _narrowest(_UNSIGNED, [*map(numbers.__getitem__, map(id, items))])
+
     columns = Columns(
-        _narrowest(_SIGNED, integers),
-        array("d", floats),
-        _narrowest(_UNSIGNED, [*map(len, strings)]),
-        array("B", "".join(strings).encode("latin-1")),
-        _narrowest(_UNSIGNED, [reference[id(name)] for name in names]),
+        _narrowest(_UNSIGNED, [*map(len, distinct.values())]),
+        array("B", "".join(distinct.values()).encode("latin-1")),
+        numbers_of(names),
         _narrowest(_UNSIGNED, [len(section.objects) for section in sections]),
         _narrowest(_UNSIGNED, [*chain.from_iterable(section.field_counts for section in sections)]),
-        _narrowest(_UNSIGNED, [*map(reference.__getitem__, identities)]),
+        array("B", tags),
+        array("B", bytes(map(_BITS.__getitem__, _where(tags, BOOLEAN, fields)))),
+        _narrowest(_SIGNED, _where(tags, INTEGER, fields)),
+        array("d", _where(tags, FLOAT, fields)),
+        numbers_of(strings),
+        numbers_of(_where(tags, OBJECT, fields)),
     )
     return assemble(Stored(version, hash_seed, columns))
+
+
+def _where(tags: bytes, tag: int, items: Iterable[Any]) -> list[Any]:
+    return [*compress(items, tags.translate(bytes(each == tag for each in range(256))))]
 
 
 def _narrowest(types: str, numbers: list[int]) -> array[int]:
@@ -137,25 +152,31 @@ def pieces_of(whole: Any, lengths: Iterable[int]) -> Iterator[Any]:
     return map(whole.__getitem__, starmap(slice, pairwise(accumulate(lengths, initial=0))))
 
 
-def strings_of(columns: Columns) -> list[str]:
-    if sum(columns.string_lengths) != len(columns.characters):
-        raise damaged("its strings do not add up")
-    return [*pieces_of(str(columns.characters, "latin-1"), columns.string_lengths)]
-
-
-def sections_of(columns: Columns, scalars: Sequence[object]) -> Iterator[Section]:
-    """Their fields are references, and they have no objects yet."""
+def decode(columns: Columns, objects: Sequence[object]) -> tuple[list[Section], Iterator[Any]]:
+    """The sections, without objects or fields, and then all the fields. Those look into `objects` as they are taken."""
+    tags = columns.tags.tobytes()
+    wanted = [tags.count(tag) for tag in range(OBJECT + 1)]
     if (
-        len(columns.kind_names) != len(columns.object_counts)
+        sum(columns.string_lengths) != len(columns.characters)
+        or len(columns.kind_names) != len(columns.object_counts)
         or sum(columns.object_counts) != len(columns.field_counts)
-        or sum(columns.field_counts) != len(columns.fields)
+        or not sum(columns.field_counts) == len(tags) == sum(wanted)
+        or wanted[BOOLEAN:] != [*map(len, columns[-OBJECT:])]
+        or columns.booleans.tobytes().strip(b"\0\1")
+        or max(chain(columns.kind_names, columns.strings), default=-1) >= len(columns.string_lengths)
+        or max(columns.objects, default=-1) >= len(columns.field_counts)
     ):
-        raise damaged("its objects do not add up")
-    start = 0
-    for name, counts in zip(columns.kind_names, pieces_of(columns.field_counts, columns.object_counts), strict=True):
-        if name >= len(scalars) or type(kind := scalars[name]) is not str:
-            raise damaged("a kind of object has no name")
-        section = Section(kind)
-        section.field_counts, section.fields = counts.tolist(), columns.fields[start : start + sum(counts)].tolist()
-        start += len(section.fields)
-        yield section
+        raise damaged("its columns do not agree")
+    strings = [*pieces_of(str(columns.characters, "latin-1"), columns.string_lengths)]
+    sections = [Section(strings[number]) for number in columns.kind_names]
+    for section, counts in zip(sections, pieces_of(columns.field_counts, columns.object_counts), strict=True):
+        section.field_counts = counts.tolist()
+    sources: list[Iterator[Any]] = [
+        repeat(None),
+        map((FALSE, TRUE).__getitem__, columns.booleans),
+        iter(columns.integers),
+        iter(columns.floats),
+        map(strings.__getitem__, columns.strings),
+        map(objects.__getitem__, columns.objects),
+    ]
+    return sections, map(next, map(sources.__getitem__, tags))

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     # A kind and the fields. Each `list` among them must be a new one. None keeps the object itself, in a fork.
     Description: TypeAlias = tuple[str, Sequence[object]] | None
     Describer: TypeAlias = Callable[[Writer, Any], Description]
+    # A class, whose `__init__` is not called, or a function that gives the blank object.
+    Blank: TypeAlias = type | Callable[[Reader], object]
 
 Declared = TypeVar("Declared", bound="Callable[..., object]")
 
@@ -65,12 +67,8 @@ class Kind(NamedTuple):
 
     name: str
     build: Callable[..., object]
-    blank: Callable[[Reader], object] | None
+    blank: Blank | None
     is_bulk: bool = False
-
-
-def blank_of(cls: type) -> Callable[[Reader], object]:
-    return lambda _: cls.__new__(cls)  # type: ignore[call-overload]
 
 
 class Schema:
@@ -94,17 +92,15 @@ class Schema:
         """For a function of the fields, which must be scalars."""
         return self._declare(name, None, is_bulk=False)
 
-    def fills(self, name: str, blank: type | Callable[[Reader], object]) -> Callable[[Declared], Declared]:
+    def fills(self, name: str, blank: Blank) -> Callable[[Declared], Declared]:
         """For a function of the blank object and the fields."""
-        return self._declare(name, blank_of(blank) if isinstance(blank, type) else blank, is_bulk=False)
+        return self._declare(name, blank, is_bulk=False)
 
     def fills_all(self, name: str, cls: type) -> Callable[[Declared], Declared]:
         """For a function of the reader and a section. The kinds that a heap is mostly made of need the speed."""
-        return self._declare(name, blank_of(cls), is_bulk=True)
+        return self._declare(name, cls, is_bulk=True)
 
-    def _declare(
-        self, name: str, blank: Callable[[Reader], object] | None, is_bulk: bool
-    ) -> Callable[[Declared], Declared]:
+    def _declare(self, name: str, blank: Blank | None, is_bulk: bool) -> Callable[[Declared], Declared]:
         def declare(build: Declared) -> Declared:
             self.kinds[name] = Kind(name, build, blank, is_bulk)
             return build

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from moonlet.embed.snapshots.encoding import pieces_of
 from moonlet.embed.snapshots.graph import Remark
-from moonlet.embed.snapshots.tables import Keys
+from moonlet.embed.snapshots.tables import Shape
 from moonlet.embed.tasks import TaskCall
 from moonlet.runtime.stack.frames import LuaFrame, NativeFrame
 from moonlet.runtime.tables.access import raw_items
@@ -42,7 +42,7 @@ def path_to_current(writer: Writer) -> str:
     route = [writer.current]
     while route[-1] is not writer.lua and id(route[-1]) in holders:
         route.append(holders.pop(id(route[-1])))
-    route = [each for each in reversed(route) if type(each) is not list and type(each) is not Keys]
+    route = [each for each in reversed(route) if type(each) is not list and type(each) is not Shape]
     steps = [*filter(None, (_step(writer, holder, held) for holder, held in pairwise(route)))]
     if len(steps) > 2 * _STEPS_AT_EACH_END:
         steps[_STEPS_AT_EACH_END:-_STEPS_AT_EACH_END] = [" ... "]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from contextlib import contextmanager
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any
 
 from moonlet.embed.errors import LuaError
-from moonlet.embed.snapshots.encoding import CONSTANTS, damaged, pieces_of, sections_of, strings_of
+from moonlet.embed.snapshots.encoding import damaged, decode, pieces_of
 from moonlet.embed.snapshots.fields import arguments_for
 from moonlet.embed.snapshots.graph import Section
 from moonlet.runtime.gc.collector import MOST_RETAINED
@@ -65,65 +65,69 @@ class Reader:
             + STRING_SIZE * len(columns.string_lengths)
             + len(columns.characters)
             + UPVALUE_SIZE * len(columns.field_counts)
-            + ARRAY_SLOT_SIZE * len(columns.fields)
+            + ARRAY_SLOT_SIZE * len(columns.tags)
         )
         dialect = self.state.dialect
-        integers = columns.integers if dialect.has_integers else map(dialect.numbers.fit, columns.integers)
-        everything: list[object] = [*chain(CONSTANTS, integers, columns.floats, strings_of(columns))]
-        sections: dict[str, Section] = {}
-
-        def resolve(references: list[int]) -> list[object]:
-            return [*map(everything.__getitem__, references)]
-
-        for section in sections_of(columns, everything):
-            if section.kind not in self._schema.kinds or section.kind in sections:
+        if any(type(dialect.numbers.fit(bound(columns.integers, default=0))) is not int for bound in (min, max)):
+            raise damaged("an integer is out of range")
+        objects: list[object] = []
+        sections, fields = decode(columns, objects)
+        starts = []
+        for section in sections:
+            if section.kind not in self._schema.kinds or section.kind in self.built:
                 raise damaged(f"the kind {section.kind[:40]!r} is unknown, or comes twice")
-            sections[section.kind] = section
-            everything += self._make(section, resolve)
-        self._fill(sections, resolve)
+            starts.append(len(objects))
+            objects += self._make_blanks(section)
+        for section, start in zip(sections, starts, strict=True):
+            section.fields = [*islice(fields, sum(section.field_counts))]
+            if (kind := self._schema.kinds[section.kind]).blank is None:
+                with blaming(kind.name):
+                    for number, (_, row) in enumerate(self.rows(section), start):
+                        objects[number] = kind.build(*arguments_for(kind.build, self, row))
+        self._fill(sections)
 
     def copy(self, originals: Sequence[Section]) -> dict[int, Any]:
         """Returns the copies, by the ids of their originals."""
         copies: dict[int, Any] = {}
-        sections = {original.kind: Section(original.kind) for original in originals}
-        for original, section in zip(originals, sections.values(), strict=True):
-            section.field_counts, section.fields = original.field_counts, original.fields
-            copies.update(zip(map(id, original.objects), self._make(section, list), strict=True))
-        self._fill(sections, lambda fields: [*map(copies.get, map(id, fields), fields)])
+        sections = [Section(original.kind) for original in originals]
+        for original, section in zip(originals, sections, strict=True):
+            section.field_counts = original.field_counts
+            copies.update(zip(map(id, original.objects), self._make_blanks(section), strict=True))
+        for original, section in zip(originals, sections, strict=True):
+            section.fields = [*map(copies.get, map(id, original.fields), original.fields)]
+        self._fill(sections)
         return copies
 
     def rows(self, section: Section) -> Iterator[tuple[Any, list[Any]]]:
         """Each object with its fields. The clock is read on the way."""
         fields = pieces_of(section.fields, section.field_counts)
-        return chain.from_iterable(zip(batch, fields, strict=False) for batch in self._batches(section.objects))
+        return chain.from_iterable(zip(batch, fields, strict=False) for batch in self.batches(section.objects))
 
-    def _batches(self, objects: list[Any]) -> Iterator[list[Any]]:
+    def batches(self, objects: list[Any]) -> Iterator[list[Any]]:
         for start in range(0, len(objects), _OBJECTS_PER_BATCH):
             self.state.meter.check_clock()
             yield objects[start : start + _OBJECTS_PER_BATCH]
 
-    def _make(self, section: Section, resolve: Callable[[list[Any]], list[Any]]) -> list[Any]:
-        kind = self._schema.kinds[section.kind]
-        section.objects = [None] * len(section.field_counts)
-        made = self.built[kind.name]
-        with blaming(kind.name):
-            if kind.blank is None:
-                section.fields = resolve(section.fields)
-                made += [kind.build(*arguments_for(kind.build, self, fields)) for _, fields in self.rows(section)]
-            else:
-                for batch in self._batches(section.objects):
-                    made += map(kind.blank, repeat(self, len(batch)))
-        section.objects = made
-        return made
+    def _make_blanks(self, section: Section) -> list[Any]:
+        blank, count = self._schema.kinds[section.kind].blank, len(section.field_counts)
+        if blank is None:
+            section.objects = [None] * count
+        elif isinstance(blank, type):
+            section.objects = [*map(blank.__new__, repeat(blank, count))]  # type: ignore[arg-type]
+        else:
+            section.objects = [*map(blank, repeat(self, count))]
+        self.state.meter.check_clock()
+        self.built[section.kind] = section.objects
+        return section.objects
 
-    def _fill(self, sections: dict[str, Section], resolve: Callable[[list[Any]], list[Any]]) -> None:
+    def _fill(self, sections: list[Section]) -> None:
         if len(self.built["state"]) != 1:
             raise damaged("it does not hold one state")
+        by_kind = {section.kind: section for section in sections}
         for kind in self._schema.kinds.values():
-            if kind.blank is not None and (section := sections.get(kind.name)) is not None:
+            if kind.blank is not None and kind.name in by_kind:
                 with blaming(kind.name):
-                    section.fields = resolve(section.fields)
-                    self._fill_section(kind, section)
+                    self._fill_section(kind, by_kind[kind.name])
         with blaming("state"):
             for finish in self.afterwards:
                 finish()

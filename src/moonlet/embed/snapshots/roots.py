@@ -68,7 +68,6 @@ def _fill_realm(
 
 @schema.describes(Lua)
 def _describe_state(writer: Writer, lua: Lua) -> Description:
-    """The order of these fields decides which of an object's paths an error gives."""
     state, files = writer.state, files_of(writer.state)
     for slot, metatable in state.type_metatables.items():
         writer.remark("type metatable", slot, metatable)
@@ -81,8 +80,10 @@ def _describe_state(writer: Writer, lua: Lua) -> Description:
     tables_numbered = 0 if state.layout is None else state.layout.tables_numbered
     flags = state.stack.has_closables, state.has_joined_upvalues
     roots = state.realm, state.main_thread, [*writer.host.tasks]
-    held = Remark("modules", _describe_modules(lua)), Remark("collector", _describe_collector(state))
-    return "state", (*roots, *held, tables_numbered, *flags)
+    # Last, so that an error gives another path to what these hold, if there is one.
+    writer.afterwards.append(lambda: writer.remark("modules", *_describe_modules(lua)))
+    writer.afterwards.append(lambda: writer.remark("collector", *_describe_collector(state)))
+    return "state", (*roots, tables_numbered, *flags)
 
 
 @schema.describes(Remark)
@@ -173,8 +174,6 @@ def _fill_state(
     realm: Realm,
     main_thread: Thread,
     tasks: list[TaskCall],
-    modules: Remark,
-    collector: Remark,
     tables_numbered: Count,
     has_closables: bool,
     has_joined_upvalues: bool,

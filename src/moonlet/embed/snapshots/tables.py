@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import chain, islice
+from math import inf
 from typing import TYPE_CHECKING
 
 from moonlet.bytecode.names import shared_string
@@ -19,7 +20,7 @@ from moonlet.runtime.values import Routine, Value
 from moonlet.stdlib.restarting import Count
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from moonlet.embed.snapshots.graph import Description, Section
     from moonlet.embed.snapshots.reader import Reader
@@ -33,13 +34,14 @@ _NEVER_COLLECTED = frozenset({str, int, float})
 _NO_HEIR, _HEIR_IS_GONE = -1, -2
 
 
-class Keys:
-    """Those of a hash part, in order. Tables that have the same ones share this."""
+class Shape:
+    """A metatable, and the keys of a hash part in order. Tables that have the same ones share this."""
 
-    __slots__ = ("has_objects", "keys", "least_index")
+    __slots__ = ("has_objects", "keys", "least_index", "metatable")
 
-    def __init__(self, keys: Iterable[object]) -> None:
-        self.keys = tuple(keys)
+    def __init__(self, metatable: Table | None, keys: Iterable[object]) -> None:
+        self.metatable = metatable
+        self.keys: Sequence[object] = tuple(keys)
         self.has_objects = not _NEVER_COLLECTED.issuperset(map(type, self.keys))
         self.least_index: float = 0  # Set when it is read.
 
@@ -54,60 +56,54 @@ def check_key(state: State, key: Value) -> None:
 
 @schema.describes(Table)
 def _describe_table(writer: Writer, table: Table) -> Description:
-    entries, known = table.hash, writer.memos["keys"]
-    keys = known.get(names := tuple(entries)) or known.setdefault(names, Keys(names))
-    if keys.has_objects:
-        keys = Keys(map(weak_if_cleared, entries, entries.values()))
+    entries, shapes = table.hash, writer.memos["shapes"]
+    shape = shapes.get(key := (table.meta, *entries)) or shapes.setdefault(key, Shape(table.meta, entries))
+    if shape.has_objects:
+        shape = Shape(table.meta, map(weak_if_cleared, entries, entries.values()))
     if table.side_notes is not None:
         _describe_notes(writer, table)
-    return "table", (keys, table.meta, *entries.values(), *table.array[1:])
+    fields = [shape, *entries.values()]
+    return "table", fields if table.array is NO_ARRAY else fields + table.array[1:]
 
 
-@schema.describes(Keys)
-def _describe_keys(writer: Writer, keys: Keys) -> Description:
-    return "keys", keys.keys
+@schema.describes(Shape)
+def _describe_shape(writer: Writer, shape: Shape) -> Description:
+    return "shape", (shape.metatable, *shape.keys)
 
 
-@schema.fills_all("keys", Keys)
-def _fill_keys(reader: Reader, section: Section) -> None:
+@schema.fills_all("shape", Shape)
+def _fill_shapes(reader: Reader, section: Section) -> None:
     """Nil stands for a cleared key that was garbage."""
     require(are_values(section.fields))
-    for keys, fields in reader.rows(section):
-        keys.least_index = float("inf")
-        if reader.is_fork and {*map(type, fields)} <= {str}:
-            keys.keys = fields
-            continue
-        for position, key in enumerate(fields):
+    for shape, (metatable, *keys) in reader.rows(section):
+        require(metatable is None or type(metatable) is Table)
+        shape.metatable, shape.keys, shape.least_index = metatable, keys, inf
+        for position, key in enumerate(() if reader.is_fork and {*map(type, keys)} <= {str} else keys):
             if type(key) is str:
-                fields[position] = shared_string(key)  # Python finds an attribute quickest by identity.
+                keys[position] = shared_string(key)  # Python finds an attribute quickest by identity.
             elif key is None:
-                fields[position] = new_table()
+                keys[position] = new_table()
             elif type(key) is float:
                 check_key(reader.state, key)
-            elif type(key) is int and 0 < key < keys.least_index:
-                keys.least_index = key
-        keys.keys = fields
+            elif type(key) is int and 0 < key < shape.least_index:
+                shape.least_index = key
 
 
 @schema.fills_all("table", Table)
 def _fill_tables(reader: Reader, section: Section) -> None:
-    """Its keys, its metatable, the value of each key, and the array part."""
+    """Its shape, the value of each key, and the array part."""
     require(reader.state.layout is None, "the state has a hash seed")
     kinds = [*map(type, section.fields)]
-    require(VALUE_TYPES.issuperset({*kinds} - {Keys}) and kinds.count(Keys) == len(section.objects))
-    for table, fields in reader.rows(section):
-        keys, meta = fields[0], fields[1]
-        if type(keys) is not Keys or not (meta is None or type(meta) is Table):
-            require(False)
-        end = len(keys.keys) + 1
-        table.hash = table.__dict__ = dict(zip(keys.keys, fields[2:], strict=False))
-        table.meta, table.side_notes = meta, None
-        if len(fields) == end + 1 and end > 1 and keys.least_index > 1:
-            table.array = NO_ARRAY
-        else:
-            require(0 < len(fields) - end < keys.least_index, "its parts do not fit together")
-            fields[end] = None
-            table.array = fields[end:]
+    require(VALUE_TYPES.issuperset({*kinds} - {Shape}) and kinds.count(Shape) == len(section.objects))
+    require(0 not in section.field_counts)
+    fields = iter(section.fields)
+    for table, count in zip(chain.from_iterable(reader.batches(section.objects)), section.field_counts, strict=True):
+        shape = next(fields)
+        if type(shape) is not Shape or not 0 < (size := count - len(shape.keys)) < shape.least_index:
+            raise ValueError("its parts do not fit together")
+        table.hash = table.__dict__ = dict(zip(shape.keys, fields))  # noqa: B905  # A keyword makes it much slower.
+        table.array = NO_ARRAY if size == 1 < count else [None, *islice(fields, size - 1)]
+        table.meta, table.side_notes = shape.metatable, None
 
 
 def _describe_notes(writer: Writer, table: Table) -> None:

@@ -14,12 +14,17 @@ if TYPE_CHECKING:
 
     from moonlet.embed.host import Host
     from moonlet.embed.lua import Lua
-    from moonlet.embed.snapshots.graph import Schema
+    from moonlet.embed.snapshots.graph import Kind, Schema
     from moonlet.embed.snapshots.names import Names
     from moonlet.runtime.state import State
     from moonlet.runtime.values import Thread
 
 _SCALARS = frozenset({type(None), bool, Boolean, int, float, str})
+
+
+def _has_blank(kind: Kind) -> bool:
+    """The objects without one come first, since nothing can refer to them until they have been made."""
+    return kind.blank is not None
 
 
 class Writer:
@@ -35,11 +40,11 @@ class Writer:
         # Every object that has been reached, by id and in that order.
         self.reached: dict[int, object] = {id(lua): lua}
         self._waiting: list[object] = [lua]
-        self._sections = {name: Section(name) for name in schema.kinds}
+        self._sections = {kind.name: Section(kind.name) for kind in sorted(schema.kinds.values(), key=_has_blank)}
         self.current: object = lua
         # What the describers remember, each under a name of its own.
         self.memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
-        # These are called when all has been reached. They may make remarks that reach no more.
+        # Each of these is called when nothing is left to describe, and may make remarks.
         self.afterwards: list[Callable[[], None]] = []
 
     @cached_property
@@ -56,10 +61,11 @@ class Writer:
     def walk(self) -> list[Section]:
         """Raises `Unsavable` for the object that is `current`."""
         with_weak_fields = self._describe_waiting()
-        for finish in self.afterwards:
-            finish()
+        for go_on in self.afterwards:
+            go_on()
+            with_weak_fields |= self._describe_waiting()
         reached = self.reached
-        for section in with_weak_fields | self._describe_waiting():
+        for section in with_weak_fields:
             section.fields = [
                 field if type(field) is not Weak else field.target if id(field.target) in reached else None
                 for field in section.fields

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 # A prime, so that the ends of batches do not keep falling on the same step of a loop. The JIT takes them as samples.
-_MAX_BATCH = 251
+_MAX_BATCH, _HURRIED_BATCH = 251, 61
 # An iterator that has run out cannot be rewound, and a signal handler's exception can prevent the rewinding.
 _TRUES = 64
 _TICKS = (False,) * _MAX_BATCH + (True,) * _TRUES
@@ -63,13 +63,14 @@ class Budget:
     While it `is_alert`, each of the host's callbacks is followed by a check.
     """
 
-    __slots__ = ("cancelled", "deadline", "is_alert", "max_steps", "steps", "turn_due", "turn_due_after")
+    __slots__ = ("cancelled", "deadline", "is_alert", "is_hurried", "max_steps", "steps", "turn_due", "turn_due_after")
 
     def __init__(self, max_steps: float = _NEVER, deadline: float = _NEVER) -> None:
         self.max_steps = max_steps
         self.deadline = deadline  # By `time.monotonic`, as is `turn_due`.
         self.turn_due = _NEVER  # When the host or its event loop should next have a turn.
         self.turn_due_after = _NEVER  # The same, as a count of steps.
+        self.is_hurried = False  # Its turn is so short that a whole batch would overrun it.
         self.steps = 0
         self.cancelled = False
         self.is_alert: int = False
@@ -222,6 +223,8 @@ class Meter:
     def _grant(self, ticks: int) -> None:
         budget = self.budget
         left, batch = budget.max_steps - budget.steps, self._batch
+        if budget.is_hurried and batch > _HURRIED_BATCH:
+            batch = _HURRIED_BATCH
         if budget.turn_due_after - budget.steps < batch:
             batch = max(int(budget.turn_due_after - budget.steps), 0)
         if ticks > batch:
