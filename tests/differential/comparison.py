@@ -11,7 +11,7 @@ from moonlet.runtime.limits.meter import Budget
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.values import type_name
 
-_ARBITRARY = re.compile(rb"(?<=: )(0x|builtin: )?[0-9a-fA-F]{8,}|-(?=nan)")
+ARBITRARY = re.compile(rb"(?<=: )(0x|builtin: )?[0-9a-fA-F]{8,}|-(?=nan)")
 # Counting steps changes the compiled code, so these modes do it for every other program.
 _SOMETIMES_COUNTED = ("always", "eager", "failing")
 
@@ -25,7 +25,7 @@ def _run(source, mode, counts_steps, version):
     except ScriptError as error:
         problem = error.value if isinstance(error.value, str) else type_name(error.value)
         output.write(f"error: {problem}".encode("latin-1"))
-    return _ARBITRARY.sub(b"", output.getvalue()), state.meter.switch_to(Budget()).steps
+    return ARBITRARY.sub(b"", output.getvalue()), state.meter.switch_to(Budget()).steps
 
 
 def runs_for(number, version="5.3"):
@@ -36,7 +36,7 @@ def runs_for(number, version="5.3"):
 
 def disagreement(source, runs, version="5.3"):
     """None; or the first of `runs` that is wrong, and how. Each is made twice, by states that share code."""
-    expected = _ARBITRARY.sub(b"", run_lua(source, version))
+    expected = ARBITRARY.sub(b"", run_lua(source, version))
     interpreted_steps = None
     for run, turn in product(runs, range(2)):
         mode, counts_steps = run

@@ -4,6 +4,7 @@ from random import Random
 import pytest
 from differential.comparison import disagreement, reduce, runs_for
 from differential.generator import VOCABULARIES, generate
+from differential.moving import disturbance
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import make_state, run_in
@@ -40,3 +41,8 @@ def test_a_disagreement_is_found_and_reduced():
     found = disagreement(source, runs_for(0))
     assert found[1].startswith("output: ")
     assert reduce(source, *found) == "local a = 1\nprint(collectgarbage('count'))\n"
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_a_program_is_undisturbed_by_snapshots_and_forks(seed):
+    assert disturbance(seed) is None

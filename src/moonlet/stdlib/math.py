@@ -13,6 +13,7 @@ from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.signals import ArgumentError, LibraryError, pass_on_interruption
 from moonlet.runtime.values import Intrinsic, Realm, Results, Value, first, is_true
 from moonlet.stdlib.requests import LESS
+from moonlet.stdlib.restarting import Count, restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -171,17 +172,19 @@ def min_(state: State, x: Value, y: Value = ABSENT, *rest: Value) -> Results | R
 
 def _extreme(state: State, values: tuple[Value, ...], greatest: bool) -> Results | Resumable:
     if not _NUMBERS.issuperset(map(type, values)):
-        return _extreme_by_operator(values, greatest)
+        return _extreme_by_operator(values, greatest, values[0], 1)
     state.charge(len(values) // 4)
     return max(values) if greatest else min(values)
 
 
-def _extreme_by_operator(values: tuple[Value, ...], greatest: bool) -> Resumable:
+@restartable("math.max or min")
+def _extreme_by_operator(values: tuple[Value, ...], greatest: bool, best: Value, index: Count) -> Resumable:
     """lua5.3 accepts anything that `<` does."""
-    best = values[0]
-    for value in values[1:]:
+    while index < len(values):
+        value = values[index]
         if is_true(first((yield (LESS, best, value) if greatest else (LESS, value, best)))):
             best = value
+        index += 1
     return best
 
 

@@ -3,9 +3,6 @@
 import pytest
 from saving import outcome_of
 
-from moonlet.embed.snapshots import resumables
-from moonlet.stdlib.restarting import SAVABLE
-
 ALL, MODERN = ("5.1", "5.3", "5.4"), ("5.3", "5.4")
 
 PRELUDE = """
@@ -27,7 +24,9 @@ SCRIPTS = {
     "upvalues": (
         ALL,
         """local fs = {}
-        for i = 1, 3 do local n = i fs[i] = {function() n = n + ask(1) end, function() return n end} fs[i][1]() n = n * 2 end
+        for i = 1, 3 do
+          local n = i fs[i] = {function() n = n + ask(1) end, function() return n end} fs[i][1]() n = n * 2
+        end
         for _, f in ipairs(fs) do f[1]() print(f[2]()) end""",
     ),
     "tail calls": (
@@ -44,7 +43,8 @@ SCRIPTS = {
         end)
         local unstarted = coroutine.create(function(...) return ... end)
         for i = 1, 5 do print(coroutine.resume(outer, i)) end
-        print(coroutine.status(outer), coroutine.resume(unstarted, 1), pcall(coroutine.wrap(function() error(ask("e")) end)))""",
+        print(coroutine.status(outer), coroutine.resume(unstarted, 1))
+        print(pcall(coroutine.wrap(function() error(ask("e")) end)))""",
     ),
     "handlers": (
         ALL,
@@ -59,7 +59,8 @@ SCRIPTS = {
         end
         local a, b = setmetatable({}, mt), setmetatable({}, mt)
         a.x = 1
-        print(a + 1, -a, "x" .. "y" .. a .. "z", #a, a == b, a < b, a.x, a(), "1" + a, pcall(function() return a <= b end))""",
+        print(a + 1, -a, "x" .. "y" .. a .. "z", #a, a == b, a < b, a.x, a(), "1" + a)
+        print(pcall(function() return a <= b end))""",
     ),
     "traversals": (
         ALL,
@@ -112,6 +113,7 @@ SCRIPTS = {
         local q = proxy(t) getmetatable(q).__eq = function() return ask(true) end
         table.move(p, 1, 3, 2, q) print(unpack(t))""",
     ),
+    "extremes": (MODERN, "local a = setmetatable({}, {__lt = function() return ask(1) end}) print(math.max(1, a, 2))"),
     "foreach": (("5.1",), "table.foreach({5, x = 6}, function(...) print(ask(...)) end) table.foreachi({7, 8}, print)"),
     "load": (
         ALL,

@@ -67,10 +67,9 @@ SCHEMA = Schema(
 
 
 def snapshot(lua: Lua, objects: Mapping[str, Any] | None) -> bytes:
-    layout = lua._host.state.layout
     with lua._host.lock:
         sections = _walk(Writer(SCHEMA, lua, Names(objects, lua._extensions)), "save")
-        return encode(lua.version, None if layout is None else layout.strings.seed, sections)
+        return encode(lua.version, lua._options["hash_seed"], sections)
 
 
 def _walk(writer: Writer, action: str) -> list[Section]:
