@@ -39,6 +39,17 @@ class Task:
         self._call = call
 
     @property
+    def name(self) -> str | None:
+        """The host's to set. It tells the tasks apart in a state that is restored or forked."""
+        return self._call.name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        if not isinstance(name, str | None):
+            raise TypeError(f"a task's name must be a str or None, not {type(name).__name__}")
+        self._call.name = name
+
+    @property
     def status(self) -> Status:
         return self._call.status
 
@@ -81,7 +92,7 @@ class Task:
         self._call.cancel()
 
     def __repr__(self) -> str:
-        return f"<Lua task, {self.status}, at {id(self):#x}>"
+        return f"<Lua task {f'at {id(self):#x}' if self.name is None else repr(self.name)}, {self.status}>"
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(f"cannot copy or pickle {self!r}, which belongs to its state: use snapshot() or fork() on that")
@@ -95,6 +106,7 @@ class TaskCall(SlicedCall):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self.allowance = Allowance(host.limits)
+        self.name: str | None = None
         self.status: Status = "paused"
         self.resumption: Resumption = (), None
         self.request: Any = None

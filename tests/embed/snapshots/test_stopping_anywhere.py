@@ -51,6 +51,17 @@ SCRIPTS = {
         """print(xpcall(function() for i = ask(1), {} do end end, function(e) return ask(e) .. "!" end))
         print(xpcall(function() local t = nil; return t.x end, function(e) print(pcall(ask, e)) return 1 end))""",
     ),
+    "errors in library work": (
+        ALL,
+        """print(xpcall(function() return table.concat({{}}, 1) end, function(e) return ask(e) end))
+        local co = coroutine.create(function() ("x"):gsub(".", function() return {} end) end)
+        print(coroutine.resume(co)) print(ask(coroutine.status(co)))""",
+    ),
+    "methods": (
+        ALL,
+        """object = setmetatable({}, {__index = function() return ask(function(self) return self == object end) end})
+        print(object:method())""",
+    ),
     "metamethods": (
         ALL,
         """local mt = {}

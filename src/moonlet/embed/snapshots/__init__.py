@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from moonlet.dialects import VERSIONS, dialect_of
-from moonlet.embed.errors import LuaError
+from moonlet.embed.errors import LimitExceeded, LuaError
 from moonlet.embed.limits import Allowance, Limits
 from moonlet.embed.snapshots import (
     code,
@@ -101,7 +101,12 @@ def restore(
         host.state.collector.check_limit()
 
     host.set_limits(_NO_LIMITS)  # The reader sets that on memory, once the heap can be measured.
-    host.perform_under(Allowance(limits), build)
+    try:
+        host.perform_under(Allowance(limits), build)
+    except LimitExceeded as error:
+        error.add_note("Restoring is under the limits too. To give it more, set `limits` on the state afterwards.")
+        raise
+    _expose_as(lua, lua)  # A subclass may have exposed classes as it was made.
     host.set_limits(limits)
     if given.missing:
         raise _missing_object(lua, given)
@@ -154,6 +159,10 @@ def _copy_settings(lua: Lua, copy: Lua) -> None:
     copy._supplies.folders += lua._supplies.folders
     copy._conversion.stand_ins.conversions |= lua._conversion.stand_ins.conversions
     copy._host.reporter.vouch_as(lua._host.reporter)
-    for kind, exposed in lua._conversion.guests.classes.items():
-        copy._host.perform(copy._conversion.guests.define, kind, exposed.listing)
+    _expose_as(lua, copy)
     copy.limits = lua.limits
+
+
+def _expose_as(model: Lua, lua: Lua) -> None:
+    for kind, exposed in [*model._conversion.guests.classes.items()]:
+        lua._host.perform(lua._conversion.guests.define, kind, exposed.listing)

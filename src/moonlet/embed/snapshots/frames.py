@@ -70,6 +70,9 @@ def _describe_lua_frame(writer: Writer, frame: LuaFrame) -> Description:
     """What is left over in a register is not saved. It may be something that cannot be."""
     routine, upvalues = frame.function.routine, frame.open_upvalues or {}
     kept = flow_of(routine).kept[frame.pc] if is_analysable(routine) else -1
+    opcode, a, _, _ = op.decode(routine.prototype.code[frame.pc])
+    if opcode == op.SELF:
+        kept |= 1 << a + 1  # It is written before `__index` is called.
     registers = [
         value if kept >> register & 1 and type(value) in VALUE_TYPES else None
         for register, value in enumerate(frame.registers)

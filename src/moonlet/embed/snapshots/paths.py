@@ -40,7 +40,7 @@ def path_to_current(writer: Writer) -> str:
         for field in fields:
             holders.setdefault(id(field), holder)
     route = [writer.current]
-    while route[-1] is not writer.lua and id(route[-1]) in holders:
+    while route[-1] is not writer.host and id(route[-1]) in holders:
         route.append(holders.pop(id(route[-1])))
     route = [each for each in reversed(route) if type(each) is not list and type(each) is not Shape]
     steps = [*filter(None, (_step(writer, holder, held) for holder, held in pairwise(route)))]

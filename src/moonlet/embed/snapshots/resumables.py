@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from inspect import GEN_CLOSED, getgeneratorstate
 from typing import TYPE_CHECKING
 
 from moonlet.dialects import VERSIONS, dialect_of
@@ -14,6 +15,7 @@ from moonlet.runtime.signals import Unwind
 from moonlet.runtime.stack.readers import locals_of
 from moonlet.runtime.values import Results
 from moonlet.stdlib import sorting  # noqa: F401  # The one savable module that opening a library does not import.
+from moonlet.stdlib.requests import first_result
 from moonlet.stdlib.restarting import RESTARTABLE_BY_CODE, SAVABLE, replay
 
 if TYPE_CHECKING:
@@ -31,6 +33,9 @@ _DIALECT_FOLDERS = {dialect_of(version).folder for version in VERSIONS}
 
 @schema.describes(Resuming)
 def _describe(writer: Writer, record: Resuming) -> Description:
+    """One that has raised an error stays on the stack while a handler runs, and in a dead coroutine."""
+    if getgeneratorstate(record.generator) == GEN_CLOSED:
+        return "library work", ()
     return "library work", [*map(_describe_generator, (*record.outer, record.generator))]
 
 
@@ -52,10 +57,10 @@ def _describe_generator(generator: Any) -> object:
 @schema.fills("library work", Resuming)
 def _fill(record: Resuming, reader: Reader, *generators: object) -> None:
     """They are restarted last, since library code may look at anything."""
-    require(generators, "it is empty")
-    record.caller, record.outer = None, ()
-    record.generator = None  # type: ignore[assignment]
-    reader.afterwards.append(partial(_restart_all, reader, record, [*map(take, generators)]))
+    Resuming.__init__(record, first_result(None), ())
+    record.generator.close()
+    if generators:
+        reader.afterwards.append(partial(_restart_all, reader, record, [*map(take, generators)]))
 
 
 def _restart_all(reader: Reader, record: Resuming, generators: list[list[Any]]) -> None:

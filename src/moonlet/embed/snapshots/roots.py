@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 from weakref import ref
 
-from moonlet.embed.lua import Lua
+from moonlet.embed.host import Host
 from moonlet.embed.snapshots.fields import arguments_for, require
 from moonlet.embed.snapshots.graph import Remark, Schema
 from moonlet.embed.snapshots.nodes import check_chains
@@ -21,6 +21,7 @@ from moonlet.stdlib.lua51.proxies import keep_proxy_metatables
 from moonlet.stdlib.restarting import Count
 
 if TYPE_CHECKING:
+    from moonlet.embed.lua import Lua
     from moonlet.embed.snapshots.graph import Description
     from moonlet.embed.snapshots.reader import Reader
     from moonlet.embed.snapshots.writer import Writer
@@ -66,9 +67,9 @@ def _fill_realm(
             state.show_string_metatable(realm)
 
 
-@schema.describes(Lua)
-def _describe_state(writer: Writer, lua: Lua) -> Description:
-    state, files = writer.state, files_of(writer.state)
+@schema.describes(Host)
+def _describe_state(writer: Writer, host: Host) -> Description:
+    lua, state, files = writer.lua, writer.state, files_of(writer.state)
     for slot, metatable in state.type_metatables.items():
         writer.remark("type metatable", slot, metatable)
     for mark, metatable in lua._conversion.marking_metatables.items():
@@ -79,7 +80,7 @@ def _describe_state(writer: Writer, lua: Lua) -> Description:
         writer.remark("files", files.metatable, files.stdout_handle, files.defaults["input"], files.defaults["output"])
     tables_numbered = 0 if state.layout is None else state.layout.tables_numbered
     flags = state.stack.has_closables, state.has_joined_upvalues
-    roots = state.realm, state.main_thread, [*writer.host.tasks]
+    roots = state.realm, state.main_thread, [*host.tasks]
     # Last, so that an error gives another path to what these hold, if there is one.
     writer.afterwards.append(lambda: writer.remark("modules", *_describe_modules(lua)))
     writer.afterwards.append(lambda: writer.remark("collector", *_describe_collector(state)))
@@ -167,9 +168,9 @@ def _fill_collector(
     reader.afterwards.append(lambda: collector.resume_at(pace))
 
 
-@schema.fills("state", lambda reader: reader.lua)
+@schema.fills("state", lambda reader: reader.host)
 def _fill_state(
-    lua: Lua,
+    host: Host,
     reader: Reader,
     realm: Realm,
     main_thread: Thread,
@@ -178,7 +179,7 @@ def _fill_state(
     has_closables: bool,
     has_joined_upvalues: bool,
 ) -> None:
-    state, host = reader.state, reader.host
+    state, lua = reader.state, reader.lua
     require(realm is state.realm and main_thread is state.main_thread, "its main parts are not its own")
     require(not reader.memos["unclaimed"], "a thread is running, but in no task")
     require(len(tasks) == len(host.tasks) == len({*tasks}), "its tasks do not add up")

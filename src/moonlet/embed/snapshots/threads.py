@@ -9,6 +9,7 @@ from moonlet.embed.snapshots.data import Datum, datum_for, value_of
 from moonlet.embed.snapshots.fields import are_values, arguments_for, require
 from moonlet.embed.snapshots.frames import check_waiting
 from moonlet.embed.snapshots.graph import Schema, Weak
+from moonlet.embed.snapshots.names import field_as_text, text_as_field
 from moonlet.embed.tasks import TaskCall
 from moonlet.interpreter import hooks
 from moonlet.interpreter.driver import Driver
@@ -134,12 +135,20 @@ def _describe_task(writer: Writer, task: TaskCall) -> Description:
         way = "error", [signal.value]
     else:
         way = ("limit", [signal.limit]) if isinstance(signal, LimitReached) else ("retry", [])
-    return "task", ([*with_resumers(task.thread)][::-1], task.allowance.steps, task.seconds, *way)
+    name = task.name and text_as_field(task.name)
+    return "task", (name, [*with_resumers(task.thread)][::-1], task.allowance.steps, task.seconds, *way)
 
 
 @schema.fills("task", lambda reader: TaskCall(reader.host))
 def _fill_task(
-    task: TaskCall, reader: Reader, threads: list[Thread], steps: Count, seconds: float, way: str, details: list[object]
+    task: TaskCall,
+    reader: Reader,
+    name: str | None,
+    threads: list[Thread],
+    steps: Count,
+    seconds: float,
+    way: str,
+    details: list[object],
 ) -> None:
     """`threads` are its own, and then each coroutine that the one before has resumed."""
     require(0 < len(threads) <= MAX_NATIVE_DEPTH + 1 and seconds >= 0, "it is out of range")
@@ -151,7 +160,7 @@ def _fill_task(
     driver = Driver(reader.state.stack.entry, threads[0], Barrier(HOST), task.waits_for)
     driver.records.thread, driver.records.top = threads[-1], None
     task.enrol(driver)
-    task.allowance.steps, task.seconds = steps, seconds
+    task.name, task.allowance.steps, task.seconds = name and field_as_text(name), steps, seconds
     top = threads[-1].top_frame
     assert top is not None
     if way == "waiting":

@@ -38,10 +38,10 @@ class Writer:
         self.names = names
         self.is_fork = names is None
         # Every object that has been reached, by id and in that order.
-        self.reached: dict[int, object] = {id(lua): lua}
-        self._waiting: list[object] = [lua]
+        self.reached: dict[int, object] = {id(self.host): self.host}
+        self._waiting: list[object] = [self.host]
         self._sections = {kind.name: Section(kind.name) for kind in sorted(schema.kinds.values(), key=_has_blank)}
-        self.current: object = lua
+        self.current: object = self.host
         # What the describers remember, each under a name of its own.
         self.memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         # Each of these is called when nothing is left to describe, and may make remarks.
