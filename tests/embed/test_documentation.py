@@ -16,7 +16,7 @@ def run_example(name, capsys):
     return output.splitlines()
 
 
-@pytest.mark.parametrize("page", ["embedding.md", "mods.md", "rules.md", "tools.md"])
+@pytest.mark.parametrize("page", ["embedding.md", "mods.md", "rules.md", "tasks.md", "tools.md"])
 def test_a_pages_examples_run(page, clock, monkeypatch):
     monkeypatch.chdir(ROOT)
     failed, attempted = doctest.testfile(f"docs/{page}", module_relative=False, encoding="utf-8")

@@ -221,7 +221,8 @@ TRUSTED_SCRIPTS = {
     ),
     "term": (
         ALL,
-        """local term = require("term")
+        """package.path = ""
+        local term = require("term")
         print(term.colors.red(named("x")), term.colors.blue .. named("y")) term.cursor.goup(1)""",
     ),
 }
