@@ -6,12 +6,14 @@ exposes their classes again.
 
 from __future__ import annotations
 
+from sys import maxsize
 from typing import TYPE_CHECKING, Any, NoReturn
 from weakref import WeakSet
 
 from moonlet.embed.callbacks import Guest
 from moonlet.embed.errors import Misuse
 from moonlet.embed.objects import PLACE
+from moonlet.embed.supplies import PythonModule
 from moonlet.numeric.rules import ARITHMETIC, BITWISE
 from moonlet.runtime.calls.calling import call
 from moonlet.runtime.calls.natives import declare
@@ -19,12 +21,22 @@ from moonlet.runtime.signals import LibraryError
 from moonlet.runtime.values import Native, Results, Userdata, Value
 
 if TYPE_CHECKING:
+    from collections.abc import Container, Mapping
+
     from moonlet.embed.host import Host
     from moonlet.embed.objects import Guests, Listing
     from moonlet.runtime.state import Depth
 
 _ADVICE = "the host has not exposed its class since the state was restored"
 _WITH_TWO_OPERANDS = {*ARITHMETIC, *BITWISE, "__concat", "__eq", "__lt", "__le"}
+# By event, how many values Lua may pass. A unary operator passes its operand twice.
+_OPERAND_COUNTS: dict[str, Container[int]] = {
+    **dict.fromkeys((*_WITH_TWO_OPERANDS, "__index", "__close"), (2,)),
+    **dict.fromkeys(("__unm", "__bnot", "__len"), (1, 2)),
+    **dict.fromkeys(("__tostring", "__pairs", "__ipairs"), (1,)),
+    "__newindex": (3,),
+    "__call": range(1, maxsize),
+}
 
 
 def _refuse_object() -> None:
@@ -37,6 +49,10 @@ def _call_metamethod(native: Native, depth: Depth, *operands: Value) -> Results:
     for operand in operands[: 2 if event in _WITH_TWO_OPERANDS else 1]:
         is_of_host = type(operand) is Userdata and type(operand.payload) is Guest
         if is_of_host and (handler := state.metafield(operand, event)) is not None:
+            # One function may serve several events.
+            events = (each for each, counts in _OPERAND_COUNTS.items() if len(operands) in counts)
+            if not any(state.metafield(operand, each) is handler for each in events):
+                raise LibraryError("cannot call a metamethod of this object in a way that no operator does")
             state.meter.refund(type(handler) is Native and type(handler.payload) is Guest)  # This call has taken it.
             return call(depth, handler, *operands)
     raise LibraryError(f"cannot call a metamethod of this object: {_ADVICE}")
@@ -44,6 +60,10 @@ def _call_metamethod(native: Native, depth: Depth, *operands: Value) -> Results:
 
 NOT_EXPOSED = Native(declare("host.not_exposed", _refuse_object))
 METAMETHOD = declare("", _call_metamethod)
+
+
+def _callee_of(guest: Guest) -> object:
+    return guest.target.module if isinstance(guest.target, PythonModule) else guest.target
 
 
 class LateBinding:
@@ -70,6 +90,12 @@ class LateBinding:
     def note_function(self, guest: Guest) -> None:
         self._functions.add(guest)
 
+    def pass_on_functions(self, fork: Guests, copies: Mapping[int, Any]) -> None:
+        """What may be an impostor here may be one in a fork. `copies` are by the ids of their originals."""
+        for guest in self._functions:
+            if (copy := copies.get(id(guest.value))) is not None and type(copy.payload) is Guest:
+                fork.late_binding().note_function(copy.payload)
+
     def bind_functions(self, kind: type, listing: Listing) -> None:
         """Before `kind` is exposed."""
         methods = [guest for guest in self._methods if getattr(guest.target, PLACE)[0] == kind.__name__]
@@ -78,7 +104,7 @@ class LateBinding:
                 self._methods.discard(guest)
                 self._guests.adopt(guest.value, method)
         # An instance that can be called is no function to scripts, whatever the snapshot says.
-        impostors = [guest for guest in self._functions if isinstance(guest.target, kind)]
+        impostors = [guest for guest in self._functions if isinstance(_callee_of(guest), kind)]
         for guest in impostors:
             self._guests.forget(guest)
             self._functions.discard(guest)

@@ -126,11 +126,14 @@ class Traversal:
 
     def __call__(self, *_: Any) -> tuple[Any, Any] | None:
         keys = self.keys
-        while self.position < len(keys):
+        # A list may have shrunk by any amount, and passing over the keys that it has lost would take no steps.
+        end = min(len(keys), len(self.container)) if type(keys) is range else len(keys)
+        while self.position < end:
             key = keys[self.position]
             self.position += 1
             if (value := _index(self.container, key)) is not None and key is not None:
                 return key, value
+        self.position = len(keys)
         return None
 
 

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from moonlet.embed.chunks import Chunk
 from moonlet.embed.entry_points import EntryPoints
-from moonlet.embed.errors import LuaError
+from moonlet.embed.errors import LuaError, Misuse
 from moonlet.embed.folders import Folder, files_for
 from moonlet.embed.handles import Function
+from moonlet.embed.host import Handle
 from moonlet.interpreter.loading import in_realm
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.limits.sizes import FUNCTION_SIZE
+from moonlet.runtime.signals import pass_on_interruption
 from moonlet.runtime.tables.access import raw_get, raw_length, raw_set
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import TRUE, Closure, Native, Realm, Results, Value, first
@@ -55,6 +57,23 @@ class PythonModule:
 
     def __call__(self, *_: Any) -> Any:
         return self.module() if callable(self.module) else (self.module,)
+
+
+class RestoredModule(PythonModule):
+    """Its data is a snapshot's, so the host is not to blame if Lua cannot hold that."""
+
+    def __init__(self, host: Host, module: Any) -> None:
+        super().__init__(module)
+        self._host = host
+
+    def __call__(self, *_: Any) -> Any:
+        if callable(self.module):
+            return self.module()
+        try:
+            return Handle(self._host, self._host.converter.to_lua(self.module))
+        except (OverflowError, ValueError) as error:
+            pass_on_interruption(error)
+            raise Misuse(f"cannot load a module that was restored: {error}") from error
 
 
 class Loader:

@@ -158,18 +158,21 @@ class Flow:
             needed.append(mask)
             overwritten.append(0 if opcode in (op.TESTSET, op.TFORLOOP) else self.written[pc])
         kept = needed[:]
-        has_changed = True
-        while has_changed:
-            has_changed = False
-            check_clock_after(len(code))
-            for pc in range(len(code) - 1, -1, -1):
-                after = 0
-                for successor in self.successors[pc]:
-                    after |= kept[successor]
-                before = needed[pc] | after & ~overwritten[pc]
-                if before != kept[pc]:
-                    kept[pc] = before
-                    has_changed = bool(self.structure.loops)
+        predecessors: list[list[int]] = [[] for _ in code]
+        for pc, successors in enumerate(self.successors):
+            for successor in successors:
+                predecessors[successor].append(pc)
+        # Not whole passes, since a chain of backward jumps would need one for each.
+        pending = [*range(len(code))]
+        visits = count()
+        while pending:
+            pc = pending.pop()
+            if not next(visits) % LONG_PASS:
+                check_clock_after(len(code))
+            for predecessor in predecessors[pc]:
+                if added := kept[pc] & ~overwritten[predecessor] & ~kept[predecessor]:
+                    kept[predecessor] |= added
+                    pending.append(predecessor)
         return kept
 
     @cached_property

@@ -81,7 +81,7 @@ class Sort:
         stage, low, high, i, j = numbers
         if stage > _PARENT or len(pending) % 3 or max(numbers + pending) > _BEYOND_ANY_KEY:
             raise ValueError("a sort is out of range")
-        if stage >= _CHILDREN and not low <= j <= (low + high + 1) // 2:
+        if stage >= _CHILDREN and not (low <= i and low <= j <= (low + high + 1) // 2):
             raise ValueError("a heap is out of range")
         sort = cls(table, 0, less, checks_late)
         sort.has_left_array, sort.pending = has_left_array, pending

@@ -138,8 +138,7 @@ def move(
         return target
     if count > MAX_INTEGER:
         raise ArgumentError(3, "too many elements to move")
-    if to + count - 1 > MAX_INTEGER:
-        raise ArgumentError(4, "destination wrap around")
+    _check_destination(to, count)
     if (
         type(target) is Table
         and target.meta is None
@@ -153,8 +152,14 @@ def move(
     return _move(state, source, low, high, to, target)
 
 
+def _check_destination(to: int, count: int) -> None:
+    if to + count - 1 > MAX_INTEGER:
+        raise ArgumentError(4, "destination wrap around")
+
+
 @replayed("table.move")
 def _move(state: State, source: Value, low: int, high: int, to: int, target: Value) -> Resumable:
+    _check_destination(to, high - low + 1)  # A snapshot may say anything.
     overlaps = low < to <= high and (source is target or is_true((yield partial(_are_equal, state, source, target))))
     keys = range(high, low - 1, -1) if overlaps else range(low, high + 1)
     yield _copy_elements(state, source, keys, target, to - low)
@@ -228,15 +233,20 @@ def _unpack(state: State, t: Value, low: int, high: int | None) -> Resumable:
 
 @restartable("table.unpack: read")
 def _read_by_indexing(t: Value, key: int, last: int, values: list[Value]) -> Resumable:
+    _check_result_count(len(values) + last - key + 1)  # A snapshot may say anything.
     while key <= last:
         values.append(first((yield INDEX, t, key)))
         key += 1
     return tuple(values)
 
 
-def _pay_for_results(state: State, count: int) -> None:
+def _check_result_count(count: int) -> None:
     if count >= MAX_HEIGHT:
         raise LibraryError("too many results to unpack")
+
+
+def _pay_for_results(state: State, count: int) -> None:
+    _check_result_count(count)
     state.charge(count // SLOTS_PER_STEP, count * ARRAY_SLOT_SIZE)
 
 

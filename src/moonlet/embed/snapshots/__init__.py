@@ -150,6 +150,9 @@ def fork(lua: Lua, copy: Lua) -> None:
         for realm in objects["main realm"] + objects.get("realm", []):
             if "folders" in realm.library_data:
                 copies[id(realm)].library_data["folders"] += realm.library_data["folders"]
+        if (late := lua._conversion.guests.late) is not None:
+            late.pass_on_functions(copy._conversion.guests, copies)
+        copy._host.state.meter.expect_strings_as(host.state.meter)
         _copy_settings(lua, copy)
 
 

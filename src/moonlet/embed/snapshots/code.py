@@ -10,6 +10,7 @@ from moonlet.bytecode.undump import MAX_FUNCTION_DEPTH
 from moonlet.embed.snapshots.fields import are_values, require
 from moonlet.embed.snapshots.graph import Schema
 from moonlet.interpreter.loading import load_saved
+from moonlet.runtime.limits.sizes import functions_in, size_of_prototype
 from moonlet.runtime.values import TRUE, Closure, Realm, Routine, SharedRoutine, Upvalue
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ def _describe_chunk(writer: Writer, main: SharedRoutine) -> Description:
 
 @schema.makes("chunk")
 def _load_chunk(reader: Reader, content: str) -> SharedRoutine:
+    require(id(content) not in reader.memos["chunks"], "it comes twice")
+    reader.memos["chunks"][id(content)] = content
     try:
         return load_saved(reader.state, content, lambda steps, size: reader.pay(size))
     except ChunkError as error:
@@ -55,6 +58,7 @@ def _fill_routines(reader: Reader, section: Section) -> None:
                 continue
             origin, place = fields
             if type(origin) is SharedRoutine and type(place) is Realm:
+                _pay_for_load(reader, origin)
                 Routine.__init__(routine, origin, place)
             elif type(origin) is not Routine or type(place) is not int or place < 0:
                 require(False)
@@ -66,6 +70,18 @@ def _fill_routines(reader: Reader, section: Section) -> None:
                 require(origin is not routine and place not in origin.children, "it comes twice")
                 Routine.__init__(routine, origin.shared.child(place), origin.realm, origin)
                 origin.children[place] = routine
+
+
+def _pay_for_load(reader: Reader, main: SharedRoutine) -> None:
+    """The collector goes through a chunk once for each load of it. The first was paid for with the chunk."""
+    if reader.limits.memory is None:
+        return
+    sizes = reader.memos["chunk sizes"]
+    if main in sizes:
+        sizes[main] = sizes[main] or sum(map(size_of_prototype, functions_in(main.prototype)))
+        reader.pay(sizes[main])
+    else:
+        sizes[main] = 0
 
 
 @schema.describes(Upvalue)

@@ -14,6 +14,8 @@ from moonlet.embed.snapshots.fields import require
 from moonlet.embed.snapshots.graph import Schema
 from moonlet.embed.snapshots.names import Named, field_as_text, is_named, text_as_field
 from moonlet.embed.wrappers import Shared, Styled
+from moonlet.runtime.limits.sizes import BYTES_PER_STEP
+from moonlet.runtime.signals import pass_on_interruption
 from moonlet.runtime.values import TRUE, TYPE_NAMES, LightUserdata
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ _HANDLES = {
     "userdata": handles.Userdata,
 }
 _UNMADE = object()
+_MOST_PARTS_OF_A_KEY = 256
 
 
 class Datum:
@@ -110,18 +113,46 @@ def value_of(reader: Reader, root: Datum) -> Any:
         if datum.form == "list":
             datum.value += values
         else:
-            require(all(type(key) is not tuple and type(key).__hash__ for key in values[::2]), "a key is a container")
-            datum.value.update(zip(values[::2], values[1::2], strict=True))
+            for key, value in zip(values[::2], values[1::2], strict=True):
+                require(type(key) is not tuple, "a key is a container")
+                check_key(reader, key)
+                datum.value[key] = value
     return root.value
+
+
+def check_key(reader: Reader, key: object) -> None:
+    """For one that Python will hash, which neither reads the clock nor bounds its recursion."""
+    parts = [key]
+    for part in parts:
+        if type(part) is tuple:
+            require(len(parts) + len(part) <= _MOST_PARTS_OF_A_KEY, "a key is too large")
+            parts += part
+        elif type(part) is int:
+            reader.state.meter.charge(part.bit_length() // (8 * BYTES_PER_STEP))
+        else:
+            require(_is_hashable(part), "a key is a container")
+    reader.state.meter.check_clock()
+
+
+def _is_hashable(value: object) -> bool:
+    try:
+        hash(value)
+    except TypeError as error:
+        pass_on_interruption(error)
+        return False
+    return True
 
 
 def _make(reader: Reader, form: str, parts: tuple[Any, ...]) -> Any:
     if form in ("tuple", "exact"):
         require(all(type(part) is Datum and part.value is not _UNMADE for part in parts), "a tuple holds itself")
         values = tuple([part.value for part in parts])
-        return values if form == "tuple" else Styled(values[0], is_exact=True)
+        if form == "tuple":
+            return values
+        # Each use of a chain of wrappers would go all the way down it.
+        return values[0] if type(values[0]) is Styled else Styled(values[0], is_exact=True)
     (part,) = parts
-    if type(part) is str:
+    if type(part) is str and form != "str":
         reader.pay(len(part))
     match form, part:
         case ("none", None) | ("float", float()):
@@ -131,7 +162,7 @@ def _make(reader: Reader, form: str, parts: tuple[Any, ...]) -> Any:
         case "int", str():
             return int(part, 16)
         case "str", str():
-            return field_as_text(part)
+            return field_as_text(reader, part)
         case "bytes", str():
             return part.encode("latin-1")
         case "object", Named():

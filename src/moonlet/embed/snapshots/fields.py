@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
     Check: TypeAlias = Callable[[Reader, Any], Any]
 
+# No real count comes near it, and from here none can grow out of an integer.
+GREATEST_COUNT = 2**62
 VALUE_TYPES = frozenset({*TYPE_NAMES, NodeTable})
 SUPPLIED: dict[str, Callable[[Reader], object]] = {
     "Reader": lambda reader: reader,
@@ -115,7 +117,7 @@ def _check_for(annotation: str, names: dict[str, Any]) -> Check:
 
 
 def _check_count(reader: Reader, field: object) -> object:
-    require(type(field) is int and field >= 0)
+    require(type(field) is int and 0 <= field <= GREATEST_COUNT)
     return field
 
 

@@ -10,6 +10,7 @@ from moonlet.embed.snapshots.fields import VALUE_TYPES, require
 from moonlet.embed.snapshots.graph import Schema
 from moonlet.interpreter.decode import prepare
 from moonlet.jit.flow import flow_of, is_analysable
+from moonlet.jit.graphs import reverse_postorder
 from moonlet.runtime.calls.closing import Closing, ClosingCoroutine
 from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE
 from moonlet.runtime.operators import Concatenating, FirstResult, Negation
@@ -130,7 +131,7 @@ def _is_reachable(reader: Reader, routine: Routine, pc: int) -> bool:
     known = reader.memos["reachable"]
     if routine.shared not in known:
         flow = flow_of(routine)
-        known[routine.shared] = {*flow.instructions_in(flow.structure.order)}
+        known[routine.shared] = {*flow.instructions_in(reverse_postorder(0, flow.block_exits.__getitem__))}
         reader.state.meter.check_clock()
     return pc in known[routine.shared]
 

@@ -13,11 +13,11 @@ from moonlet.embed.attributes import READ_ATTRIBUTE, WRITE_ATTRIBUTE
 from moonlet.embed.errors import LuaError
 from moonlet.embed.objects import PLACE
 from moonlet.embed.sharing import Traversal
-from moonlet.embed.snapshots.data import Datum, datum_for, value_of
+from moonlet.embed.snapshots.data import Datum, check_key, datum_for, value_of
 from moonlet.embed.snapshots.fields import require
 from moonlet.embed.snapshots.graph import Schema
 from moonlet.embed.snapshots.names import Named, field_as_text, is_named, text_as_field
-from moonlet.embed.supplies import PythonModule
+from moonlet.embed.supplies import PythonModule, RestoredModule
 from moonlet.runtime.tables.access import raw_items
 from moonlet.runtime.tables.table import Table
 from moonlet.runtime.values import Native, Userdata, Value
@@ -39,7 +39,7 @@ def describe_function(writer: Writer, native: Native) -> Description:
     target, decoder = native.payload.target, writer.lua._decoder
     if decoder is not None and native is decoder._value:
         return "decoder", ()
-    if type(target) is PythonModule:
+    if isinstance(target, PythonModule):
         return "Python module", (datum_for(writer, target.module),)
     if type(target) is Traversal:
         keys = datum_for(writer, target.keys) if type(target.keys) is list else len(target.keys)
@@ -75,7 +75,8 @@ def _fill_function(native: Native, reader: Reader, function: Named) -> None:
 
 @schema.fills("method", Native)
 def _fill_method(native: Native, reader: Reader, class_name: str, name: str) -> None:
-    reader.lua._conversion.guests.late_binding().await_method(native, field_as_text(class_name), field_as_text(name))
+    place = field_as_text(reader, class_name), field_as_text(reader, name)
+    reader.lua._conversion.guests.late_binding().await_method(native, *place)
 
 
 @schema.fills("metamethod", Native)
@@ -94,7 +95,10 @@ def _fill_decoder(native: Native, reader: Reader) -> None:
 
 @schema.fills("Python module", Native)
 def _fill_module(native: Native, reader: Reader, module: Datum) -> None:
-    reader.lua._conversion.guests.adopt(native, PythonModule(value_of(reader, module)))
+    guests = reader.lua._conversion.guests
+    guest = guests.adopt(native, loader := RestoredModule(reader.host, value_of(reader, module)))
+    if not reader.is_fork and callable(loader.module):
+        guests.late_binding().note_function(guest)
 
 
 @schema.fills("traversal", Native)
@@ -103,6 +107,10 @@ def _fill_traversal(native: Native, reader: Reader, container: Named, keys: obje
     require(type(keys) is Datum or (type(keys) is int and 0 <= keys < 2**62))
     listed = value_of(reader, keys) if type(keys) is Datum else range(1, keys + 1)  # type: ignore[operator]
     require(type(listed) in (list, range))
+    if type(listed) is list and not reader.is_fork and keys not in reader.memos["traversed"]:
+        reader.memos["traversed"][keys] = True
+        for key in listed:
+            check_key(reader, key)
     guests = reader.lua._conversion.guests
     guests.adopt(native, guests.sharing.traversal(container.shared_container(), listed, position))
 

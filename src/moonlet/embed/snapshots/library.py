@@ -11,7 +11,7 @@ from moonlet.embed.snapshots import catalog, guests
 from moonlet.embed.snapshots.fields import require, saved
 from moonlet.embed.snapshots.graph import Schema, Unsavable
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import FALSE, TRUE, LightUserdata, Native, Realm, Results, Upvalue, Userdata, Value
+from moonlet.runtime.values import FALSE, TRUE, Boolean, LightUserdata, Native, Realm, Results, Upvalue, Userdata, Value
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.streams import Stream
 from moonlet.stdlib.modules import HARMLESS
@@ -93,6 +93,10 @@ def _fill_native(
         require(isinstance(payload, type(model.payload)) and (type(payload) is not str or payload == model.payload))
     require(bool(upvalues) == bool(model.upvalues), "it has the wrong upvalues")
     Native.__init__(native, model.routine, upvalues, payload)
+    if type(payload) is Settings and not reader.lua._trusted:
+        # The collector finds the metatable only as an upvalue, which nothing but `debug` can change.
+        held = upvalues and upvalues[0]
+        reader.afterwards.append(lambda: require(held is payload.array_metatable, "cjson has the wrong upvalue"))
 
 
 @schema.fills("gmatch iterator", Native)
@@ -118,6 +122,7 @@ def _describe_settings(writer: Writer, settings: Settings) -> Description:
 
 @schema.fills("cjson settings", Settings)
 def _fill_settings(settings: Settings, reader: Reader, array_metatable: Table, *choices: Value) -> None:
+    require({*map(type, choices)} <= {Boolean, int, float, str, type(None)})
     Settings.__init__(settings, array_metatable)
     settings.choose_all(choices, reader.state.dialect)
 

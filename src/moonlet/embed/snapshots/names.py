@@ -84,8 +84,11 @@ def text_as_field(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8", "surrogatepass").decode("latin-1")
 
 
-def field_as_text(field: str) -> str:
-    return field if field.isascii() else field.encode("latin-1").decode("utf-8", "surrogatepass")
+def field_as_text(reader: Reader, field: str) -> str:
+    if field.isascii():
+        return field
+    reader.pay(len(field))  # Any number of objects may have this one field, and each gets a copy.
+    return field.encode("latin-1").decode("utf-8", "surrogatepass")
 
 
 def is_named(writer: Writer, target: object) -> bool:
@@ -105,4 +108,4 @@ def _describe(writer: Writer, named: Named) -> Description:
 @schema.makes("object")
 def _find(reader: Reader, name: str) -> Named:
     assert reader.names is not None
-    return reader.names.find(field_as_text(name))
+    return reader.names.find(field_as_text(reader, name))

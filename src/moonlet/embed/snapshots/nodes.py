@@ -24,6 +24,7 @@ schema = Schema()
 _HASHED_BY_ADDRESS = (Closure, LightUserdata, Native, Thread, Userdata)
 # What a node is. One that is taken but has no key has a dead key.
 _FREE, _TAKEN, _DISOWNED = range(3)
+_NODES_PER_BATCH = 64
 
 
 @schema.describes(NodeTable)
@@ -90,6 +91,8 @@ def check_chains(reader: Reader, table: NodeTable) -> None:
             places[node], node = (head, len(places)), nodes.links[node]
     require(len(places) == len(nodes), "a chain is a cycle")
     for node, (key, value) in enumerate(zip(nodes.keys, nodes.values, strict=True)):
+        if not node % _NODES_PER_BATCH:
+            reader.state.meter.check_clock()  # Strings can be chosen to collide in the string table.
         if key is None:
             require(value is None and places[node][0] == node and nodes.links[node] == NO_NODE, "a free node is in use")
         elif value is not None:

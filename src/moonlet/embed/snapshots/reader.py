@@ -12,6 +12,8 @@ from moonlet.embed.snapshots.encoding import damaged, decode, pieces_of
 from moonlet.embed.snapshots.fields import arguments_for
 from moonlet.embed.snapshots.graph import Section
 from moonlet.runtime.gc.collector import MOST_RETAINED
+from moonlet.runtime.limits.long_work import METER_FINDERS
+from moonlet.runtime.limits.memory import LARGE_ALLOCATION
 from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, NUMBER_SIZE, STRING_SIZE, UPVALUE_SIZE
 from moonlet.runtime.signals import LimitReached, ScriptError, pass_on_interruption
 
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
 _OBJECTS_PER_BATCH = 2048
+_LONGEST_PROBLEM = 200
 
 
 class Reader:
@@ -70,6 +73,10 @@ class Reader:
         dialect = self.state.dialect
         if any(type(dialect.numbers.fit(bound(columns.integers, default=0))) is not int for bound in (min, max)):
             raise damaged("an integer is out of range")
+        if len(columns.kind_names) > len(self._schema.kinds):
+            raise damaged("it has too many kinds")
+        if (longest := max(columns.string_lengths, default=0)) > LARGE_ALLOCATION:
+            self.state.meter.expect_strings_of(longest)
         objects: list[object] = []
         sections, fields = decode(columns, objects)
         starts = []
@@ -115,7 +122,7 @@ class Reader:
         elif isinstance(blank, type):
             section.objects = [*map(blank.__new__, repeat(blank, count))]  # type: ignore[arg-type]
         else:
-            section.objects = [*map(blank, repeat(self, count))]
+            section.objects = [blank(self) for batch in self.batches(section.field_counts) for _ in batch]
         self.state.meter.check_clock()
         self.built[section.kind] = section.objects
         return section.objects
@@ -140,6 +147,10 @@ class Reader:
                 kind.build(blank, *arguments_for(kind.build, self, fields, skipped=1))
 
 
+# So the analysis of a function's code reads the clock, as it does under a driver.
+METER_FINDERS[id(Reader._fill.__code__)] = lambda python_frame: python_frame.f_locals["self"].state.meter
+
+
 @contextmanager
 def blaming(kind: str) -> Iterator[None]:
     """A wrong field may fail a check, or just fail to unpack or to be found."""
@@ -149,4 +160,4 @@ def blaming(kind: str) -> Iterator[None]:
         raise damaged(f"bad {kind}") from None
     except (ValueError, LookupError) as error:
         pass_on_interruption(error)
-        raise damaged(f"bad {kind} ({error})") from None
+        raise damaged(f"bad {kind} ({str(error)[:_LONGEST_PROBLEM]})") from None

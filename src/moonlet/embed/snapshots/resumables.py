@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 schema = Schema()
 
 _DIALECT_FOLDERS = {dialect_of(version).folder for version in VERSIONS}
+_MOST_GENERATORS = 64  # In one record. The library nests only a few.
 
 
 @schema.describes(Resuming)
@@ -57,6 +58,7 @@ def _describe_generator(generator: Any) -> object:
 @schema.fills("library work", Resuming)
 def _fill(record: Resuming, reader: Reader, *generators: object) -> None:
     """They are restarted last, since library code may look at anything."""
+    require(len(generators) <= _MOST_GENERATORS, "it nests too deeply")
     Resuming.__init__(record, first_result(None), ())
     record.generator.close()
     if generators:

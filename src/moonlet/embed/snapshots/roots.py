@@ -126,7 +126,10 @@ def _describe_modules(lua: Lua) -> list[object]:
 @schema.fills("modules", Remark)
 def _fill_modules(_: Remark, reader: Reader, *modules: list[object]) -> None:
     """Those that the host has added for every realm."""
-    reader.lua._supplies.loaders.clear()
+    supplies = reader.lua._supplies
+    # Each new environment opens the modules from Python packages, even those that the saved state did not have.
+    opened = [*map(reader.host.converter.to_lua, reader.lua._extensions)]
+    supplies.loaders = {name: supplies.loaders[name] for name in opened}
     for fields in modules:
         _add_module(*arguments_for(_add_module, reader, fields))
 
@@ -159,6 +162,7 @@ def _fill_collector(
     collector, finalizers = reader.state.collector, reader.state.collector.finalizers
     require(mode in ("incremental", "generational"), "it has no such mode")
     require(all(isinstance(each, (Table, Userdata)) for each in (*registered, *doomed)))
+    require(len({*doomed}) == len(doomed), "an object is doomed twice")
     collector.is_running, collector.mode = is_running, mode
     collector.pause, collector.step_multiplier = pause, step_multiplier
     finalizers.registered = dict.fromkeys(registered)
@@ -181,6 +185,7 @@ def _fill_state(
 ) -> None:
     state, lua = reader.state, reader.lua
     require(realm is state.realm and main_thread is state.main_thread, "its main parts are not its own")
+    require(len(reader.built["modules"]) == len(reader.built["collector"]) == 1, "a part is missing, or comes twice")
     require(not reader.memos["unclaimed"], "a thread is running, but in no task")
     require(len(tasks) == len(host.tasks) == len({*tasks}), "its tasks do not add up")
     host.tasks = {task: host.tasks[task] for task in tasks}

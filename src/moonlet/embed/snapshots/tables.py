@@ -11,7 +11,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from moonlet.bytecode.names import shared_string
-from moonlet.embed.snapshots.fields import VALUE_TYPES, are_values, require
+from moonlet.embed.snapshots.fields import GREATEST_COUNT, VALUE_TYPES, are_values, require
 from moonlet.embed.snapshots.graph import Remark, Schema, Weak
 from moonlet.runtime.gc.marks import is_collectable
 from moonlet.runtime.limits.sizes import functions_in
@@ -20,7 +20,7 @@ from moonlet.runtime.values import Routine, Value
 from moonlet.stdlib.restarting import Count
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from moonlet.embed.snapshots.graph import Description, Section
     from moonlet.embed.snapshots.reader import Reader
@@ -32,6 +32,8 @@ schema = Schema()
 _NEVER_COLLECTED = frozenset({str, int, float})
 # In place of the position of a swept name's heir.
 _NO_HEIR, _HEIR_IS_GONE = -1, -2
+_LONGEST_NAME = 256
+_KEYS_PER_BATCH = 256
 
 
 class Shape:
@@ -75,12 +77,18 @@ def _describe_shape(writer: Writer, shape: Shape) -> Description:
 def _fill_shapes(reader: Reader, section: Section) -> None:
     """Nil stands for a cleared key that was garbage."""
     require(are_values(section.fields))
+    long_keys: set[tuple[Shape, str]] = set()
     for shape, (metatable, *keys) in reader.rows(section):
         require(metatable is None or type(metatable) is Table)
         shape.metatable, shape.keys, shape.least_index = metatable, keys, inf
         for position, key in enumerate(() if reader.is_fork and {*map(type, keys)} <= {str} else keys):
             if type(key) is str:
-                keys[position] = shared_string(key)  # Python finds an attribute quickest by identity.
+                if len(key) <= _LONGEST_NAME:
+                    keys[position] = shared_string(key)  # Python finds an attribute quickest by identity.
+                else:
+                    # Each table would compare it with its twin.
+                    require((shape, key) not in long_keys, "a key comes twice")
+                    long_keys.add((shape, key))
             elif key is None:
                 keys[position] = new_table()
             elif type(key) is float:
@@ -99,11 +107,23 @@ def _fill_tables(reader: Reader, section: Section) -> None:
     fields = iter(section.fields)
     for table, count in zip(chain.from_iterable(reader.batches(section.objects)), section.field_counts, strict=True):
         shape = next(fields)
-        if type(shape) is not Shape or not 0 < (size := count - len(shape.keys)) < shape.least_index:
+        if type(shape) is not Shape or not 0 < (size := count - len(keys := shape.keys)) < shape.least_index:
             raise ValueError("its parts do not fit together")
-        table.hash = table.__dict__ = dict(zip(shape.keys, fields))  # noqa: B905  # A keyword makes it much slower.
+        if count - size <= _KEYS_PER_BATCH:
+            table.hash = table.__dict__ = dict(zip(keys, fields))  # noqa: B905  # A keyword makes it much slower.
+        else:
+            table.hash = table.__dict__ = _large_dict(reader, keys, fields)
         table.array = NO_ARRAY if size == 1 < count else [None, *islice(fields, size - 1)]
         table.meta, table.side_notes = shape.metatable, None
+
+
+def _large_dict(reader: Reader, keys: Sequence[object], values: Iterator[Value]) -> dict[Value, Value]:
+    """Numbers can be chosen to collide, so the clock is read on the way."""
+    entries: dict[Value, Value] = {}
+    for start in range(0, len(keys), _KEYS_PER_BATCH):
+        reader.state.meter.check_clock()
+        entries.update(zip(keys[start : start + _KEYS_PER_BATCH], values, strict=False))
+    return entries
 
 
 def _describe_notes(writer: Writer, table: Table) -> None:
@@ -127,6 +147,7 @@ def _fill_notes(
     front_size: Count,
 ) -> None:
     require(type(table) is Table and table.side_notes is None and keys_in_front <= len(table.hash))
+    require(abs(size_at_clear) <= GREATEST_COUNT, "it is out of range")
     notes = notes_of(table)
     notes.cleared, notes.size_at_clear, notes.dropped_first = cleared, size_at_clear, dropped_first
     notes.beyond_border, notes.counted_size = beyond_border, counted_size

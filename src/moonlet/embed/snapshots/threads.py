@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from math import inf
 from typing import TYPE_CHECKING
 
 from moonlet.embed.snapshots.data import Datum, datum_for, value_of
@@ -33,6 +34,8 @@ schema = Schema()
 
 # The runtime compares phases by identity.
 _PHASES = {phase: phase for phase in (SUSPENDED, RUNNING, NORMAL, DEAD)}
+# A real stack can pass the native limit before that is noticed, but not this. Returning through them takes no steps.
+_MOST_CONTINUATIONS = 8 * MAX_NATIVE_DEPTH
 
 
 @schema.describes(Thread)
@@ -100,6 +103,7 @@ def _fill_thread(
     for frame in frames[1:]:
         records.push(frame)
     records.put_away()
+    require(thread.native_depth <= _MOST_CONTINUATIONS, "its calls nest too deeply")
 
 
 def _check_stack(reader: Reader, thread: Thread, frames: tuple[Frame, ...]) -> None:
@@ -151,7 +155,7 @@ def _fill_task(
     details: list[object],
 ) -> None:
     """`threads` are its own, and then each coroutine that the one before has resumed."""
-    require(0 < len(threads) <= MAX_NATIVE_DEPTH + 1 and seconds >= 0, "it is out of range")
+    require(0 < len(threads) <= MAX_NATIVE_DEPTH + 1 and 0 <= seconds < inf, "it is out of range")
     for depth, thread in enumerate(threads):
         base = reader.memos["unclaimed"].pop(thread, None)
         require(type(base) is (CoroutineBase if depth else Barrier), "it has a thread that is not its own")
@@ -160,7 +164,7 @@ def _fill_task(
     driver = Driver(reader.state.stack.entry, threads[0], Barrier(HOST), task.waits_for)
     driver.records.thread, driver.records.top = threads[-1], None
     task.enrol(driver)
-    task.name, task.allowance.steps, task.seconds = name and field_as_text(name), steps, seconds
+    task.name, task.allowance.steps, task.seconds = name and field_as_text(reader, name), steps, seconds
     top = threads[-1].top_frame
     assert top is not None
     if way == "waiting":

@@ -394,7 +394,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.RAW_SET: "state.raw_set($0, $1, $2)",
     ops.RAW_CLEAR: _clear,
     ops.TABLE_LENGTH: "$r = len(#0.array) - 1\nif #0.array[$r] is None and $r > 0: $r = raw_length(#0)",
-    ops.USERDATA_HANDLER: "assert type(#0) is Userdata; $r = #0.metatable.hash[$k]",
+    ops.USERDATA_HANDLER: "assert type(#0) is Userdata; $r = #0.metatable.hash.get($k); assert $r is not None",
     ops.UPVALUE_OF: lambda node: f"$0.upvalues[{node.detail}]",
     ops.NEW_UPVALUE: "$r = Upvalue(); $r.value = $0; $r.registers = None",
     ops.GET_UPVALUE: "$0.value",

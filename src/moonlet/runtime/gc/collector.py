@@ -86,7 +86,8 @@ class Collector:
 
     def resume_at(self, pace: Sequence[int]) -> None:
         is_watched, is_counting, is_pressed, self._step_progress, self._estimate, self._live, self._threshold = pace
-        self._is_watched, self._is_pressed, self._live = bool(is_watched), bool(is_pressed), max(self._live, 0)
+        self._is_watched, self._is_pressed = bool(is_watched), bool(is_pressed)
+        self._estimate, self._live = max(self._estimate, 0), max(self._live, 0)
         if is_watched or is_counting:
             self.start_counting()
         self._granted = self._memory.credit

@@ -219,10 +219,10 @@ class Marker:
         elif type(item) is Native:
             self.size += sizes.FUNCTION_SIZE
             self._shade(item.upvalues or ())
-            if type(item.payload) is list or type(item.payload) is Realm:
+            if type(item.payload) in (list, Realm, Thread):
                 self._shade((item.payload,))
         elif type(item) is Realm:
-            self._shade(item.tables())
+            self._shade((*item.tables(), item.library_data.get("package")))
         elif type(item) is Userdata:
             self.size += sizes.USERDATA_SIZE
             self._shade((item.metatable, item.user_value))

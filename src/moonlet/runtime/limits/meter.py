@@ -198,6 +198,10 @@ class Meter:
             self.safepoints.__setstate__(_MAX_BATCH)
         self.check_clock()
 
+    def expect_strings_as(self, model: Meter) -> None:
+        """For a state that has been given the strings of another."""
+        self._batch = model._batch
+
     def _count(self, ticks: int) -> None:
         budget = self.budget
         budget.steps += self._granted + _TRUES - self.ticks.__length_hint__() - self.library_steps

@@ -94,7 +94,7 @@ class Builtin:
 class Native:
     """A function written in Python. One with neither upvalues nor a payload is light, and states share it.
 
-    The collector marks `upvalues`, which are Lua values, and `payload` if that is a list or a realm.
+    The collector marks `upvalues`, which are Lua values, and `payload` if that is a list, a realm or a thread.
     """
 
     __slots__ = ("entries", "payload", "routine", "upvalues")
