@@ -12,6 +12,8 @@ The sorts are generators that yield each comparison as a call. Elements are numb
 
 from __future__ import annotations
 
+from enum import Enum
+
 from moonlet.runtime.calls.arguments import check_table
 from moonlet.runtime.calls.resumable import Resumable
 from moonlet.runtime.operators import raw_store
@@ -25,6 +27,7 @@ from moonlet.stdlib.restarting import Count, restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Protocol, TypeAlias
 
     from moonlet.runtime.calls.arguments import Function
@@ -36,19 +39,26 @@ if TYPE_CHECKING:
         def __setitem__(self, key: int, value: Value, /) -> None: ...
 
     # A stage, the ends of the range, two positions in it, and the three elements at hand.
-    Place: TypeAlias = tuple[int, int, int, int, int, Value, Value, Value]
+    Place: TypeAlias = tuple["_Stage", int, int, int, int, Value, Value, Value]
 
 _LOPSIDED = 128
 _BEYOND_ANY_KEY = 2**32
 
-# The stages: that of having no range, and then one for each comparison in the code.
-_BETWEEN_RANGES, _ENDS, _BELOW_MIDDLE, _ABOVE_MIDDLE, _RISING, _FALLING, _CHILDREN, _PARENT = range(8)
+
+class _Stage(Enum):
+    """That of having no range, and then one for each comparison in the code. A snapshot has their numbers."""
+
+    BETWEEN_RANGES, ENDS, BELOW_MIDDLE, ABOVE_MIDDLE, RISING, FALLING, CHILDREN, PARENT = range(8)
+
+
+# A global is quicker to read than a member.
+_BETWEEN_RANGES, _ENDS, _BELOW_MIDDLE, _ABOVE_MIDDLE, _RISING, _FALLING, _CHILDREN, _PARENT = _Stage
 
 
 class Sort:
     """How far a sort has got. `pending` has three numbers for each range: its ends, and 1 if heapsort is to take it.
 
-    `place` is brought up to date before each `yield`. Once it `has_left_array`, elements may be in the hash part.
+    `place` reads the variables of the running sort. Once it `has_left_array`, elements may be in the hash part.
     """
 
     __slots__ = ("checks_late", "has_left_array", "less", "pending", "place", "table")
@@ -59,10 +69,11 @@ class Sort:
         self.checks_late = checks_late
         self.has_left_array = False
         self.pending = [1, size, 0]
-        self.place: Place = _BETWEEN_RANGES, 0, 0, 0, 0, None, None, None
+        self.place: Callable[[], Place] = _start
 
     def saved(self) -> tuple[object, ...]:
-        numbers, elements = self.place[:5], self.place[5:]
+        place = self.place()
+        numbers, elements = (place[0].value, *place[1:5]), place[5:]
         return self.table, self.less, self.checks_late, self.has_left_array, self.pending, numbers, *elements
 
     @classmethod
@@ -78,15 +89,19 @@ class Sort:
         left: Value,
         right: Value,
     ) -> Sort:
-        stage, low, high, i, j = numbers
-        if stage > _PARENT or len(pending) % 3 or max(numbers + pending) > _BEYOND_ANY_KEY:
+        stage, (low, high, i, j) = _Stage(numbers[0]), numbers[1:]
+        if len(pending) % 3 or max(numbers + pending) > _BEYOND_ANY_KEY:
             raise ValueError("a sort is out of range")
-        if stage >= _CHILDREN and not (low <= i and low <= j <= (low + high + 1) // 2):
+        if stage in (_CHILDREN, _PARENT) and not (low <= i and low <= j <= (low + high + 1) // 2):
             raise ValueError("a heap is out of range")
         sort = cls(table, 0, less, checks_late)
         sort.has_left_array, sort.pending = has_left_array, pending
-        sort.place = stage, low, high, i, j, pivot, left, right
+        sort.place = lambda: (stage, low, high, i, j, pivot, left, right)
         return sort
+
+
+def _start() -> Place:
+    return _BETWEEN_RANGES, 0, 0, 0, 0, None, None, None
 
 
 def _holds(results: Results) -> bool:
@@ -113,15 +128,18 @@ def sort_array(
 
 
 def _sort_long_array(depth: Depth, sort: Sort, size: int) -> Resumable:
-    array = sort.table.array
-    return () if (yield from sort_in_runs(depth.state, array, size)) else _quicksort(depth, sort, items=array)
+    state, array = depth.state, sort.table.array
+    if (yield from sort_in_runs(state, array, size)):
+        return ()
+    # It may not call Lua code itself, since a snapshot may be what is finishing the work so far.
+    return _quicksort(state.stack.no_room, sort, items=array)
 
 
 @restartable("table.sort: in place")
 def _quicksort(depth: Depth, sort: Sort, *, items: Elements | None = None) -> Resumable:
     """One long function, because a nested generator would be resumed through this one at every comparison.
 
-    The partition's loops call the comparator themselves, at half the cost, and yield only what unwinds from it.
+    It calls the comparator itself where it may, at half the cost, and yields only what unwinds from that.
     """
     less, pending = sort.less, sort.pending
     state, entries, inner = depth.state, less.entries, depth.inner.inner
@@ -129,63 +147,71 @@ def _quicksort(depth: Depth, sort: Sort, *, items: Elements | None = None) -> Re
     may_call = inner.room and type(items) is list
     if items is None:
         items = _RawElements(state, sort.table) if sort.has_left_array else _ArraySlots(sort.table)
-    stage, low, high, rising, falling, pivot, left, right = sort.place
+    stage, low, high, rising, falling, pivot, left, right = sort.place()
+    sort.place = lambda: (stage, low, high, rising, falling, pivot, left, right)
     try:
-        while stage or pending:
-            if stage == _BETWEEN_RANGES:
-                low, high, is_suspect = pending[-3:]
-                del pending[-3:]
+        while pending or stage is not _BETWEEN_RANGES:
+            if stage is _BETWEEN_RANGES:
+                is_suspect, high, low = pending.pop(), pending.pop(), pending.pop()
                 if is_suspect and not sort.checks_late:
                     yield from _heapsort(sort, items, (stage, low, high, low, (low + high + 1) // 2, None, None, None))
                     continue
                 stage, left, right = _ENDS, items[low], items[high]
-            elif stage >= _CHILDREN:
-                yield from _heapsort(sort, items, sort.place)
+            elif stage is _CHILDREN or stage is _PARENT:
+                yield from _heapsort(sort, items, sort.place())
                 stage = _BETWEEN_RANGES
                 continue
 
             # Put the first, middle and last elements in order.
             middle, parked = (low + high) >> 1, high - 1
-            if stage == _ENDS:
-                sort.place = stage, low, high, 0, 0, None, left, right
-                if (verdict := (yield less, right, left)) is TRUE or (verdict is not FALSE and _holds(verdict)):
-                    items[low], items[high] = right, left
-                if high - low == 1:
-                    stage = _BETWEEN_RANGES
-                    continue
-                stage, pivot, left = _BELOW_MIDDLE, items[middle], items[low]
-            if stage == _BELOW_MIDDLE:
-                sort.place = stage, low, high, 0, 0, pivot, left, None
-                if (verdict := (yield less, pivot, left)) is TRUE or (verdict is not FALSE and _holds(verdict)):
-                    items[middle], items[low] = left, pivot
-                else:
+            while stage is _ENDS or stage is _BELOW_MIDDLE or stage is _ABOVE_MIDDLE:
+                a, b = pivot if stage is _BELOW_MIDDLE else right, pivot if stage is _ABOVE_MIDDLE else left
+                try:
+                    if not may_call or state.thread.hook is not None:
+                        verdict = yield less, a, b
+                    elif next(ticks) and meter.finish_batch():
+                        raise Call(less, (a, b))
+                    else:
+                        verdict = entries[2](less, inner, a, b)
+                except Unwind as signal:
+                    verdict = yield signal
+                is_less = verdict is TRUE or (verdict is not FALSE and _holds(verdict))
+                if stage is _ENDS:
+                    if is_less:
+                        items[low], items[high] = right, left
+                    if high - low == 1:
+                        stage = _BETWEEN_RANGES
+                    else:
+                        stage, pivot, left = _BELOW_MIDDLE, items[middle], items[low]
+                elif stage is _BELOW_MIDDLE and not is_less:
                     stage, right = _ABOVE_MIDDLE, items[high]
-            if stage == _ABOVE_MIDDLE:
-                sort.place = stage, low, high, 0, 0, pivot, None, right
-                if (verdict := (yield less, right, pivot)) is TRUE or (verdict is not FALSE and _holds(verdict)):
-                    items[middle], items[high] = right, pivot
+                else:
+                    if is_less and stage is _BELOW_MIDDLE:
+                        items[middle], items[low] = left, pivot
+                    elif is_less:
+                        items[middle], items[high] = right, pivot
+                    if high - low == 2:
+                        stage = _BETWEEN_RANGES
+                        break
+                    # Park the median next to the end.
+                    pivot = items[middle]
+                    items[middle], items[parked] = items[parked], pivot
+                    stage, rising, falling = _RISING, low + 1, parked
+                    left = items[rising]
+            if stage is _BETWEEN_RANGES:
+                continue
 
-            # Park the median next to the end, and partition what lies between.
-            if stage < _RISING:
-                if high - low == 2:
-                    stage = _BETWEEN_RANGES
-                    continue
-                pivot = items[middle]
-                items[middle], items[parked] = items[parked], pivot
-                stage, rising, falling = _RISING, low + 1, parked
-                left = items[rising]
+            # Partition what lies between.
             while True:
-                while stage == _RISING:
+                while stage is _RISING:
                     try:
                         if not may_call or state.thread.hook is not None:
-                            sort.place = stage, low, high, rising, falling, pivot, left, None
                             verdict = yield less, left, pivot
                         elif next(ticks) and meter.finish_batch():
                             raise Call(less, (left, pivot))
                         else:
                             verdict = entries[2](less, inner, left, pivot)
                     except Unwind as signal:
-                        sort.place = stage, low, high, rising, falling, pivot, left, None
                         verdict = yield signal
                     if verdict is TRUE or (verdict is not FALSE and _holds(verdict)):
                         if rising >= parked:
@@ -198,14 +224,12 @@ def _quicksort(depth: Depth, sort: Sort, *, items: Elements | None = None) -> Re
                         right = items[falling]
                 try:
                     if not may_call or state.thread.hook is not None:
-                        sort.place = stage, low, high, rising, falling, pivot, left, right
                         verdict = yield less, pivot, right
                     elif next(ticks) and meter.finish_batch():
                         raise Call(less, (pivot, right))
                     else:
                         verdict = entries[2](less, inner, pivot, right)
                 except Unwind as signal:
-                    sort.place = stage, low, high, rising, falling, pivot, left, right
                     verdict = yield signal
                 if verdict is TRUE or (verdict is not FALSE and _holds(verdict)):
                     if falling < rising:
@@ -236,7 +260,6 @@ def _quicksort(depth: Depth, sort: Sort, *, items: Elements | None = None) -> Re
     except IndexError as error:
         pass_on_interruption(error)
         raise _invalid_order() from None  # The comparator took elements out of the table.
-    sort.place = _BETWEEN_RANGES, 0, 0, 0, 0, None, None, None
     return ()
 
 
@@ -251,31 +274,31 @@ def _beyond_range(state: State, sort: Sort, is_too_far: bool) -> Elements:
 def _heapsort(sort: Sort, items: Elements, place: Place) -> Resumable:
     """In place of a pivot, its `place` says whether the greater child is the second."""
     stage, low, high, parent, unheaped, is_second, left, right = place
-    while stage or high > low:
-        if stage == _BETWEEN_RANGES:
+    place_of_quicksort, sort.place = sort.place, lambda: (stage, low, high, parent, unheaped, is_second, left, right)
+    while high > low or stage is not _BETWEEN_RANGES:
+        if stage is _BETWEEN_RANGES:
             if unheaped > low:
                 parent = unheaped = unheaped - 1
             else:
                 items[low], items[high] = items[high], items[low]
                 parent, high = low, high - 1
         while (child := 2 * parent - low + 1) <= high:
-            if stage == _BETWEEN_RANGES:
+            if stage is _BETWEEN_RANGES:
                 is_second = FALSE
                 if child < high:
                     stage, left, right = _CHILDREN, items[child], items[child + 1]
-            if stage == _CHILDREN:
-                sort.place = stage, low, high, parent, unheaped, None, left, right
+            if stage is _CHILDREN:
                 is_second = boolean(_holds((yield sort.less, left, right)))
             child += is_second is TRUE
-            if stage != _PARENT:
-                left, right = items[parent], items[child]
-            sort.place = _PARENT, low, high, parent, unheaped, is_second, left, right
-            stage = _BETWEEN_RANGES
-            if not _holds((yield sort.less, left, right)):
+            if stage is not _PARENT:
+                stage, left, right = _PARENT, items[parent], items[child]
+            is_less, stage = _holds((yield sort.less, left, right)), _BETWEEN_RANGES
+            if not is_less:
                 break
             items[parent], items[child] = items[child], items[parent]
             parent = child
         stage = _BETWEEN_RANGES
+    sort.place = place_of_quicksort
 
 
 class _RawElements:
