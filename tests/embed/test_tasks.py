@@ -285,3 +285,24 @@ def test_a_task_cannot_run_itself_or_be_copied(lua):
         copy.copy(task)
     with pytest.raises(LuaError, match="already running"):
         task.run()
+
+
+def test_an_answer_that_passes_a_limit_costs_the_task_nothing(lua):
+    lua.limits = Limits(steps=100)
+    task = waiting(lua, "return ask()")
+    with pytest.raises(LimitExceeded):
+        task.answer([*range(1000)])
+    task.answer(1)
+    assert (task.run(), task.result) == ("done", 1)
+
+
+def test_it_cannot_be_failed_with_what_no_script_can_catch(lua):
+    task = waiting(lua, "ask()")
+    with pytest.raises(TypeError, match=r"use cancel\(\)"):
+        task.fail(asyncio.CancelledError())
+    assert task.status == "waiting"
+
+
+def test_its_own_callbacks_see_its_steps(lua):
+    task = lua.load("for i = 1, 100 do end return (...)()").start(lambda: task.steps)
+    assert (task.run(), task.result) == ("done", task.steps)

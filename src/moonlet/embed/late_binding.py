@@ -98,11 +98,11 @@ class LateBinding:
 
     def bind_functions(self, kind: type, listing: Listing) -> None:
         """Before `kind` is exposed."""
-        methods = [guest for guest in self._methods if getattr(guest.target, PLACE)[0] == kind.__name__]
+        by_place = {getattr(method, PLACE): method for method in listing.methods.values()}
+        methods = [guest for guest in self._methods if getattr(guest.target, PLACE) in by_place]
         for guest in methods:
-            if (method := listing.methods.get(getattr(guest.target, PLACE)[1])) is not None:
-                self._methods.discard(guest)
-                self._guests.adopt(guest.value, method)
+            self._methods.discard(guest)
+            self._guests.adopt(guest.value, by_place[getattr(guest.target, PLACE)])
         # An instance that can be called is no function to scripts, whatever the snapshot says.
         impostors = [guest for guest in self._functions if isinstance(_callee_of(guest), kind)]
         for guest in impostors:

@@ -60,7 +60,7 @@ class Allowance(Budget):
 
     def __init__(self, limits: Limits) -> None:
         self.steps = 0
-        self.turn_due = self.turn_due_after = inf
+        self.turn_due = self.steps_at_turn = inf
         self.is_hurried = False
         self.free_places = limits.concurrency - 1  # For the functions of `concurrent.all`.
         self._cpu_left = self._cpu_deadline = inf

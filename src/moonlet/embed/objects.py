@@ -167,13 +167,19 @@ def expose(
     readable = checked_names(attributes, "attributes") | settable | referenced
     functions = {name: _method_of(kind, name) for name in checked_names(methods, "methods")}
     for name, function in functions.items():
-        setattr(function, PLACE, (kind.__name__, name))
+        setattr(function, PLACE, (_unique_name(guests, kind), name))
     for event, handler in metamethods.items():
         if not (isinstance(event, str) and event.startswith("__")) or event.endswith("__"):
             raise ValueError(f"{event!r} is not the name of a Lua metamethod, such as '__add'")
         if event in ("__index", "__newindex") and not callable(handler):
             raise TypeError(f"{event} must be callable")
     host.perform(guests.define, kind, Listing(readable, settable, referenced, functions, dict(metamethods)))
+
+
+def _unique_name(guests: Guests, kind: type) -> str:
+    """Classes that have the same name go by the order in which they were first exposed."""
+    position = [each for each in (*guests.classes, kind) if each.__name__ == kind.__name__].index(kind)
+    return f"{kind.__name__} {position + 1}" if position else kind.__name__
 
 
 def check_own_class(kind: type, treated: str) -> None:

@@ -66,6 +66,8 @@ class Task:
     @property
     def steps(self) -> int:
         """Those of all its slices so far."""
+        if self.status == "running":
+            self._call.host.steps()  # This brings the count up to date.
         return self._call.allowance.steps
 
     @hiding_own_frames
@@ -83,8 +85,10 @@ class Task:
     @hiding_own_frames
     def fail(self, error: Any) -> None:
         """Have the callback that it waits in raise `error`, which is an exception or any value, when it next runs."""
-        if isinstance(error, type) and issubclass(error, Exception):
+        if isinstance(error, type) and issubclass(error, BaseException):
             error = error()
+        if isinstance(error, BaseException) and not isinstance(error, Exception):
+            raise TypeError(f"no script can catch {type(error).__name__}: to end the task, use cancel()")
         self._call.fail(error if isinstance(error, Exception) else LuaError(error))
 
     def cancel(self) -> None:
@@ -149,7 +153,7 @@ class TaskCall(SlicedCall):
                 host.latest = allowance
             try:
                 self.status = "running"
-                allowance.turn_due_after, self._turn_due = allowance.steps + steps, monotonic() + seconds
+                allowance.steps_at_turn, self._turn_due = allowance.steps + steps, monotonic() + seconds
                 allowance.is_hurried = seconds < SHORT_SLICE
                 if jit is not None:
                     jit.begin_slice(seconds)
@@ -160,7 +164,7 @@ class TaskCall(SlicedCall):
                 self._end("cancelled" if allowance.cancelled else "failed")
                 raise
             finally:
-                allowance.turn_due_after = inf
+                allowance.steps_at_turn = inf
                 if jit is not None:
                     jit.end_slice()
             pause, self._pause = self._pause, None
@@ -205,10 +209,12 @@ class TaskCall(SlicedCall):
         with self.host.lock:
             if self.status != "waiting":
                 raise LuaError(f"the task is {self.status}, not waiting")
+            steps = self.allowance.steps
             try:
                 self.resumption = self._perform(prepare)
-            finally:
-                self.allowance.stop = None
+            except BaseException:
+                self.allowance.steps, self.allowance.stop = steps, None
+                raise
             self.status, self.request = "paused", None
 
     def _perform(self, job: Callable[..., Outcome], *arguments: Any) -> Outcome:

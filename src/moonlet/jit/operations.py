@@ -258,7 +258,9 @@ RAW_CLEAR = Operation(scans=_B, writes=CONTENTS, raises=True)
 TABLE_LENGTH = Operation(INTEGER, reads=ELEMENTS)
 
 # What the metatable of userdata a has for the event `detail`.
-USERDATA_HANDLER = Operation(ANY, detail=str, fails_by=_FALSE + _NO_KEY, rejects_nil=_A, reads=FIELDS | METATABLES)
+USERDATA_HANDLER = Operation(
+    ANY, detail=str, fails_by=(AssertionError, AttributeError), rejects_nil=_A, reads=FIELDS | METATABLES
+)
 
 # Functions and upvalues.
 UPVALUE_OF = Operation(INTERNAL, detail=int)  # Upvalue number `detail` of closure a.

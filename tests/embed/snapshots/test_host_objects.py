@@ -128,9 +128,9 @@ def test_a_snapshot_cannot_make_more_of_an_object_than_the_host_does():
     lua = Lua()
     lua.globals["f"], lua.globals["d"] = print, moonlet.shared(container := {})
     data, config = lua.snapshot(objects={"f": print, "d": container}), Config()
-    with pytest.raises(LuaError, match="has a shared container where `objects` has a Config"):
+    with pytest.raises(LuaError, match="is of type Config, but the snapshot needs a shared container"):
         Lua.restore(data, objects={"f": print, "d": config})
-    with pytest.raises(LuaError, match="has a function where `objects` has a dict"):
+    with pytest.raises(LuaError, match=r"objects\['f'\] is of type dict, but the snapshot needs a function"):
         Lua.restore(data, objects={"f": container, "d": container})
     copy = Lua.restore(data, objects={"f": config, "d": moonlet.shared(Config(a=1))})
     copy.expose(Config)
@@ -163,7 +163,7 @@ def test_a_module_that_is_python_data_is_saved_as_that(tmp_path):
 
 
 def test_a_request_may_be_any_plain_data():
-    request = {"to": ("ann", b"\xff", 2**80, None, True), "é\ud800": [], "by": print}
+    request = {"to": ("ann", b"\xff", 2**80, None, True), "é\ud800": [], "by": print, (1, "a"): 2}
     request["again"] = [request, request["to"]]
     for _ in range(5000):
         request["deep"] = (request.get("deep"),)
@@ -171,6 +171,7 @@ def test_a_request_may_be_any_plain_data():
     lua.load("(...)()").start(wait := lambda: ask(request)).run()
     (copy,) = restored(lua, {"wait": wait, "print": print}).tasks[0].request
     assert (copy["to"], copy["é\ud800"], copy["by"]) == (request["to"], [], print)
+    assert copy[1, "a"] == 2
     assert copy["again"][0] is copy and copy["again"][1] is copy["to"]
     with pytest.raises(LuaError, match=r"cannot save lua\.tasks\[0\]\.request: it is a Python function"):
         lua.snapshot(objects={"wait": wait})
@@ -188,3 +189,28 @@ def test_typed_functions_convert_their_arguments_and_answers():
     assert (task.run(), task.request) == ("waiting", 2)
     task.answer(Player(3))
     assert (task.run(), task.result) == ("done", 3)
+
+
+@pytest.mark.parametrize("is_fork", [False, True])
+def test_classes_that_have_the_same_name_keep_their_own_methods(is_fork):
+    objects = {name: type("Unit", (), {"who": lambda _, name=name: name})() for name in "ab"}
+
+    def exposing(lua):
+        for each in objects.values():
+            lua.expose(type(each), methods=["who"])
+        return lua
+
+    lua = exposing(Lua())
+    lua.execute("a, b = ... of_a, of_b = a.who, b.who", *objects.values())
+    copy = lua.fork() if is_fork else exposing(restored(lua, objects))
+    assert copy.eval("of_a(a), of_b(b)") == ("a", "b")
+
+
+def test_a_path_through_a_waiting_task_is_not_its_request():
+    def wait():
+        raise Wait
+
+    lua = Lua()
+    lua.load("local wait = ... wait()").start(wait, object()).run()
+    with pytest.raises(LuaError, match=r"cannot save lua\.tasks\[0\] \(an argument\)"):
+        lua.snapshot(objects={"wait": wait})

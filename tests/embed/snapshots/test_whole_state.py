@@ -1,5 +1,6 @@
 """What a snapshot or a fork holds, besides a running task."""
 
+import inspect
 import io
 import os
 import subprocess
@@ -209,3 +210,47 @@ def test_a_state_that_is_running_or_closed_is_refused(method):
     lua.close()
     with pytest.raises(LuaError, match="closed"):
         getattr(lua, method)()
+
+
+def test_a_fork_gets_every_option():
+    handled_apart = {"version", "modules", "limits", "trusted"}
+    assert {*Lua()._options, *handled_apart} == {*inspect.signature(Lua).parameters}
+
+
+def test_a_traversal_goes_on_from_a_cleared_key_after_a_collection(copy_of):
+    lua = Lua()
+    lua.globals["ask"] = ask
+    lua.load("""local function new() local t = {} for i = 1, 3 do t["job" .. i] = i end return t end
+        twin = new()
+        local t, sum = new(), 0
+        for k, v in pairs(t) do t[k] = nil if twin then ask() end twin = nil collectgarbage() sum = sum + v end
+        return sum""").start().run()
+    (task,) = copy_of(lua).tasks
+    task.answer()
+    assert (task.run(), task.result) == ("done", 6)
+
+
+def test_an_error_that_waits_for_a_close_handler_keeps_its_place(copy_of):
+    lua = Lua(version="5.4")
+    lua.globals["ask"] = ask
+    source = """local c <close> = setmetatable({}, {__close = function() ask() end})
+        local function add(alpha) return alpah + 1 end
+        string.gsub("x", ".", add)"""
+    lua.load(source, name="job").start().run()
+    errors = []
+    for (task,) in (copy_of(copy_of(lua)).tasks, lua.tasks):
+        task.answer()
+        with pytest.raises(LuaError) as caught:
+            task.run()
+        errors.append(vars(caught.value))
+    assert errors[0] == errors[1]
+    assert errors[0]["line"] == 2 and "alpha" in errors[0]["hint"]
+
+
+def test_a_fork_raises_the_very_exception_that_a_task_was_failed_with():
+    lua = Lua()
+    task = lua.load("(...)()").start(ask)
+    task.run()
+    task.fail(KeyError("k"))
+    with pytest.raises(KeyError):
+        lua.fork().tasks[0].run()

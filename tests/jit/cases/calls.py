@@ -53,7 +53,7 @@ CASES = [
         ops.USERDATA_HANDLER,
         "return a.x",
         "handled { __index = type }",
-        {AssertionError: "{ metatable = { __index = type } }", AttributeError: "handled()", KeyError: "handled {}"},
+        {AssertionError: "{ metatable = { __index = type } }; handled {}", AttributeError: "handled()"},
         setup="local function handled(metatable) return debug.setmetatable(userdata(), metatable) end",
     ),
     Case(ops.CALL, "return 0, a(b)", "echo, 1; math.abs, -1", NOT_CALLABLE),

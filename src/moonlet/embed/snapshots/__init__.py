@@ -150,6 +150,10 @@ def fork(lua: Lua, copy: Lua) -> None:
         for realm in objects["main realm"] + objects.get("realm", []):
             if "folders" in realm.library_data:
                 copies[id(realm)].library_data["folders"] += realm.library_data["folders"]
+        for task in host.tasks:
+            # So that a callback's exception still comes out as itself. Any other value has been copied.
+            failures = [each for each in task.allowance.failures or () if type(each.value) is str]
+            copies[id(task)].allowance.failures = failures
         if (late := lua._conversion.guests.late) is not None:
             late.pass_on_functions(copy._conversion.guests, copies)
         copy._host.state.meter.expect_strings_as(host.state.meter)

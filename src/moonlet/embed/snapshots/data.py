@@ -67,7 +67,7 @@ def _describe(writer: Writer, datum: Datum) -> Description:
         fields = "handle", value._value
     elif is_named(writer, value):
         fields = "object", Named(value)
-    elif kind is list or kind is tuple or (kind is dict and tuple not in map(type, value)):
+    elif kind is list or kind is tuple or (kind is dict and all(map(_is_simple_key, value))):
         parts = chain.from_iterable(value.items()) if kind is dict else value
         fields = kind.__name__, *[datum_for(writer, part) for part in parts]
     elif kind is Shared:
@@ -77,6 +77,10 @@ def _describe(writer: Writer, datum: Datum) -> Description:
     else:
         fields = "object", Named(value)
     return "datum", fields
+
+
+def _is_simple_key(key: object) -> bool:
+    return type(key) is not tuple or (len(key) < _MOST_PARTS_OF_A_KEY and tuple not in map(type, key))
 
 
 @schema.fills("datum", Datum)
@@ -114,13 +118,12 @@ def value_of(reader: Reader, root: Datum) -> Any:
             datum.value += values
         else:
             for key, value in zip(values[::2], values[1::2], strict=True):
-                require(type(key) is not tuple, "a key is a container")
-                check_key(reader, key)
+                check_python_key(reader, key)
                 datum.value[key] = value
     return root.value
 
 
-def check_key(reader: Reader, key: object) -> None:
+def check_python_key(reader: Reader, key: object) -> None:
     """For one that Python will hash, which neither reads the clock nor bounds its recursion."""
     parts = [key]
     for part in parts:

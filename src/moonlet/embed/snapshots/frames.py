@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from moonlet.bytecode import effects
 from moonlet.bytecode import opcodes as op
-from moonlet.embed.snapshots.fields import VALUE_TYPES, require
+from moonlet.embed.places import RECORDS_AT_EACH_END
+from moonlet.embed.snapshots.fields import VALUE_TYPES, arguments_for, require
 from moonlet.embed.snapshots.graph import Schema
 from moonlet.interpreter.decode import prepare
 from moonlet.jit.flow import flow_of, is_analysable
@@ -25,6 +27,7 @@ from moonlet.runtime.stack.frames import (
     NativeFrame,
     Protected,
 )
+from moonlet.runtime.stack.walking import frames_ended_by
 from moonlet.runtime.values import Closure, Frame, Native, Upvalue, Value
 from moonlet.stdlib.coroutine import Propagating
 from moonlet.stdlib.loading import LoadingForDofile
@@ -183,14 +186,56 @@ def _fill_protected(record: Protected, handler: Function | None) -> None:
 @schema.describes(Closing, ClosingCoroutine)
 def _describe_closing(writer: Writer, record: Closing) -> Description:
     kind = "closing" if type(record) is Closing else "closing coroutine"
-    return kind, (record.handler, [*record.values], record.error and [record.error.value])
+    error = record.error and [record.error.value, *map(_outline_of, _ended_by(record.error))]
+    return kind, (record.handler, [*record.values], error)
+
+
+def _ended_by(error: ScriptError) -> list[LuaFrame | NativeFrame]:
+    """As many as the host is told of."""
+    frames = [frame for frame in frames_ended_by(error) if isinstance(frame, (LuaFrame, NativeFrame))]
+    del frames[RECORDS_AT_EACH_END:-RECORDS_AT_EACH_END]
+    return frames
+
+
+def _outline_of(frame: LuaFrame | NativeFrame) -> list[object]:
+    return [frame.function, frame.pc, frame.tail_calls] if isinstance(frame, LuaFrame) else [frame.function, 0, 0]
+
+
+class _Outline:
+    """A frame that an error has ended. It only says where the error came from, and is never run."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+
+    @classmethod
+    def restored(cls, reader: Reader, function: Function, pc: Count, tail_calls: Count) -> _Outline:
+        if isinstance(function, Native):
+            return cls(NativeFrame(function, ()))
+        require(pc < len(function.routine.prototype.code), "an error is at no instruction")
+        frame = LuaFrame(function, [None] * function.routine.prototype.register_count, (), pc)
+        frame.tail_calls = tail_calls
+        reader.pay(frame.size())
+        return cls(frame)
 
 
 @schema.fills("closing", Closing)
 @schema.fills("closing coroutine", ClosingCoroutine)
-def _fill_closing(record: Closing, handler: Function | None, values: list[Value], error: list[Value] | None) -> None:
+def _fill_closing(
+    record: Closing, reader: Reader, handler: Function | None, values: list[Value], error: list[object] | None
+) -> None:
     Closing.__init__(record, handler)
-    record.values, record.error = values, ScriptError(error[0]) if error else None
+    record.values = values
+    if error is not None:
+        record.error = _error_under_way(*arguments_for(_error_under_way, reader, error))
+
+
+def _error_under_way(value: Value, *ended: _Outline) -> ScriptError:
+    require(len(ended) <= 2 * RECORDS_AT_EACH_END, "an error has too many frames")
+    for outline, outer in pairwise(ended):
+        outline.frame.caller = outer.frame
+    error = ScriptError(value)
+    error.origins = tuple(outline.frame for outline in ended[:1])
+    return error
 
 
 @schema.describes(Concatenating)

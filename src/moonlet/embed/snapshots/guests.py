@@ -13,7 +13,7 @@ from moonlet.embed.attributes import READ_ATTRIBUTE, WRITE_ATTRIBUTE
 from moonlet.embed.errors import LuaError
 from moonlet.embed.objects import PLACE
 from moonlet.embed.sharing import Traversal
-from moonlet.embed.snapshots.data import Datum, check_key, datum_for, value_of
+from moonlet.embed.snapshots.data import Datum, check_python_key, datum_for, value_of
 from moonlet.embed.snapshots.fields import require
 from moonlet.embed.snapshots.graph import Schema
 from moonlet.embed.snapshots.names import Named, field_as_text, is_named, text_as_field
@@ -66,7 +66,7 @@ def _events(writer: Writer) -> dict[int, str]:
 @schema.fills("host function", Native)
 def _fill_function(native: Native, reader: Reader, function: Named) -> None:
     if not callable(function.target):
-        raise LuaError(f"the snapshot has a function where `objects` has a {type(function.target).__name__}")
+        raise function.mismatch("a function")
     guests = reader.lua._conversion.guests
     guest = guests.adopt(native, function.target)
     if not reader.is_fork:
@@ -110,7 +110,7 @@ def _fill_traversal(native: Native, reader: Reader, container: Named, keys: obje
     if type(listed) is list and not reader.is_fork and keys not in reader.memos["traversed"]:
         reader.memos["traversed"][keys] = True
         for key in listed:
-            check_key(reader, key)
+            check_python_key(reader, key)
     guests = reader.lua._conversion.guests
     guests.adopt(native, guests.sharing.traversal(container.shared_container(), listed, position))
 

@@ -24,18 +24,21 @@ _METHODS = (MethodType, BuiltinMethodType, MethodWrapperType)
 class Named:
     """In the graph, one of the host's objects. Scripts may change it only if it `is_shared`."""
 
-    __slots__ = ("is_shared", "target")
+    __slots__ = ("is_shared", "name", "target")
 
-    def __init__(self, target: Any, is_shared: bool = True) -> None:
+    def __init__(self, target: Any, is_shared: bool = True, name: str = "") -> None:
+        self.name = name
         self.target = target
         self.is_shared = is_shared
 
+    def mismatch(self, expected: str) -> LuaError:
+        return LuaError(
+            f"objects[{self.name!r}] is of type {type(self.target).__name__}, but the snapshot needs {expected}"
+        )
+
     def shared_container(self) -> Any:
         if type(self.target) is not Missing and not (self.is_shared and isinstance(self.target, (Mapping, Sequence))):
-            raise LuaError(
-                f"the snapshot has a shared container where `objects` has a {type(self.target).__name__}: "
-                "give a list, a dict, or what moonlet.shared() returns"
-            )
+            raise self.mismatch("a shared container: a list, a dict, or what moonlet.shared() returns")
         return self.target
 
 
@@ -71,7 +74,8 @@ class Names:
             return Named(self.missing[-1])
         given = self._objects[name]
         # Any other container might be exposed, and then shows less than it holds.
-        return Named(given.container) if type(given) is Shared else Named(given, type(given) in (dict, list, tuple))
+        is_shared = type(given) in (Shared, dict, list, tuple)
+        return Named(given.container if type(given) is Shared else given, is_shared, name)
 
 
 def _identity(target: object) -> object:

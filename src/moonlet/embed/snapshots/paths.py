@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from moonlet.embed.snapshots.data import Datum
 from moonlet.embed.snapshots.encoding import pieces_of
 from moonlet.embed.snapshots.graph import Remark
 from moonlet.embed.snapshots.tables import Shape
@@ -68,7 +69,7 @@ def _step(writer: Writer, holder: Any, held: Any) -> str:
     if type(held) is TaskCall:
         return f"lua.tasks[{[*writer.host.tasks].index(held)}]"
     if type(holder) is TaskCall:
-        return ".request" if holder.status == "waiting" and getattr(held, "value", None) is holder.request else ""
+        return ".request" if type(held) is Datum else ""
     return _HOLDERS.get(holder.kind, "") if type(holder) is Remark else ""
 
 

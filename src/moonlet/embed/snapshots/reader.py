@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from moonlet.embed.snapshots.graph import Kind, Schema
     from moonlet.embed.snapshots.names import Names
     from moonlet.runtime.state import State
+    from moonlet.runtime.values import Frame, Thread
 
 _OBJECTS_PER_BATCH = 2048
 _LONGEST_PROBLEM = 200
@@ -46,7 +47,9 @@ class Reader:
         self._size = 0
         # The objects of each kind.
         self.built: defaultdict[str, list[Any]] = defaultdict(list)
-        # What the kinds remember, each under a name of its own.
+        # The running and normal threads that no task has claimed yet, each with its bottom record.
+        self.unclaimed: dict[Thread, Frame | None] = {}
+        # What a kind remembers for itself, under a name of its own.
         self.memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         # These are called when the heap is whole.
         self.afterwards: list[Callable[[], None]] = []

@@ -186,7 +186,7 @@ def _fill_state(
     state, lua = reader.state, reader.lua
     require(realm is state.realm and main_thread is state.main_thread, "its main parts are not its own")
     require(len(reader.built["modules"]) == len(reader.built["collector"]) == 1, "a part is missing, or comes twice")
-    require(not reader.memos["unclaimed"], "a thread is running, but in no task")
+    require(not reader.unclaimed, "a thread is running, but in no task")
     require(len(tasks) == len(host.tasks) == len({*tasks}), "its tasks do not add up")
     host.tasks = {task: host.tasks[task] for task in tasks}
     state.stack.has_closables, state.has_joined_upvalues = has_closables, has_joined_upvalues

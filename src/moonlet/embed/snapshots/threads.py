@@ -93,7 +93,7 @@ def _fill_thread(
     if is_watched:
         reader.state.collector.coroutines.append(thread)
     if thread.phase in (RUNNING, NORMAL):
-        reader.memos["unclaimed"][thread] = frames and frames[0]
+        reader.unclaimed[thread] = frames[0] if frames else None
     if not frames:
         require(thread.phase is DEAD, "it has no frames")
         return
@@ -157,7 +157,7 @@ def _fill_task(
     """`threads` are its own, and then each coroutine that the one before has resumed."""
     require(0 < len(threads) <= MAX_NATIVE_DEPTH + 1 and 0 <= seconds < inf, "it is out of range")
     for depth, thread in enumerate(threads):
-        base = reader.memos["unclaimed"].pop(thread, None)
+        base = reader.unclaimed.pop(thread, None)
         require(type(base) is (CoroutineBase if depth else Barrier), "it has a thread that is not its own")
         require(thread.phase is (RUNNING if thread is threads[-1] else NORMAL), "a thread has the wrong status")
         thread.resumer, thread.resume_depth = threads[depth - 1] if depth else None, depth

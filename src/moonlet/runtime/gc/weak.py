@@ -59,13 +59,17 @@ class WeakEntries:
 
     def clear_dead_keys(self) -> None:
         marked = self._marks.by_id
+        strings: set[str] | None = None
         for table in self.with_doubtful_keys:
-            # A traversal holds the very object that is the key, so it cannot be at an unmarked string.
             dead = [
                 key
                 for key, value in table.hash.items()
                 if id(key) not in marked
                 and (value is None if type(key) is str else type(key) is Table or is_collectable(key))
             ]
+            if type(table) is Table and str in map(type, dead):
+                # A traversal may be at a cleared string by way of another that equals it.
+                strings = strings or {each for each in marked.values() if type(each) is str}
+                dead = [key for key in dead if type(key) is not str or key not in strings]
             if dead or type(table) is not Table:
                 forget_keys(table, dead)

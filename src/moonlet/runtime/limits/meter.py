@@ -63,13 +63,13 @@ class Budget:
     While it `is_alert`, each of the host's callbacks is followed by a check.
     """
 
-    __slots__ = ("cancelled", "deadline", "is_alert", "is_hurried", "max_steps", "steps", "turn_due", "turn_due_after")
+    __slots__ = ("cancelled", "deadline", "is_alert", "is_hurried", "max_steps", "steps", "steps_at_turn", "turn_due")
 
     def __init__(self, max_steps: float = _NEVER, deadline: float = _NEVER) -> None:
         self.max_steps = max_steps
         self.deadline = deadline  # By `time.monotonic`, as is `turn_due`.
         self.turn_due = _NEVER  # When the host or its event loop should next have a turn.
-        self.turn_due_after = _NEVER  # The same, as a count of steps.
+        self.steps_at_turn = _NEVER  # The same, as a count of steps.
         self.is_hurried = False  # Its turn is so short that a whole batch would overrun it.
         self.steps = 0
         self.cancelled = False
@@ -173,7 +173,7 @@ class Meter:
         budget = self.budget
         self.wants_turn = False
         budget.turn_due = max(budget.turn_due, monotonic() + _SECONDS_POSTPONED)
-        budget.turn_due_after = max(budget.turn_due_after, budget.steps + _STEPS_POSTPONED)
+        budget.steps_at_turn = max(budget.steps_at_turn, budget.steps + _STEPS_POSTPONED)
         self._end_steps()
         self._grant(self._batch)  # So the step that is tried again gets through, however slow the machine.
 
@@ -219,7 +219,7 @@ class Meter:
             raise LimitReached("seconds")
         if self.alarm is not None:
             self.alarm.heed()
-        self.wants_turn = now > budget.turn_due or budget.steps > budget.turn_due_after
+        self.wants_turn = now > budget.turn_due or budget.steps > budget.steps_at_turn
         if self.wants_turn:
             # Library work cannot always unwind, and could keep a step from ever ending a batch.
             self._end_steps()
@@ -229,8 +229,8 @@ class Meter:
         left, batch = budget.max_steps - budget.steps, self._batch
         if budget.is_hurried and batch > _HURRIED_BATCH:
             batch = _HURRIED_BATCH
-        if budget.turn_due_after - budget.steps < batch:
-            batch = max(int(budget.turn_due_after - budget.steps), 0)
+        if budget.steps_at_turn - budget.steps < batch:
+            batch = max(int(budget.steps_at_turn - budget.steps), 0)
         if ticks > batch:
             ticks = batch
         if left < ticks + batch:
