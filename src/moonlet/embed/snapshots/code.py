@@ -84,9 +84,9 @@ def _pay_for_load(reader: Reader, main: SharedRoutine) -> None:
         sizes[main] = 0
 
 
-@schema.describes(Upvalue)
-def _describe_upvalue(writer: Writer, upvalue: Upvalue) -> Description:
-    return "upvalue", (upvalue.value,)
+@schema.describes_all(Upvalue, "upvalue")
+def _describe_upvalues(writer: Writer, upvalues: list[Upvalue]) -> tuple[list[int], list[object]]:
+    return [1] * len(upvalues), [upvalue.value for upvalue in upvalues]
 
 
 @schema.fills_all("upvalue", Upvalue)

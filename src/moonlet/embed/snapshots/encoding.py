@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 from array import array
-from itertools import accumulate, chain, compress, count, pairwise, repeat, starmap
+from collections import deque
+from itertools import accumulate, chain, count, pairwise, repeat, starmap
+from operator import call
 from struct import Struct
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
@@ -61,35 +63,38 @@ def damaged(problem: str) -> LuaError:
 
 def encode(version: str, hash_seed: int | None, sections: Sequence[Section]) -> bytes:
     """Every pass over the fields is one that C makes."""
-    fields = [*chain.from_iterable(section.fields for section in sections)]
-    tags = bytes(map(_TAGS.get, map(type, fields), repeat(OBJECT)))
-    names, strings = [section.kind for section in sections], _where(tags, STRING, fields)
-    # By identity, which keeps shared strings shared, and takes no longer for a long one.
-    distinct = dict(zip(map(id, names + strings), names + strings, strict=True))
-    numbers = dict(zip(distinct, count()))
-    numbers.update(zip(map(id, chain.from_iterable(section.objects for section in sections)), count()))
-
-    def numbers_of(items: Sequence[object]) -> array[int]:
-        return _narrowest(_UNSIGNED, [*map(numbers.__getitem__, map(id, items))])
-
+    tags = bytearray()
+    by_tag: list[list[Any]] = [[] for _ in range(OBJECT + 1)]
+    appends = [each.append for each in by_tag]
+    for section in sections:
+        its_tags = bytes(map(_TAGS.get, map(type, section.fields), repeat(OBJECT)))
+        deque(map(call, map(appends.__getitem__, its_tags), section.fields), maxlen=0)
+        tags += its_tags
+    names, strings = [section.kind for section in sections], by_tag[STRING]
+    distinct, string_numbers = _pooled(names + strings)
+    numbers = dict(zip(map(id, chain.from_iterable(section.objects for section in sections)), count()))
     columns = Columns(
-        _narrowest(_UNSIGNED, [*map(len, distinct.values())]),
-        array("B", "".join(distinct.values()).encode("latin-1")),
-        numbers_of(names),
+        _narrowest(_UNSIGNED, [*map(len, distinct)]),
+        array("B", "".join(distinct).encode("latin-1")),
+        _narrowest(_UNSIGNED, string_numbers[: len(names)]),
         _narrowest(_UNSIGNED, [len(section.objects) for section in sections]),
         _narrowest(_UNSIGNED, [*chain.from_iterable(section.field_counts for section in sections)]),
         array("B", tags),
-        array("B", bytes(map(_BITS.__getitem__, _where(tags, BOOLEAN, fields)))),
-        _narrowest(_SIGNED, _where(tags, INTEGER, fields)),
-        array("d", _where(tags, FLOAT, fields)),
-        numbers_of(strings),
-        numbers_of(_where(tags, OBJECT, fields)),
+        array("B", bytes(map(_BITS.__getitem__, by_tag[BOOLEAN]))),
+        _narrowest(_SIGNED, by_tag[INTEGER]),
+        array("d", by_tag[FLOAT]),
+        _narrowest(_UNSIGNED, string_numbers[len(names) :]),
+        _narrowest(_UNSIGNED, [*map(numbers.__getitem__, map(id, by_tag[OBJECT]))]),
     )
     return assemble(Stored(version, hash_seed, columns))
 
 
-def _where(tags: bytes, tag: int, items: Iterable[Any]) -> list[Any]:
-    return [*compress(items, tags.translate(bytes(each == tag for each in range(256))))]
+def _pooled(strings: list[str]) -> tuple[list[str], list[int]]:
+    """Each once, and the position of each in that list. By identity, so that they take the same memory again."""
+    positions: dict[int, int] = {}
+    # Each is first given the size that the dict has just then.
+    numbers = [*map(positions.setdefault, map(id, strings), map(len, repeat(positions)))]
+    return [*dict(zip(numbers, strings, strict=True)).values()], numbers
 
 
 def _narrowest(types: str, numbers: list[int]) -> array[int]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     # A kind and the fields. Each `list` among them must be a new one. None keeps the object itself, in a fork.
     Description: TypeAlias = tuple[str, Sequence[object]] | None
     Describer: TypeAlias = Callable[[Writer, Any], Description]
+    # For many objects: how many fields each has, and all those fields.
+    BulkDescriber: TypeAlias = Callable[[Writer, list[Any]], tuple[list[int], list[object]]]
     # A class, whose `__init__` is not called, or a function that gives the blank object.
     Blank: TypeAlias = type | Callable[[Reader], object]
 
@@ -33,6 +35,11 @@ class Section:
         self.objects: list[Any] = []
         self.field_counts: list[int] = []
         self.fields: list[Any] = []
+
+    def extend(self, objects: list[Any], field_counts: list[int], fields: list[object]) -> None:
+        self.objects += objects
+        self.field_counts += field_counts
+        self.fields += fields
 
 
 class Weak:
@@ -76,14 +83,23 @@ class Schema:
 
     def __init__(self, *parts: Schema) -> None:
         self.describers: dict[type, Describer] = {}
+        self.bulk_describers: dict[type, tuple[str, BulkDescriber]] = {}
         self.kinds: dict[str, Kind] = {}
         for part in parts:
             self.describers |= part.describers
+            self.bulk_describers |= part.bulk_describers
             self.kinds |= part.kinds
 
     def describes(self, *classes: type) -> Callable[[Declared], Declared]:
         def declare(describe: Declared) -> Declared:
             self.describers |= dict.fromkeys(classes, describe)  # type: ignore[arg-type]
+            return describe
+
+        return declare
+
+    def describes_all(self, cls: type, kind: str) -> Callable[[BulkDescriber], BulkDescriber]:
+        def declare(describe: BulkDescriber) -> BulkDescriber:
+            self.bulk_describers[cls] = kind, describe
             return describe
 
         return declare

@@ -56,16 +56,23 @@ def check_key(state: State, key: Value) -> None:
     require(type((normal_key if state.dialect.has_integers else double_key)(key)) is type(key), "a key is not normal")
 
 
-@schema.describes(Table)
-def _describe_table(writer: Writer, table: Table) -> Description:
-    entries, shapes = table.hash, writer.memos["shapes"]
-    shape = shapes.get(key := (table.meta, *entries)) or shapes.setdefault(key, Shape(table.meta, entries))
-    if shape.has_objects:
-        shape = Shape(table.meta, map(weak_if_cleared, entries, entries.values()))
-    if table.side_notes is not None:
-        _describe_notes(writer, table)
-    fields = [shape, *entries.values()]
-    return "table", fields if table.array is NO_ARRAY else fields + table.array[1:]
+@schema.describes_all(Table, "table")
+def _describe_tables(writer: Writer, tables: list[Table]) -> tuple[list[int], list[object]]:
+    shapes, counts = writer.memos["shapes"], []
+    fields: list[object] = []
+    for table in tables:
+        entries, array = table.hash, table.array
+        shape = shapes.get(key := (table.meta, *entries)) or shapes.setdefault(key, Shape(table.meta, entries))
+        fields.append(
+            Shape(table.meta, map(weak_if_cleared, entries, entries.values())) if shape.has_objects else shape
+        )
+        fields += entries.values()
+        if array is not NO_ARRAY:
+            fields += array[1:]
+        counts.append(len(entries) + len(array))
+        if table.side_notes is not None:
+            _describe_notes(writer, table)
+    return counts, fields
 
 
 @schema.describes(Shape)
@@ -101,8 +108,8 @@ def _fill_shapes(reader: Reader, section: Section) -> None:
 def _fill_tables(reader: Reader, section: Section) -> None:
     """Its shape, the value of each key, and the array part."""
     require(reader.state.layout is None, "the state has a hash seed")
-    kinds = [*map(type, section.fields)]
-    require(VALUE_TYPES.issuperset({*kinds} - {Shape}) and kinds.count(Shape) == len(section.objects))
+    # Each table is seen below to start with a shape, so there are none elsewhere.
+    require([type(each) for each in section.fields if type(each) not in VALUE_TYPES] == [Shape] * len(section.objects))
     require(0 not in section.field_counts)
     fields = iter(section.fields)
     for table, count in zip(chain.from_iterable(reader.batches(section.objects)), section.field_counts, strict=True):

@@ -41,6 +41,7 @@ class Writer:
         self.reached: dict[int, object] = {id(self.host): self.host}
         self._waiting: list[object] = [self.host]
         self._sections = {kind.name: Section(kind.name) for kind in sorted(schema.kinds.values(), key=_has_blank)}
+        self._has_weak_fields = False
         self.current: object = self.host
         # What the describers remember, each under a name of its own.
         self.memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
@@ -60,38 +61,54 @@ class Writer:
 
     def walk(self) -> list[Section]:
         """Raises `Unsavable` for the object that is `current`."""
-        with_weak_fields = self._describe_waiting()
+        self._describe_waiting()
         for go_on in self.afterwards:
             go_on()
-            with_weak_fields |= self._describe_waiting()
+            self._describe_waiting()
         reached = self.reached
-        for section in with_weak_fields:
+        for section in self.sections if self._has_weak_fields else ():
             section.fields = [
                 field if type(field) is not Weak else field.target if id(field.target) in reached else None
                 for field in section.fields
             ]
         return self.sections
 
-    def _describe_waiting(self) -> set[Section]:
-        describers, sections, reached, waiting = self._schema.describers, self._sections, self.reached, self._waiting
-        with_weak_fields = set()
-        for item in waiting:
-            self.current = item
-            if (describe := describers.get(type(item))) is None:
-                raise Unsavable("something that only this process can hold")
-            if (description := describe(self, item)) is None:
-                continue
-            kind, fields = description
-            section = sections[kind]
-            section.objects.append(item)
-            section.field_counts.append(len(fields))
-            section.fields += fields
+    def _describe_waiting(self) -> None:
+        """In waves, each of the objects that the one before has reached."""
+        reached, bulk_describers = self.reached, self._schema.bulk_describers
+        while wave := self._waiting:
+            self._waiting = waiting = []
+            fields: list[object] = []
+            by_class: defaultdict[type, list[Any]] = defaultdict(list)
+            for item in wave:
+                by_class[type(item)].append(item)
+            for cls, items in by_class.items():
+                if cls in bulk_describers:
+                    kind, describe = bulk_describers[cls]
+                    counts, their_fields = describe(self, items)
+                    self._sections[kind].extend(items, counts, their_fields)
+                    fields += their_fields
+                else:
+                    self._describe_each(items, fields)
             for field in fields:
                 if type(field) not in _SCALARS and id(field) not in reached:
                     if type(field) is Weak:
-                        with_weak_fields.add(section)
+                        self._has_weak_fields = True
                     else:
                         reached[id(field)] = field
                         waiting.append(field)
-        waiting.clear()
-        return with_weak_fields
+
+    def _describe_each(self, items: list[object], all_fields: list[object]) -> None:
+        """They are of one class."""
+        self.current = items[0]
+        if (describe := self._schema.describers.get(type(self.current))) is None:
+            raise Unsavable("something that only this process can hold")
+        for item in items:
+            self.current = item
+            if (description := describe(self, item)) is not None:
+                kind, fields = description
+                section = self._sections[kind]
+                section.objects.append(item)
+                section.field_counts.append(len(fields))
+                section.fields += fields
+                all_fields += fields
