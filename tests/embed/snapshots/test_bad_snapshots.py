@@ -480,3 +480,13 @@ def test_compiled_code_assigns_to_an_object_with_a_hash_seed():
 
 def test_forged_at_random():
     assert sum(map(fuzz.try_mutant, range(1500))) > 300
+
+
+def test_a_replayed_function_passes_on_no_forged_answer():
+    graph = graph_of("t = {} ask()", version="5.1")
+    table, realm = global_of(graph, "t"), graph.all("main realm")[0]
+    frames = graph.all("thread")[0].fields
+    for answers in ([None, [table, table]], [None, table, None, [table, table]]):
+        frames.append(graph.add("library work", listed(graph, ["module (5.1)", [realm, "a"], answers])))
+        assert_damaged(graph, "bad library work")
+        frames.pop()

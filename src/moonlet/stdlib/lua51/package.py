@@ -89,19 +89,26 @@ def _set_environment_of_caller(state: State, realm: Realm, table: Table) -> None
 
 def _global_table(state: State, realm: Realm, name: str) -> Resumable:
     """The table at a dotted name. Those that are missing on the way are made."""
-    table, start = (yield partial(realm.globals_of, state.thread)), 0
+    table, start = _answered_table((yield partial(realm.globals_of, state.thread))), 0
     while start <= len(name):
         end = name.find(".", start)
         key = name[start:] if end < 0 else name[start:end]
         common.charge_text(state, len(key))
         inner = yield partial(raw_get, table, key)
         if inner is None:
-            inner = yield partial(state.new_table, 0, 1)
+            inner = _answered_table((yield partial(state.new_table, 0, 1)))
             yield from set_field(state, table, key, inner)
         if not isinstance(inner, Table):
             raise LibraryError(f"name conflict for module '{name}'")
         table, start = inner, start + len(key) + 1
     return table
+
+
+def _answered_table(answer: Results) -> Table:
+    """An answer may come from a forged snapshot, and these go into further requests."""
+    if not isinstance(answer, Table):
+        raise TypeError("a table is expected")
+    return answer
 
 
 @library.function
