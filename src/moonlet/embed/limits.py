@@ -105,3 +105,6 @@ class Allowance(Budget):
     def release(self) -> None:
         """Let go of the frames that exceptions hold, when the call is over."""
         self.stop = self.failures = None
+
+
+NO_LIMITS = Limits()

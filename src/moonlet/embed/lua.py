@@ -17,7 +17,7 @@ from moonlet.embed.environments import Environments
 from moonlet.embed.folders import Folder
 from moonlet.embed.handles import Function, Table
 from moonlet.embed.host import NOT_LOADED, Host
-from moonlet.embed.limits import Limits
+from moonlet.embed.limits import NO_LIMITS, Limits
 from moonlet.embed.objects import checked_names, expose
 from moonlet.embed.options import JitMode, Version
 from moonlet.embed.sources import Sources, chunk_keys
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from moonlet.runtime.values import Closure, Realm, Value
 
 Subject = TypeVar("Subject")
-
-_NO_LIMITS = Limits()
 
 
 class Lua:
@@ -82,7 +80,7 @@ class Lua:
             "stdout": stdout, "encoding": encoding, "jit": jit, "hash_seed": hash_seed,
             "key": key, "opcode_key": opcode_key, "decoder": decoder, "cache": cache,
         }  # fmt: skip
-        self._host = host = Host(state, _NO_LIMITS, trusted)
+        self._host = host = Host(state, NO_LIMITS, trusted)
         self._conversion = host.converter = Conversion(host, encoding)
         self._sources = Sources(host, self._conversion, trusted, keys, decoder)
         self._decoder = decoder and Function(host, new_callback(host, self._sources.decode))

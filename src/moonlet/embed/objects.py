@@ -166,8 +166,9 @@ def expose(
     settable, referenced = checked_names(writable, "writable"), checked_names(shared, "shared")
     readable = checked_names(attributes, "attributes") | settable | referenced
     functions = {name: _method_of(kind, name) for name in checked_names(methods, "methods")}
+    class_name = _unique_name(guests, kind)
     for name, function in functions.items():
-        setattr(function, PLACE, (_unique_name(guests, kind), name))
+        setattr(function, PLACE, (class_name, name))
     for event, handler in metamethods.items():
         if not (isinstance(event, str) and event.startswith("__")) or event.endswith("__"):
             raise ValueError(f"{event!r} is not the name of a Lua metamethod, such as '__add'")

@@ -12,7 +12,7 @@ from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.embed.errors import LuaError
 from moonlet.embed.host import NOT_LOADED, Host
-from moonlet.embed.limits import Limits
+from moonlet.embed.limits import NO_LIMITS, Limits
 from moonlet.embed.tracebacks import hiding_own_frames
 from moonlet.interpreter import loading
 from moonlet.lupa.bridge import Bridge
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 LUA_VERSION = (5, 3)
 
-_NO_LIMITS = Limits()
 _UNNAMED = "<python>"
 
 
@@ -72,7 +71,7 @@ class LuaRuntime:
     ) -> Self:
         self = super().__new__(cls)
         state = new_state(dialect=dialect_of("{}.{}".format(*cls._version)))
-        self._host = host = Host(state, _NO_LIMITS, is_trusted=True)
+        self._host = host = Host(state, NO_LIMITS, is_trusted=True)
         host.reporter = LupaReporter(host, is_trusted=True)
         bridge = Bridge(host, _as_text(encoding), _as_text(source_encoding), bool(unpack_returned_tuples))
         self._bridge = host.converter = bridge

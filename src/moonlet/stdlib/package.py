@@ -212,7 +212,7 @@ def find_module(state: State, name: str) -> Results:
 
 
 def module_loader(name: str) -> Native:
-    return Native(OPEN_MODULE, payload=name)
+    return Native(_OPEN_MODULE, payload=name)
 
 
 def _open_module(state: State, loader: Native) -> Table | Resumable:
@@ -228,7 +228,7 @@ def _set_global(state: State, globals_: Table, name: str, module: Table) -> Resu
     return module
 
 
-OPEN_MODULE = library.builtin(_open_module)
+_OPEN_MODULE = library.builtin(_open_module)
 
 
 @replayed("require: C library", needs_trust=True)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from moonlet.dialects import VERSIONS, dialect_of
 from moonlet.embed.errors import LimitExceeded, LuaError
-from moonlet.embed.limits import Allowance, Limits
+from moonlet.embed.limits import NO_LIMITS, Allowance
 from moonlet.embed.snapshots import (
     code,
     data,
@@ -44,7 +44,6 @@ if TYPE_CHECKING:
 
 Restored = TypeVar("Restored", bound="Lua")
 
-_NO_LIMITS = Limits()
 _lists = Schema()
 
 
@@ -100,7 +99,7 @@ def restore(
         reader.read(stored.columns)
         host.state.collector.check_limit()
 
-    host.set_limits(_NO_LIMITS)  # The reader sets that on memory, once the heap can be measured.
+    host.set_limits(NO_LIMITS)  # The reader sets that on memory, once the heap can be measured.
     try:
         host.perform_under(Allowance(limits), build)
     except LimitExceeded as error:
@@ -145,8 +144,8 @@ def fork(lua: Lua, copy: Lua) -> None:
         sections = _walk(Writer(SCHEMA, lua, None), "fork")
         objects = {section.kind: section.objects for section in sections}
         if host.state.jit is not None:
-            host.perform_under(Allowance(_NO_LIMITS), host.state.jit.share_compiled_code, objects.get("routine", ()))
-        copies = copy._host.perform(Reader(SCHEMA, copy, None, _NO_LIMITS).copy, sections)
+            host.perform_under(Allowance(NO_LIMITS), host.state.jit.share_compiled_code, objects.get("routine", ()))
+        copies = copy._host.perform(Reader(SCHEMA, copy, None, NO_LIMITS).copy, sections)
         for realm in objects["main realm"] + objects.get("realm", []):
             if "folders" in realm.library_data:
                 copies[id(realm)].library_data["folders"] += realm.library_data["folders"]

@@ -50,7 +50,7 @@ def _fill_routines(reader: Reader, section: Section) -> None:
     require({*section.field_counts} <= {2})
     origins = dict(zip(section.objects, zip(section.fields[::2], section.fields[1::2], strict=True), strict=True))
     for batch in reader.batches(section.objects):
-        # The last is filled first, unless the one that encloses it has not been.
+        # A stack, so that one can wait for the function that encloses it.
         waiting = batch[::-1]
         while waiting:
             routine = waiting.pop()

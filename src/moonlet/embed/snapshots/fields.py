@@ -121,7 +121,7 @@ def _check_count(reader: Reader, field: object) -> object:
     return field
 
 
-def _check_flag(reader: Reader, field: object) -> bool:
+def check_flag(reader: Reader, field: object) -> bool:
     require(field is TRUE or field is FALSE or type(field) is bool)
     return field is TRUE or field is True
 
@@ -134,7 +134,7 @@ def _check_results(reader: Reader, field: object) -> object:
 
 _SPECIAL: dict[str, Check] = {
     "Count": _check_count,
-    "bool": _check_flag,
+    "bool": check_flag,
     "Results": _check_results,
     "object": lambda reader, field: field,
 }

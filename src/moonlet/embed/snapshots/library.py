@@ -8,10 +8,10 @@ from moonlet.embed.callbacks import Guest
 from moonlet.embed.errors import LuaError
 from moonlet.embed.late_binding import METAMETHOD
 from moonlet.embed.snapshots import catalog, guests
-from moonlet.embed.snapshots.fields import require, saved
+from moonlet.embed.snapshots.fields import check_flag, require, saved
 from moonlet.embed.snapshots.graph import Schema, Unsavable
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import FALSE, TRUE, Boolean, LightUserdata, Native, Realm, Results, Upvalue, Userdata, Value
+from moonlet.runtime.values import Boolean, LightUserdata, Native, Realm, Results, Upvalue, Userdata, Value
 from moonlet.stdlib.io.files import files_of
 from moonlet.stdlib.io.streams import Stream
 from moonlet.stdlib.modules import HARMLESS
@@ -85,8 +85,7 @@ def _fill_native(
     require(type(model) is Native)
     assert type(model) is Native
     if type(model.payload) is bool:
-        require(payload is TRUE or payload is FALSE or type(payload) is bool)
-        payload = payload is TRUE or payload is True
+        payload = check_flag(reader, payload)
     elif model.payload is None:
         require(model.routine.takes_realm and type(payload) is Realm)
     else:

@@ -32,8 +32,8 @@ def _write_sequence(state: State, function: Native, *arguments: Value) -> Resuma
     return (yield write, file, INTRODUCER + function.payload % numbers)
 
 
-WRITE_SEQUENCE = Library("term").builtin(_write_sequence)
+_WRITE_SEQUENCE = Library("term").builtin(_write_sequence)
 
 
 def sequence_writers(layouts: Mapping[str, str]) -> dict[str, Native]:
-    return {name: Native(WRITE_SEQUENCE, payload=layout) for name, layout in layouts.items()}
+    return {name: Native(_WRITE_SEQUENCE, payload=layout) for name, layout in layouts.items()}
