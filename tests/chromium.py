@@ -43,6 +43,8 @@ class Chromium(webdriver.Chrome):
         self.get("about:blank")  # A change of fragment alone would not load the page again.
         self.resize(size)
         self.get(path.as_uri() + fragment)
+        # A resize event comes just before the next frame. One that came later would replace elements that a test holds.
+        self.execute_async_script("requestAnimationFrame(arguments[0])")
 
     def resize(self, size):
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}

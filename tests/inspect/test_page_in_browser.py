@@ -45,8 +45,9 @@ def jump(browser, kind):
 
 
 def rows_of(browser, selector=".node"):
-    script = "return [...arguments[0].children].map((cell) => cell.textContent)"
-    return [browser.execute_script(script, row) for row in browser.all(selector)]
+    """The text of each cell, read in one script so that no redraw can come between two rows."""
+    rows = "[...document.querySelectorAll(arguments[0])]"
+    return browser.execute_script(f"return {rows}.map((row) => [...row.children].map((c) => c.textContent))", selector)
 
 
 def test_the_step_is_drawn(browser, visit):
@@ -185,10 +186,7 @@ def test_folds_open_to_every_node(browser, visit):
     for _ in range(8):
         for button in browser.all(".fold button")[:1]:
             button.click()
-    indexes = browser.execute_script(
-        "return [...document.querySelectorAll('.node')].map((row) => +row.firstChild.textContent)"
-    )
-    assert indexes == list(range(1024))
+    assert [int(row[0]) for row in rows_of(browser)] == list(range(1024))
 
 
 def test_next_rehash_lands_on_the_reason(browser, visit):
