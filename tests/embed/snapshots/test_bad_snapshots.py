@@ -249,18 +249,55 @@ def test_a_great_many_kinds():
         Lua.restore(assemble(stored._replace(columns=columns)))
 
 
+def assert_refused_within(size, graph):
+    data = graph.to_bytes()
+    tracemalloc.start()
+    try:
+        with pytest.raises(LimitExceeded, match="memory"):
+            Lua.restore(data, objects=OBJECTS, limits=Limits(memory=1_000_000))
+        assert tracemalloc.get_traced_memory()[1] < size
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.parametrize(("kind", "fields"), [("object", 1), ("method", 2)])
 def test_copies_of_a_long_name(kind, fields):
     graph, name = graph_of(), "é".encode().decode("latin-1") * 50_000
     for _ in range(1000):
         graph.add(kind, *[name] * fields)
-    tracemalloc.start()
-    try:
-        with pytest.raises(LimitExceeded, match="memory"):
-            restore(graph, limits=Limits(memory=1_000_000))
-        assert tracemalloc.get_traced_memory()[1] < 5_000_000
-    finally:
-        tracemalloc.stop()
+    assert_refused_within(5_000_000, graph)
+
+
+@pytest.mark.parametrize(
+    ("kind", "count"),
+    [("table", 30_000), ("routine", 30_000), ("host function", 30_000), ("library work", 30_000), ("realm", 8000)],
+)
+def test_large_objects_with_few_fields(kind, count):
+    graph = graph_of()
+    for _ in range(count):
+        graph.add(kind)
+    assert_refused_within(2_000_000, graph)
+
+
+@pytest.mark.parametrize("hash_seed", [None, 1])
+@pytest.mark.parametrize(
+    "item",
+    [
+        "{}",
+        "{['k' .. i] = i}",
+        "load('return function() end')",
+        "started(function() pcall(coroutine.yield) end)",
+        "new_callback()",
+    ],
+)
+def test_a_full_state_restores_under_its_own_limit(item, hash_seed):
+    lua = Lua(hash_seed=hash_seed, limits=ROOMY)
+    objects = {str(number): lambda: None for number in range(1000)}
+    lua.globals["new_callback"] = objects["new"] = iter([*objects.values()]).__next__
+    size = lua.execute(f"""local function started(f) local go = coroutine.wrap(f) go() return go end
+        t = {{}} for i = 1, 1000 do t[i] = {item} end
+        collectgarbage() return collectgarbage("count") * 1024""")
+    assert restored(lua, objects, limits=Limits(memory=int(size * 1.1))).eval("#t") == 1000
 
 
 def test_a_chunk_that_comes_again():

@@ -120,6 +120,25 @@ def test_a_task_can_stop_at_any_use_of_the_hosts_objects(is_fork):
     assert run(steps=1) == run(steps=None)
 
 
+def traversing(key):
+    lua, objects = Lua(), {"d": {key: 1}}
+    lua.globals["d"] = moonlet.shared(objects["d"])
+    lua.execute("step = pairs(d)")
+    return lua, objects
+
+
+def test_a_traversal_by_the_largest_key():
+    assert restored(*traversing(((0,) * 253, 0))).eval("select(2, step())") == 1
+
+
+@pytest.mark.parametrize("key", [(0,) * 256, ((0,) * 254, 0)], ids=["flat", "nested"])
+def test_a_traversal_that_could_not_be_restored_is_not_saved(key):
+    lua, objects = traversing(key)
+    with pytest.raises(LuaError, match="cannot save step: it is a traversal of a dict with a key of more than 256"):
+        lua.snapshot(objects=objects)
+    assert lua.fork().eval("select(2, step())") == 1
+
+
 def test_a_snapshot_cannot_make_more_of_an_object_than_the_host_does():
     class Config(UserDict):
         def __call__(self):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 schema = Schema()
 
+_ROUTINE_SIZE = 400
 _UPVALUES_ONLY = frozenset({Upvalue})
 
 
@@ -44,7 +45,7 @@ def _describe_routine(writer: Writer, routine: Routine) -> Description:
     return "routine", (routine.shared, routine.realm) if parent is None else (parent, routine.shared.position)
 
 
-@schema.fills_all("routine", Routine)
+@schema.fills_all("routine", Routine, _ROUTINE_SIZE)
 def _fill_routines(reader: Reader, section: Section) -> None:
     """A chunk and a realm, or else the enclosing routine and a position among its functions."""
     require({*section.field_counts} <= {2})

@@ -32,7 +32,7 @@ _HANDLES = {
     "userdata": handles.Userdata,
 }
 _UNMADE = object()
-_MOST_PARTS_OF_A_KEY = 256
+MOST_PARTS_OF_A_KEY = 256
 
 
 class Datum:
@@ -67,7 +67,7 @@ def _describe(writer: Writer, datum: Datum) -> Description:
         fields = "handle", value._value
     elif is_named(writer, value):
         fields = "object", Named(value)
-    elif kind is list or kind is tuple or (kind is dict and all(map(_is_simple_key, value))):
+    elif kind is list or kind is tuple or (kind is dict and all(map(parts_of_key, value))):
         parts = chain.from_iterable(value.items()) if kind is dict else value
         fields = kind.__name__, *[datum_for(writer, part) for part in parts]
     elif kind is Shared:
@@ -79,8 +79,15 @@ def _describe(writer: Writer, datum: Datum) -> Description:
     return "datum", fields
 
 
-def _is_simple_key(key: object) -> bool:
-    return type(key) is not tuple or (len(key) < _MOST_PARTS_OF_A_KEY and tuple not in map(type, key))
+def parts_of_key(key: object) -> list[object] | None:
+    """All that hashing it reads. None if that is too much, since Python does so with no bound on time or recursion."""
+    parts = [key]
+    for part in parts:
+        if type(part) is tuple:
+            if len(parts) + len(part) > MOST_PARTS_OF_A_KEY:
+                return None
+            parts += part
+    return parts
 
 
 @schema.fills("datum", Datum)
@@ -124,15 +131,12 @@ def value_of(reader: Reader, root: Datum) -> Any:
 
 
 def check_python_key(reader: Reader, key: object) -> None:
-    """For one that Python will hash, which neither reads the clock nor bounds its recursion."""
-    parts = [key]
-    for part in parts:
-        if type(part) is tuple:
-            require(len(parts) + len(part) <= _MOST_PARTS_OF_A_KEY, "a key is too large")
-            parts += part
-        elif type(part) is int:
+    parts = parts_of_key(key)
+    require(parts is not None, "a key is too large")
+    for part in parts or ():
+        if type(part) is int:
             reader.state.meter.charge(part.bit_length() // (8 * BYTES_PER_STEP))
-        else:
+        elif type(part) is not tuple:
             require(_is_hashable(part), "a key is a container")
     reader.state.meter.check_clock()
 

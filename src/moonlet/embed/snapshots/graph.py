@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
+from moonlet.runtime.limits.sizes import UPVALUE_SIZE
+
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     Blank: TypeAlias = type | Callable[[Reader], object]
 
 Declared = TypeVar("Declared", bound="Callable[..., object]")
+
+_SMALL_OBJECT_SIZE = UPVALUE_SIZE
 
 
 class Section:
@@ -70,12 +74,16 @@ class Kind(NamedTuple):
 
     One that `is_bulk` gets a whole section, and checks the fields itself. Any other is called for each object, with
     its fields checked against the annotations.
+
+    `size` is paid for each object before any is made. With what its fields cost, it must stay within what `Reader.pay`
+    allows for the size that the collector measures, or a full state could not be restored.
     """
 
     name: str
     build: Callable[..., object]
     blank: Blank | None
-    is_bulk: bool = False
+    is_bulk: bool
+    size: int
 
 
 class Schema:
@@ -106,19 +114,19 @@ class Schema:
 
     def makes(self, name: str) -> Callable[[Declared], Declared]:
         """For a function of the fields, which must be scalars."""
-        return self._declare(name, None, is_bulk=False)
+        return self._declare(name, None, _SMALL_OBJECT_SIZE, is_bulk=False)
 
-    def fills(self, name: str, blank: Blank) -> Callable[[Declared], Declared]:
+    def fills(self, name: str, blank: Blank, size: int = _SMALL_OBJECT_SIZE) -> Callable[[Declared], Declared]:
         """For a function of the blank object and the fields."""
-        return self._declare(name, blank, is_bulk=False)
+        return self._declare(name, blank, size, is_bulk=False)
 
-    def fills_all(self, name: str, cls: type) -> Callable[[Declared], Declared]:
+    def fills_all(self, name: str, cls: type, size: int = _SMALL_OBJECT_SIZE) -> Callable[[Declared], Declared]:
         """For a function of the reader and a section. The kinds that a heap is mostly made of need the speed."""
-        return self._declare(name, cls, is_bulk=True)
+        return self._declare(name, cls, size, is_bulk=True)
 
-    def _declare(self, name: str, blank: Blank | None, is_bulk: bool) -> Callable[[Declared], Declared]:
+    def _declare(self, name: str, blank: Blank | None, size: int, is_bulk: bool) -> Callable[[Declared], Declared]:
         def declare(build: Declared) -> Declared:
-            self.kinds[name] = Kind(name, build, blank, is_bulk)
+            self.kinds[name] = Kind(name, build, blank, is_bulk, size)
             return build
 
         return declare

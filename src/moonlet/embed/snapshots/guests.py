@@ -13,9 +13,9 @@ from moonlet.embed.attributes import READ_ATTRIBUTE, WRITE_ATTRIBUTE
 from moonlet.embed.errors import LuaError
 from moonlet.embed.objects import PLACE
 from moonlet.embed.sharing import Traversal
-from moonlet.embed.snapshots.data import Datum, check_python_key, datum_for, value_of
+from moonlet.embed.snapshots.data import MOST_PARTS_OF_A_KEY, Datum, check_python_key, datum_for, parts_of_key, value_of
 from moonlet.embed.snapshots.fields import require
-from moonlet.embed.snapshots.graph import Schema
+from moonlet.embed.snapshots.graph import Schema, Unsavable
 from moonlet.embed.snapshots.names import Named, field_as_text, is_named, text_as_field
 from moonlet.embed.supplies import PythonModule, RestoredModule
 from moonlet.runtime.tables.access import raw_items
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 schema = Schema()
 
 _ATTRIBUTE_ACCESS = (READ_ATTRIBUTE, WRITE_ATTRIBUTE)
+_GUEST_SIZE = 160
 
 
 def describe_function(writer: Writer, native: Native) -> Description:
@@ -42,13 +43,20 @@ def describe_function(writer: Writer, native: Native) -> Description:
     if isinstance(target, PythonModule):
         return "Python module", (datum_for(writer, target.module),)
     if type(target) is Traversal:
-        keys = datum_for(writer, target.keys) if type(target.keys) is list else len(target.keys)
-        return "traversal", (Named(target.container), keys, target.position)
+        return _describe_traversal(writer, target)
     if type(target) is FunctionType and (place := vars(target).get(PLACE)) is not None:
         return "method", (*map(text_as_field, place),)
     if (event := _events(writer).get(id(native))) is not None and not is_named(writer, target):
         return "metamethod", (event,)
     return "host function", (Named(target),)
+
+
+def _describe_traversal(writer: Writer, traversal: Traversal) -> Description:
+    keys = traversal.keys
+    if type(keys) is list and not writer.is_fork and any(parts_of_key(key) is None for key in keys):
+        raise Unsavable(f"a traversal of a dict with a key of more than {MOST_PARTS_OF_A_KEY} parts")
+    saved_keys = datum_for(writer, keys) if type(keys) is list else len(keys)
+    return "traversal", (Named(traversal.container), saved_keys, traversal.position)
 
 
 def _events(writer: Writer) -> dict[int, str]:
@@ -63,7 +71,7 @@ def _events(writer: Writer) -> dict[int, str]:
     return memo
 
 
-@schema.fills("host function", Native)
+@schema.fills("host function", Native, _GUEST_SIZE)
 def _fill_function(native: Native, reader: Reader, function: Named) -> None:
     if not callable(function.target):
         raise function.mismatch("a function")
@@ -73,7 +81,7 @@ def _fill_function(native: Native, reader: Reader, function: Named) -> None:
         guests.late_binding().note_function(guest)
 
 
-@schema.fills("method", Native)
+@schema.fills("method", Native, _GUEST_SIZE)
 def _fill_method(native: Native, reader: Reader, class_name: str, name: str) -> None:
     place = field_as_text(reader, class_name), field_as_text(reader, name)
     reader.lua._conversion.guests.late_binding().await_method(native, *place)
@@ -93,7 +101,7 @@ def _fill_decoder(native: Native, reader: Reader) -> None:
     native.payload.value = decoder._value = native
 
 
-@schema.fills("Python module", Native)
+@schema.fills("Python module", Native, _GUEST_SIZE)
 def _fill_module(native: Native, reader: Reader, module: Datum) -> None:
     guests = reader.lua._conversion.guests
     guest = guests.adopt(native, loader := RestoredModule(reader.host, value_of(reader, module)))
@@ -101,7 +109,7 @@ def _fill_module(native: Native, reader: Reader, module: Datum) -> None:
         guests.late_binding().note_function(guest)
 
 
-@schema.fills("traversal", Native)
+@schema.fills("traversal", Native, _GUEST_SIZE)
 def _fill_traversal(native: Native, reader: Reader, container: Named, keys: object, position: Count) -> None:
     """`keys` are those of a dict, or the length of a list."""
     require(type(keys) is Datum or (type(keys) is int and 0 <= keys < 2**62))
@@ -123,13 +131,13 @@ def describe_object(writer: Writer, userdata: Userdata) -> Description:
     return "host object", (named, userdata.user_value, is_exposed, None if is_exposed else metatable)
 
 
-@schema.fills("shared container", Userdata)
+@schema.fills("shared container", Userdata, _GUEST_SIZE)
 def _fill_container(userdata: Userdata, reader: Reader, container: Named, user_value: Value) -> None:
     reader.lua._conversion.guests.sharing.adopt(userdata, container.shared_container())
     userdata.user_value = user_value
 
 
-@schema.fills("host object", Userdata)
+@schema.fills("host object", Userdata, _GUEST_SIZE)
 def _fill_object(
     userdata: Userdata, reader: Reader, named: Named, user_value: Value, is_exposed: bool, metatable: Table | None
 ) -> None:

@@ -14,7 +14,7 @@ from moonlet.embed.snapshots.graph import Section
 from moonlet.runtime.gc.collector import MOST_RETAINED
 from moonlet.runtime.limits.long_work import METER_FINDERS
 from moonlet.runtime.limits.memory import LARGE_ALLOCATION
-from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, NUMBER_SIZE, STRING_SIZE, UPVALUE_SIZE
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, NUMBER_SIZE, STRING_SIZE
 from moonlet.runtime.signals import LimitReached, ScriptError, pass_on_interruption
 
 if TYPE_CHECKING:
@@ -70,7 +70,6 @@ class Reader:
             NUMBER_SIZE * (len(columns.integers) + len(columns.floats))
             + STRING_SIZE * len(columns.string_lengths)
             + len(columns.characters)
-            + UPVALUE_SIZE * len(columns.field_counts)
             + ARRAY_SLOT_SIZE * len(columns.tags)
         )
         dialect = self.state.dialect
@@ -119,7 +118,9 @@ class Reader:
             yield objects[start : start + _OBJECTS_PER_BATCH]
 
     def _make_blanks(self, section: Section) -> list[Any]:
-        blank, count = self._schema.kinds[section.kind].blank, len(section.field_counts)
+        kind = self._schema.kinds[section.kind]
+        blank, count = kind.blank, len(section.field_counts)
+        self.pay(kind.size * count)
         if blank is None:
             section.objects = [None] * count
         elif isinstance(blank, type):

@@ -11,6 +11,7 @@ from moonlet.embed.snapshots.fields import SUPPLIED, annotations_of, arguments_f
 from moonlet.embed.snapshots.graph import Schema, Unsavable
 from moonlet.embed.snapshots.reader import blaming
 from moonlet.runtime.calls.resumable import Resuming
+from moonlet.runtime.limits.sizes import GENERATOR_SIZE
 from moonlet.runtime.signals import Unwind
 from moonlet.runtime.stack.readers import locals_of
 from moonlet.runtime.values import Results
@@ -55,7 +56,7 @@ def _describe_generator(generator: Any) -> object:
     return saved([savable.name, arguments[supplied:], answers])
 
 
-@schema.fills("library work", Resuming)
+@schema.fills("library work", Resuming, GENERATOR_SIZE)
 def _fill(record: Resuming, reader: Reader, *generators: object) -> None:
     """They are restarted last, since library code may look at anything."""
     require(len(generators) <= _MOST_GENERATORS, "it nests too deeply")

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 schema = Schema()
 
+_REALM_SIZE = 1400  # Without its tables.
+
 
 @schema.describes(Realm)
 def _describe_realm(writer: Writer, realm: Realm) -> Description:
@@ -40,7 +42,7 @@ def _describe_realm(writer: Writer, realm: Realm) -> Description:
 
 
 @schema.fills("main realm", lambda reader: reader.state.realm)
-@schema.fills("realm", lambda reader: Realm())
+@schema.fills("realm", lambda reader: Realm(), _REALM_SIZE)
 def _fill_realm(
     realm: Realm,
     reader: Reader,

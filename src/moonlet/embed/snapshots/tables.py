@@ -14,7 +14,7 @@ from moonlet.bytecode.names import shared_string
 from moonlet.embed.snapshots.fields import GREATEST_COUNT, VALUE_TYPES, are_values, require
 from moonlet.embed.snapshots.graph import Remark, Schema, Weak
 from moonlet.runtime.gc.marks import is_collectable
-from moonlet.runtime.limits.sizes import functions_in
+from moonlet.runtime.limits.sizes import TABLE_SIZE, functions_in
 from moonlet.runtime.tables.table import NO_ARRAY, Table, double_key, new_table, normal_key, notes_of
 from moonlet.runtime.values import Routine, Value
 from moonlet.stdlib.restarting import Count
@@ -80,7 +80,7 @@ def _describe_shape(writer: Writer, shape: Shape) -> Description:
     return "shape", (shape.metatable, *shape.keys)
 
 
-@schema.fills_all("shape", Shape)
+@schema.fills_all("shape", Shape, TABLE_SIZE)
 def _fill_shapes(reader: Reader, section: Section) -> None:
     """Nil stands for a cleared key that was garbage."""
     require(are_values(section.fields))
@@ -104,7 +104,7 @@ def _fill_shapes(reader: Reader, section: Section) -> None:
                 shape.least_index = key
 
 
-@schema.fills_all("table", Table)
+@schema.fills_all("table", Table, TABLE_SIZE)
 def _fill_tables(reader: Reader, section: Section) -> None:
     """Its shape, the value of each key, and the array part."""
     require(reader.state.layout is None, "the state has a hash seed")

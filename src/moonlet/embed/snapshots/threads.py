@@ -143,7 +143,7 @@ def _describe_task(writer: Writer, task: TaskCall) -> Description:
     return "task", (name, [*with_resumers(task.thread)][::-1], task.allowance.steps, task.seconds, *way)
 
 
-@schema.fills("task", lambda reader: TaskCall(reader.host))
+@schema.fills("task", TaskCall)
 def _fill_task(
     task: TaskCall,
     reader: Reader,
@@ -156,6 +156,7 @@ def _fill_task(
 ) -> None:
     """`threads` are its own, and then each coroutine that the one before has resumed."""
     require(0 < len(threads) <= MAX_NATIVE_DEPTH + 1 and 0 <= seconds < inf, "it is out of range")
+    TaskCall.__init__(task, reader.host)
     for depth, thread in enumerate(threads):
         base = reader.unclaimed.pop(thread, None)
         require(type(base) is (CoroutineBase if depth else Barrier), "it has a thread that is not its own")
