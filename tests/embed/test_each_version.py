@@ -157,9 +157,9 @@ def test_close_handlers_run_at_the_end_and_on_errors(jit):
     lua.execute("local held <close> = ...", resource)
     with pytest.raises(LuaError, match="boom"):
         lua.execute("local held <close> = ... error('boom', 0)", resource)
-    with pytest.raises(ZeroDivisionError):
+    with pytest.raises(ZeroDivisionError) as raised:
         lua.execute("local held <close>, divide = ... divide(1, 0)", resource, divmod)
-    assert resource.events == [None, "boom", "ZeroDivisionError: integer division or modulo by zero"]
+    assert resource.events == [None, "boom", f"ZeroDivisionError: {raised.value}"]
 
 
 def test_an_error_keeps_its_traceback_through_close_handlers(jit):

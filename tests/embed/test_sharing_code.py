@@ -373,13 +373,11 @@ def test_eval_sends_a_chunk_to_execute():
         Lua().eval(moonlet.compile("return 1"))
 
 
-def run_rule(chunk):
-    return Lua().execute(chunk, 6, 9.5)
-
-
 def test_a_chunk_goes_to_a_worker():
+    # A worker that is not forked cannot import this file, so its job is given as text.
+    job = eval, "Lua().execute(chunk, 6, 9.5)", {"Lua": Lua, "chunk": moonlet.compile(RULE)}
     with ProcessPoolExecutor(1) as pool:
-        assert pool.submit(run_rule, moonlet.compile(RULE)).result() == ("total 6", 199.5)
+        assert pool.submit(*job).result() == ("total 6", 199.5)
 
 
 def test_importing_everything_leaves_pythons_compile_alone():
