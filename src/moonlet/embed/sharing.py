@@ -54,7 +54,8 @@ class Sharing:
 
     def traversal(self, container: Any, keys: range | list[Any], position: int = 0) -> Traversal:
         traversal = Traversal(container, keys, position)
-        self._traversals.add(traversal)
+        if type(keys) is list:
+            self._traversals.add(traversal)
         return traversal
 
     def to_keep(self, value: Any, replaced: Any) -> Any:
@@ -111,7 +112,7 @@ class Sharing:
 
     def _pairs(self, container: Any, *_: Any) -> Traversal:
         if not isinstance(container, Mapping):
-            return Traversal(container, range(1, len(container) + 1))
+            return self.traversal(container, range(1, len(container) + 1))
         self._host.state.charge(len(container), ARRAY_SLOT_SIZE * len(container))
         return self.traversal(container, list(container))
 

@@ -249,11 +249,11 @@ def test_a_great_many_kinds():
         Lua.restore(assemble(stored._replace(columns=columns)))
 
 
-def assert_refused_within(size, graph):
+def assert_refused_within(size, graph, reason="limit exceeded: memory"):
     data = graph.to_bytes()
     tracemalloc.start()
     try:
-        with pytest.raises(LimitExceeded, match="memory"):
+        with pytest.raises(LuaError, match=reason):
             Lua.restore(data, objects=OBJECTS, limits=Limits(memory=1_000_000))
         assert tracemalloc.get_traced_memory()[1] < size
     finally:
@@ -269,14 +269,20 @@ def test_copies_of_a_long_name(kind, fields):
 
 
 @pytest.mark.parametrize(
-    ("kind", "count"),
-    [("table", 30_000), ("routine", 30_000), ("host function", 30_000), ("library work", 30_000), ("realm", 8000)],
+    "kind", ["shape", "table", "routine", "host function", "method", "traversal", "library work", "realm"]
 )
-def test_large_objects_with_few_fields(kind, count):
+def test_large_objects_with_few_fields(kind):
     graph = graph_of()
-    for _ in range(count):
+    for _ in range(30_000):
         graph.add(kind)
     assert_refused_within(2_000_000, graph)
+
+
+def test_tasks_with_no_fields():
+    graph = graph_of()
+    for _ in range(30_000):
+        graph.add("task")
+    assert_refused_within(7_000_000, graph, "bad task")
 
 
 @pytest.mark.parametrize("hash_seed", [None, 1])
@@ -288,16 +294,18 @@ def test_large_objects_with_few_fields(kind, count):
         "load('return function() end')",
         "started(function() pcall(coroutine.yield) end)",
         "new_callback()",
+        "pairs(stock)",
     ],
 )
 def test_a_full_state_restores_under_its_own_limit(item, hash_seed):
     lua = Lua(hash_seed=hash_seed, limits=ROOMY)
-    objects = {str(number): lambda: None for number in range(1000)}
+    objects = {str(number): lambda: None for number in range(3000)}
     lua.globals["new_callback"] = objects["new"] = iter([*objects.values()]).__next__
+    lua.globals["stock"] = objects["stock"] = moonlet.shared({"a": 1})
     size = lua.execute(f"""local function started(f) local go = coroutine.wrap(f) go() return go end
-        t = {{}} for i = 1, 1000 do t[i] = {item} end
+        t = {{}} for i = 1, 3000 do t[i] = {item} end
         collectgarbage() return collectgarbage("count") * 1024""")
-    assert restored(lua, objects, limits=Limits(memory=int(size * 1.1))).eval("#t") == 1000
+    assert restored(lua, objects, limits=Limits(memory=int(size * 1.03))).eval("#t") == 3000
 
 
 def test_a_chunk_that_comes_again():

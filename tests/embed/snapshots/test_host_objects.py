@@ -139,6 +139,33 @@ def test_a_traversal_that_could_not_be_restored_is_not_saved(key):
     assert lua.fork().eval("select(2, step())") == 1
 
 
+def test_a_request_with_a_key_that_is_too_large():
+    def wait():
+        raise Wait({(0,) * 256: 1})
+
+    lua = Lua()
+    lua.load("(...)()").start(wait).run()
+    with pytest.raises(LuaError, match="it is a dict with a key of more than 256 parts"):
+        lua.snapshot(objects={"wait": wait})
+    assert lua.fork().tasks[0].request == {(0,) * 256: 1}
+
+
+def test_traversals_of_a_list_do_not_grow_in_a_fork():
+    lua = Lua()
+    lua.execute("t = {} for i = 1, 5000 do t[i] = pairs(...) end", moonlet.shared([1]))
+    sizes = [each.execute("collectgarbage() return collectgarbage('count')") for each in (lua, lua.fork())]
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.02)
+
+
+@pytest.mark.parametrize("source", ["held = ...", "held = pairs(...)"])
+def test_a_container_whose_name_a_restore_would_refuse_is_not_saved(source):
+    lua, container = Lua(), UserDict(a=1)
+    lua.execute(source, moonlet.shared(container))
+    with pytest.raises(LuaError, match=r"cannot save held: it is a shared UserDict, so objects\['d'\] must be"):
+        lua.snapshot(objects={"d": container})
+    assert restored(lua, {"d": moonlet.shared(container)}).eval("held ~= nil")
+
+
 def test_a_snapshot_cannot_make_more_of_an_object_than_the_host_does():
     class Config(UserDict):
         def __call__(self):

@@ -11,14 +11,16 @@ from typing import TYPE_CHECKING, Any
 from moonlet.embed import handles
 from moonlet.embed.host import Handle
 from moonlet.embed.snapshots.fields import require
-from moonlet.embed.snapshots.graph import Schema
-from moonlet.embed.snapshots.names import Named, field_as_text, is_named, text_as_field
+from moonlet.embed.snapshots.graph import Schema, Unsavable
+from moonlet.embed.snapshots.names import Named, field_as_text, is_named, named_container, text_as_field
 from moonlet.embed.wrappers import Shared, Styled
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP
 from moonlet.runtime.signals import pass_on_interruption
 from moonlet.runtime.values import TRUE, TYPE_NAMES, LightUserdata
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from moonlet.embed.snapshots.graph import Description
     from moonlet.embed.snapshots.reader import Reader
     from moonlet.embed.snapshots.writer import Writer
@@ -32,7 +34,7 @@ _HANDLES = {
     "userdata": handles.Userdata,
 }
 _UNMADE = object()
-MOST_PARTS_OF_A_KEY = 256
+_MOST_PARTS_OF_A_KEY = 256
 
 
 class Datum:
@@ -67,24 +69,31 @@ def _describe(writer: Writer, datum: Datum) -> Description:
         fields = "handle", value._value
     elif is_named(writer, value):
         fields = "object", Named(value)
-    elif kind is list or kind is tuple or (kind is dict and all(map(parts_of_key, value))):
+    elif kind is list or kind is tuple or (kind is dict and all(map(_parts_of_key, value))):
         parts = chain.from_iterable(value.items()) if kind is dict else value
         fields = kind.__name__, *[datum_for(writer, part) for part in parts]
     elif kind is Shared:
-        fields = "shared", Named(value.container)
+        fields = "shared", named_container(writer, value.container)
     elif kind is Styled and value.simplify is None:
         fields = "exact", datum_for(writer, value.value)
     else:
+        if kind is dict and not writer.is_fork:
+            check_keys_to_save(value, "a dict")
         fields = "object", Named(value)
     return "datum", fields
 
 
-def parts_of_key(key: object) -> list[object] | None:
+def check_keys_to_save(keys: Iterable[object], holder: str) -> None:
+    if not all(map(_parts_of_key, keys)):
+        raise Unsavable(f"{holder} with a key of more than {_MOST_PARTS_OF_A_KEY} parts")
+
+
+def _parts_of_key(key: object) -> list[object] | None:
     """All that hashing it reads. None if that is too much, since Python does so with no bound on time or recursion."""
     parts = [key]
     for part in parts:
         if type(part) is tuple:
-            if len(parts) + len(part) > MOST_PARTS_OF_A_KEY:
+            if len(parts) + len(part) > _MOST_PARTS_OF_A_KEY:
                 return None
             parts += part
     return parts
@@ -131,7 +140,7 @@ def value_of(reader: Reader, root: Datum) -> Any:
 
 
 def check_python_key(reader: Reader, key: object) -> None:
-    parts = parts_of_key(key)
+    parts = _parts_of_key(key)
     require(parts is not None, "a key is too large")
     for part in parts or ():
         if type(part) is int:

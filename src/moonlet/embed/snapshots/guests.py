@@ -13,10 +13,10 @@ from moonlet.embed.attributes import READ_ATTRIBUTE, WRITE_ATTRIBUTE
 from moonlet.embed.errors import LuaError
 from moonlet.embed.objects import PLACE
 from moonlet.embed.sharing import Traversal
-from moonlet.embed.snapshots.data import MOST_PARTS_OF_A_KEY, Datum, check_python_key, datum_for, parts_of_key, value_of
+from moonlet.embed.snapshots.data import Datum, check_keys_to_save, check_python_key, datum_for, value_of
 from moonlet.embed.snapshots.fields import require
-from moonlet.embed.snapshots.graph import Schema, Unsavable
-from moonlet.embed.snapshots.names import Named, field_as_text, is_named, text_as_field
+from moonlet.embed.snapshots.graph import Schema
+from moonlet.embed.snapshots.names import Named, field_as_text, is_named, named_container, text_as_field
 from moonlet.embed.supplies import PythonModule, RestoredModule
 from moonlet.runtime.tables.access import raw_items
 from moonlet.runtime.tables.table import Table
@@ -53,10 +53,10 @@ def describe_function(writer: Writer, native: Native) -> Description:
 
 def _describe_traversal(writer: Writer, traversal: Traversal) -> Description:
     keys = traversal.keys
-    if type(keys) is list and not writer.is_fork and any(parts_of_key(key) is None for key in keys):
-        raise Unsavable(f"a traversal of a dict with a key of more than {MOST_PARTS_OF_A_KEY} parts")
+    if type(keys) is list and not writer.is_fork:
+        check_keys_to_save(keys, "a traversal of a dict")
     saved_keys = datum_for(writer, keys) if type(keys) is list else len(keys)
-    return "traversal", (Named(traversal.container), saved_keys, traversal.position)
+    return "traversal", (named_container(writer, traversal.container), saved_keys, traversal.position)
 
 
 def _events(writer: Writer) -> dict[int, str]:
@@ -81,7 +81,7 @@ def _fill_function(native: Native, reader: Reader, function: Named) -> None:
         guests.late_binding().note_function(guest)
 
 
-@schema.fills("method", Native, _GUEST_SIZE)
+@schema.fills("method", Native, 3 * _GUEST_SIZE)
 def _fill_method(native: Native, reader: Reader, class_name: str, name: str) -> None:
     place = field_as_text(reader, class_name), field_as_text(reader, name)
     reader.lua._conversion.guests.late_binding().await_method(native, *place)
@@ -101,7 +101,7 @@ def _fill_decoder(native: Native, reader: Reader) -> None:
     native.payload.value = decoder._value = native
 
 
-@schema.fills("Python module", Native, _GUEST_SIZE)
+@schema.fills("Python module", Native, 2 * _GUEST_SIZE)
 def _fill_module(native: Native, reader: Reader, module: Datum) -> None:
     guests = reader.lua._conversion.guests
     guest = guests.adopt(native, loader := RestoredModule(reader.host, value_of(reader, module)))
@@ -124,11 +124,11 @@ def _fill_traversal(native: Native, reader: Reader, container: Named, keys: obje
 
 
 def describe_object(writer: Writer, userdata: Userdata) -> Description:
-    guests, metatable, named = writer.lua._conversion.guests, userdata.metatable, Named(userdata.payload.target)
+    guests, metatable, target = writer.lua._conversion.guests, userdata.metatable, userdata.payload.target
     if guests.metatables.get(metatable):
-        return "shared container", (named, userdata.user_value)
+        return "shared container", (named_container(writer, target), userdata.user_value)
     is_exposed = metatable in guests.metatables
-    return "host object", (named, userdata.user_value, is_exposed, None if is_exposed else metatable)
+    return "host object", (Named(target), userdata.user_value, is_exposed, None if is_exposed else metatable)
 
 
 @schema.fills("shared container", Userdata, _GUEST_SIZE)

@@ -99,6 +99,15 @@ def is_named(writer: Writer, target: object) -> bool:
     return writer.names is not None and writer.names.name_of(target) is not None
 
 
+def named_container(writer: Writer, container: object) -> Named:
+    """For a shared one, which must be named in a way that a restore accepts."""
+    names = writer.names
+    if names is not None and (name := names.name_of(container)) is not None and not names.find(name).is_shared:
+        raise Unsavable(f"a shared {type(container).__name__}, so objects[{name!r}] must be moonlet.shared() of it")
+    named: Named = writer.memos["containers"].setdefault(id(container), Named(container))
+    return named
+
+
 @schema.describes(Named)
 def _describe(writer: Writer, named: Named) -> Description:
     if writer.names is None:

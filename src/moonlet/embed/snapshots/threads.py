@@ -156,7 +156,7 @@ def _fill_task(
 ) -> None:
     """`threads` are its own, and then each coroutine that the one before has resumed."""
     require(0 < len(threads) <= MAX_NATIVE_DEPTH + 1 and 0 <= seconds < inf, "it is out of range")
-    TaskCall.__init__(task, reader.host)
+    TaskCall.__init__(task, reader.host)  # Only now, when its threads have paid for the room that this takes.
     for depth, thread in enumerate(threads):
         base = reader.unclaimed.pop(thread, None)
         require(type(base) is (CoroutineBase if depth else Barrier), "it has a thread that is not its own")
