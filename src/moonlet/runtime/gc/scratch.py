@@ -30,7 +30,9 @@ def contents(item: object) -> tuple[int, Iterable[object]]:
         return ARRAY_SLOT_SIZE * len(item), item
     if type(item) is GeneratorType:
         frame = item.gi_frame
-        return 0, [*locals_of(frame).values(), item.gi_yieldfrom] if frame and _is_at_work(frame) else ()
+        # Before CPython 3.13, `gi_yieldfrom` of a running generator can be a wild pointer, which crashes the process.
+        delegate = None if item.gi_running else item.gi_yieldfrom
+        return 0, [*locals_of(frame).values(), delegate] if frame and _is_at_work(frame) else ()
     if type(item) is MethodType:
         return 0, (item.__self__,)
     if type(item) is dict:
