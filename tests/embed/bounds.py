@@ -43,8 +43,8 @@ def in_own_process(job, *arguments):
     os.close(writing)
     with open(reading) as pipe:
         answer = pipe.read()
-    if os.waitpid(child, 0)[1] or not answer:
-        raise ChildProcessError(f"no answer from {job.__name__}{arguments}")
+    if (status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) or not answer:
+        raise ChildProcessError(f"no answer from {job.__name__}{arguments}, which ended with status {status}")
     return json.loads(answer)
 
 

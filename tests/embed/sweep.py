@@ -14,8 +14,8 @@ import gc
 import itertools
 import os
 import re
-import sys
 import tempfile
+from contextlib import redirect_stderr
 from functools import cache
 
 from bounds import in_own_process, peak_size, run_limited
@@ -320,11 +320,11 @@ def main(words=None):
     names = subjects(options.lua_version, options.brief)
     if options.list:
         return print(*names, sep="\n")
-    with tempfile.TemporaryDirectory() as folder, open(os.devnull, "r+b") as nowhere:
+    # Scripts write warnings and the prompt of `debug.debug` to standard error.
+    with tempfile.TemporaryDirectory() as folder, open(os.devnull, "r+b") as nowhere, redirect_stderr(discarding("w")):
         os.chdir(folder)
         os.environ["TMPDIR"] = tempfile.tempdir = folder
         os.dup2(nowhere.fileno(), 0)
-        sys.stderr = discarding("w")  # For warnings, and the prompt of `debug.debug`.
         for subject in options.names or names:
             count = 0
             # The peak of a process never falls, so after a fault the rest need a new one.
