@@ -29,6 +29,7 @@ _UNSIGNED, _SIGNED = "BHIQ", "bhiq"
 # What a field is. All but nil take the next item of their own column.
 NIL, BOOLEAN, INTEGER, FLOAT, STRING, OBJECT = range(6)
 _TAGS = {type(None): NIL, bool: BOOLEAN, Boolean: BOOLEAN, int: INTEGER, float: FLOAT, str: STRING}
+SCALARS = frozenset(_TAGS)
 _BITS = {False: 0, FALSE: 0, True: 1, TRUE: 1}
 
 

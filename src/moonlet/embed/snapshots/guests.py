@@ -14,7 +14,7 @@ from moonlet.embed.errors import LuaError
 from moonlet.embed.objects import PLACE
 from moonlet.embed.sharing import Traversal
 from moonlet.embed.snapshots.data import Datum, check_keys_to_save, check_python_key, datum_for, value_of
-from moonlet.embed.snapshots.fields import require
+from moonlet.embed.snapshots.fields import GREATEST_COUNT, require
 from moonlet.embed.snapshots.graph import Schema
 from moonlet.embed.snapshots.names import Named, field_as_text, is_named, named_container, text_as_field
 from moonlet.embed.supplies import PythonModule, RestoredModule
@@ -112,7 +112,7 @@ def _fill_module(native: Native, reader: Reader, module: Datum) -> None:
 @schema.fills("traversal", Native, _GUEST_SIZE)
 def _fill_traversal(native: Native, reader: Reader, container: Named, keys: object, position: Count) -> None:
     """`keys` are those of a dict, or the length of a list."""
-    require(type(keys) is Datum or (type(keys) is int and 0 <= keys < 2**62))
+    require(type(keys) is Datum or (type(keys) is int and 0 <= keys < GREATEST_COUNT))
     listed = value_of(reader, keys) if type(keys) is Datum else range(1, keys + 1)  # type: ignore[operator]
     require(type(listed) in (list, range))
     if type(listed) is list and not reader.is_fork and keys not in reader.memos["traversed"]:

@@ -11,6 +11,7 @@ from moonlet.embed.errors import LuaError
 from moonlet.embed.snapshots.encoding import damaged, decode, pieces_of
 from moonlet.embed.snapshots.fields import arguments_for
 from moonlet.embed.snapshots.graph import Section
+from moonlet.embed.snapshots.transfer import Transfer
 from moonlet.runtime.gc.collector import MOST_RETAINED
 from moonlet.runtime.limits.long_work import METER_FINDERS
 from moonlet.runtime.limits.memory import LARGE_ALLOCATION
@@ -20,37 +21,28 @@ from moonlet.runtime.signals import LimitReached, ScriptError, pass_on_interrupt
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from moonlet.embed.host import Host
     from moonlet.embed.limits import Limits
     from moonlet.embed.lua import Lua
     from moonlet.embed.snapshots.encoding import Columns
     from moonlet.embed.snapshots.graph import Kind, Schema
     from moonlet.embed.snapshots.names import Names
-    from moonlet.runtime.state import State
     from moonlet.runtime.values import Frame, Thread
 
 _OBJECTS_PER_BATCH = 2048
 _LONGEST_PROBLEM = 200
 
 
-class Reader:
-    """For a job: replaces all that the new state of `lua` holds. Without `names` it is for a fork."""
+class Reader(Transfer):
+    """For a job: replaces all that the new state of `lua` holds."""
 
     def __init__(self, schema: Schema, lua: Lua, names: Names | None, limits: Limits) -> None:
-        self._schema = schema
-        self.lua = lua
-        self.host: Host = lua._host
-        self.state: State = lua._host.state
-        self.names = names
-        self.is_fork = names is None
+        super().__init__(schema, lua, names)
         self.limits = limits
         self._size = 0
         # The objects of each kind.
         self.built: defaultdict[str, list[Any]] = defaultdict(list)
         # The running and normal threads that no task has claimed yet, each with its bottom record.
         self.unclaimed: dict[Thread, Frame | None] = {}
-        # What a kind remembers for itself, under a name of its own.
-        self.memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         # These are called when the heap is whole.
         self.afterwards: list[Callable[[], None]] = []
 

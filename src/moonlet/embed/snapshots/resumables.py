@@ -78,7 +78,7 @@ def _restart(reader: Reader, name: str, fields: list[object], answers: list[Resu
     require(folders <= {reader.state.dialect.folder}, "it is of another version")
     if savable.needs_trust:
         reader.require_trust(f"a call of '{name}'")
-    reader.pay(0)
+    reader.state.meter.check_clock()
     arguments = arguments_for(savable.body, reader, fields)
     generator = (
         replay(savable, arguments, answers, is_restored=True) if savable.is_replayed else savable.body(*arguments)

@@ -6,20 +6,17 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from moonlet.embed.snapshots.encoding import SCALARS
 from moonlet.embed.snapshots.graph import Remark, Section, Unsavable, Weak
-from moonlet.runtime.values import Boolean
+from moonlet.embed.snapshots.transfer import Transfer
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from moonlet.embed.host import Host
     from moonlet.embed.lua import Lua
     from moonlet.embed.snapshots.graph import Kind, Schema
     from moonlet.embed.snapshots.names import Names
-    from moonlet.runtime.state import State
     from moonlet.runtime.values import Thread
-
-_SCALARS = frozenset({type(None), bool, Boolean, int, float, str})
 
 
 def _has_blank(kind: Kind) -> bool:
@@ -27,24 +24,17 @@ def _has_blank(kind: Kind) -> bool:
     return kind.blank is not None
 
 
-class Writer:
-    """Without `names` it is for a fork, which shares with the state whatever belongs to no state."""
+class Writer(Transfer):
+    """A fork shares with the state whatever belongs to no state."""
 
     def __init__(self, schema: Schema, lua: Lua, names: Names | None) -> None:
-        self._schema = schema
-        self.lua = lua
-        self.host: Host = lua._host
-        self.state: State = lua._host.state
-        self.names = names
-        self.is_fork = names is None
+        super().__init__(schema, lua, names)
         # Every object that has been reached, by id and in that order.
         self.reached: dict[int, object] = {id(self.host): self.host}
         self._waiting: list[object] = [self.host]
         self._sections = {kind.name: Section(kind.name) for kind in sorted(schema.kinds.values(), key=_has_blank)}
         self._has_weak_fields = False
         self.current: object = self.host
-        # What the describers remember, each under a name of its own.
-        self.memos: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         # Each of these is called when nothing is left to describe, and may make remarks.
         self.afterwards: list[Callable[[], None]] = []
 
@@ -91,7 +81,7 @@ class Writer:
                 else:
                     self._describe_each(items, fields)
             for field in fields:
-                if type(field) not in _SCALARS and id(field) not in reached:
+                if type(field) not in SCALARS and id(field) not in reached:
                     if type(field) is Weak:
                         self._has_weak_fields = True
                     else:
