@@ -26,6 +26,7 @@ def _placeholder() -> Iterator[None]:
 
 
 def lua_entry(filename: str, line: int, name: str, inner: TracebackType | None) -> TracebackType:
+    line = max(line, 0)  # A binary chunk may have any number there, and Python takes no negative one.
     code = _placeholder.__code__
     code = code.replace(
         co_filename=filename,

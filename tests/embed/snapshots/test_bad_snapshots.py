@@ -3,6 +3,7 @@
 import tracemalloc
 from array import array
 from time import process_time
+from traceback import extract_tb
 from zlib import crc32
 
 import pytest
@@ -12,6 +13,8 @@ from saving import OBJECTS, ask, restored
 
 import moonlet
 from moonlet import LimitExceeded, Limits, Lua, LuaError
+from moonlet.bytecode.dump import dump
+from moonlet.bytecode.undump import undump
 from moonlet.embed.snapshots.encoding import FORMAT, MAGIC, assemble, parse
 from moonlet.runtime.values import FALSE, TRUE
 
@@ -306,6 +309,21 @@ def test_a_full_state_restores_under_its_own_limit(item, hash_seed):
         t = {{}} for i = 1, 3000 do t[i] = {item} end
         collectgarbage() return collectgarbage("count") * 1024""")
     assert restored(lua, objects, limits=Limits(memory=int(size * 1.03))).eval("#t") == 3000
+
+
+@pytest.mark.parametrize("jit", ["off", "always"])
+def test_an_error_at_a_negative_line(jit):
+    graph = graph_of("ask() local function fail() error({}) end fail()")
+    chunk = graph.all("chunk")[0]
+    main = undump(chunk.fields[0].encode("latin-1"), "=?")
+    for function in (main, *main.children):
+        function.lines = [-5] * len(function.code)
+    chunk.fields[0] = dump(main).decode("latin-1")
+    (task,) = restore(graph, jit=jit).tasks
+    task.answer()
+    with pytest.raises(LuaError) as raised:
+        task.run()
+    assert [frame.lineno for frame in extract_tb(raised.tb)[1:]] == [0, 0]
 
 
 def test_a_chunk_that_comes_again():
