@@ -17,10 +17,10 @@ from moonlet.runtime.values import MANY, Closure, Results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.jit.python.statements import Statement
+    from moonlet.jit.frames import Rebuilder, Site, Variables
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.stack.frames import LuaFrame
-    from moonlet.runtime.state import Depth
+    from moonlet.runtime.state import Depth, State
     from moonlet.runtime.values import Entry, Routine, Value
 
 # These leave compiled code without anything being wrong with it.
@@ -75,7 +75,7 @@ class Code:
             jit.state.meter.check_clock()
         self.size = unit.node_count
         self.is_yielding = graph.is_yielding
-        self._failures: Counter[Statement] = Counter()
+        self._failures: Counter[Site] = Counter()
         self._failures_left = jit.failures_allowed(unit.node_count) << min(version, _MAX_DOUBLINGS)
         self._generated = generated = Generated(graph)
         generated.namespace.update(deoptimise=self._deoptimise, resume=_resume)
@@ -94,20 +94,23 @@ class Code:
         site = frame_map.failed_site(failure)
         if site is None:
             return None
-        assert site.snapshot is not None and failure.__traceback__ is not None
+        assert failure.__traceback__ is not None
         variables = locals_of(failure.__traceback__.tb_frame)
-        state = variables["depth"].state
+        return self.deoptimise_at(variables["depth"].state, site, frame_map.rebuilder, variables)
+
+    def deoptimise_at(self, state: State, site: Site, rebuilder: Rebuilder, variables: Variables) -> LuaFrame:
+        assert site.snapshot is not None
         state.meter.refund(site.snapshot.refund)
-        frame = frame_map.rebuild(site.snapshot, variables, is_linked=True)
+        frame = rebuilder.rebuild(site.snapshot, variables, is_linked=True)
         assert frame is not None
-        self._note_exit(state.jit, site, frame)
+        self._note_exit(state.jit, site, frame)  # type: ignore[arg-type]  # There is one kind of JIT.
         return frame
 
-    def _note_exit(self, jit: Jit, site: Statement, frame: LuaFrame) -> None:
+    def _note_exit(self, jit: Jit, site: Site, frame: LuaFrame) -> None:
         """A guard has failed at `site`, and `frame` goes on in the interpreter. Decide whether this code stays."""
         raise NotImplementedError
 
-    def _is_worn_out(self, jit: Jit, site: Statement) -> bool:
+    def _is_worn_out(self, jit: Jit, site: Site) -> bool:
         """Count a failure. True, once, when they have cost as much as another version would."""
         jit.note_deoptimisation(site)
         self._failures[site] += 1

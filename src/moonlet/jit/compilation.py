@@ -17,7 +17,7 @@ from moonlet.runtime.values import MANY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.jit.python.statements import Statement
+    from moonlet.jit.frames import Site
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.values import Closure, Routine
 
@@ -42,7 +42,7 @@ class SpecialisedCode(Code):
     def _current_feedback(self) -> list[object]:
         return [(each.code[:], each.seen[:], each.targets[:], each.closure_count) for each in self._routines]
 
-    def _note_exit(self, jit: Jit, site: Statement, frame: LuaFrame) -> None:
+    def _note_exit(self, jit: Jit, site: Site, frame: LuaFrame) -> None:
         operation, owner = site.node.operation, self.owner
         if operation is ops.DEOPTIMISE and site.node.detail:
             owner.has_left_loop = True

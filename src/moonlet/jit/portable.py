@@ -20,7 +20,7 @@ from moonlet.runtime.values import Realm, Routine, SharedRoutine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.jit.python.statements import Statement
+    from moonlet.jit.frames import Site
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.stack.frames import LuaFrame
 
@@ -46,7 +46,7 @@ class PortableCode(Code):
         entries = shared.portable_entries
         return self.function is (shared.portable_generator if self.is_yielding else entries and entries[0])
 
-    def _note_exit(self, jit: Jit, site: Statement, frame: LuaFrame) -> None:
+    def _note_exit(self, jit: Jit, site: Site, frame: LuaFrame) -> None:
         routine = frame.function.routine
         if site.node.operation not in HARMLESS:
             routine.sharing_left -= 1

@@ -8,8 +8,8 @@ from moonlet.jit import operations as ops
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.jit.frames import Site
     from moonlet.jit.ir import Node
-    from moonlet.jit.python.statements import Statement
     from moonlet.runtime.values import Routine
 
 _SHOWN_DEOPTIMISATIONS = 15
@@ -63,7 +63,7 @@ class Report:
         else:
             _count(self.refused, f"{what}: {refusal}")
 
-    def note_deoptimisation(self, site: Statement) -> None:
+    def note_deoptimisation(self, site: Site) -> None:
         nodes: list[Node] = [site.node, *site.fused]
         culprit = next((node for node in nodes if node.operation in _REASON_OF), site.node)
         assert culprit.origin is not None

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from weakref import WeakSet
 
     from moonlet.jit.compilation import Compilation
+    from moonlet.jit.frames import Site
     from moonlet.jit.portable import PortableCode
-    from moonlet.jit.python.statements import Statement
     from moonlet.jit.report import Report
     from moonlet.runtime.state import Depth, State
     from moonlet.runtime.values import Closure, Routine, SharedRoutine
@@ -286,7 +286,7 @@ class Jit:
     ) -> None:
         self._reporter().note_compilation(routine, pc, refusal, is_portable)
 
-    def note_deoptimisation(self, site: Statement) -> None:
+    def note_deoptimisation(self, site: Site) -> None:
         self._reporter().note_deoptimisation(site)
 
     def report(self) -> str:

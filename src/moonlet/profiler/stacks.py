@@ -29,7 +29,7 @@ from moonlet.stdlib.coroutine import wrapped
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from moonlet.jit.python.frames import Glance
+    from moonlet.jit.frames import Glance
     from moonlet.jit.recursion import Activation
     from moonlet.runtime.state import State
 

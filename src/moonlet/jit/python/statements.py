@@ -11,6 +11,7 @@ import re
 from functools import lru_cache
 
 from moonlet.jit import operations as ops
+from moonlet.jit.frames import Site
 from moonlet.jit.ir import Block, Graph, Node, Snapshot
 from moonlet.jit.python.templates import needs_proof_of_table, template_of
 
@@ -27,15 +28,13 @@ def _may_be_fused(node: Node, template: str) -> bool:
     return node.uses == 1 and not node.is_pinned and bool(template) and "$r" not in template
 
 
-class Statement:
-    """A node with those fused into it. `snapshot` is where a failure in any of them goes back to."""
+class Statement(Site):
+    """A node with those fused into it."""
 
-    __slots__ = ("alive_after", "fused", "node", "reads", "snapshot", "stretch")
+    __slots__ = ("alive_after", "reads", "stretch")
 
     def __init__(self, node: Node) -> None:
-        self.node = node
-        self.snapshot = node.snapshot
-        self.fused: list[Node] = []
+        super().__init__(node)
         self.stretch: list[Node] | None = None  # See probes.py.
         # Sets of values, as bit masks.
         self.reads = self.alive_after = 0
