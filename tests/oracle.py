@@ -4,10 +4,14 @@ import io
 import itertools
 from importlib import import_module
 
+import pytest
+
 from moonlet.compiler.descent import without_breaks
 from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.interpreter import loading
+from moonlet.jit.grades import OPTIMISED, PLAIN
+from moonlet.jit.native import availability
 from moonlet.jit.tiering import Jit
 from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.runtime.signals import ScriptError
@@ -23,6 +27,14 @@ MODES = {
     "eager": {"threshold": 2},
     "failing": {"threshold": 2, "failure_period": 7},
     "metered": {"threshold": 2, "is_metered": True},
+}
+# These compile to machine code at once. That takes long, so only tests that ask for them get them.
+NATIVE_MODES = {
+    "native": {"threshold": 0, "first_grade": PLAIN},
+    "native-eager": {"threshold": 2, "first_grade": PLAIN},
+    "native-failing": {"threshold": 2, "first_grade": PLAIN, "failure_period": 7},
+    "native-metered": {"threshold": 2, "first_grade": PLAIN, "is_metered": True},
+    "native-optimised": {"threshold": 2, "first_grade": OPTIMISED},
 }
 # In these, a program runs in two states in turn, and is hot enough for the second to run portable code.
 SHARING_MODES = ("always", "eager")
@@ -50,6 +62,17 @@ def modes_of(version):
     return [mode for mode in MODES if dialect_of(version).has_node_layout or "hash_seed" not in MODES[mode]]
 
 
+def _why_not_native():
+    try:
+        availability.require_support()
+    except (ImportError, RuntimeError) as error:
+        return str(error)
+    return ""
+
+
+needs_native = pytest.mark.skipif(bool(_why_not_native()), reason=_why_not_native())
+
+
 def real_lua(version, **options):
     return import_module(f"lupa.{dialect_of(version).folder}").LuaRuntime(**options)
 
@@ -59,18 +82,18 @@ def run_lua(source, version="5.3"):
     return real_lua(version, encoding=None).execute(_CAPTURE, _as_bytes(source))
 
 
-def _bare_state(threshold=None, failure_period=None, is_metered=False, **options):
+def _bare_state(threshold=None, failure_period=None, is_metered=False, first_grade=None, **options):
     state = new_state(**options)
     if state.jit is not None:
         failures = failure_period and itertools.cycle([False] * (failure_period - 1) + [True])
-        state.jit = Jit(state, threshold or state.jit.threshold, failures, checks_graphs=True)
+        state.jit = Jit(state, state.jit.threshold if threshold is None else threshold, failures, True, first_grade)
     if is_metered:
         state.meter.is_counting = state.memory.is_counting = True
     return state
 
 
 def make_state(mode, stdout=None, version="5.3"):
-    state = _bare_state(**MODES[mode], dialect=dialect_of(version))
+    state = _bare_state(**(MODES | NATIVE_MODES)[mode], dialect=dialect_of(version))
     open_libraries(state, stdout=stdout)
     return state
 

@@ -16,7 +16,7 @@ ARBITRARY = re.compile(rb"(?<=: )(0x|builtin: )?[0-9a-fA-F]{8,}|-(?=nan)")
 _SOMETIMES_COUNTED = ("always", "eager", "failing")
 
 
-def _run(source, mode, counts_steps, version):
+def run_program(source, mode, counts_steps, version):
     output = io.BytesIO()
     state = make_state(mode, output, version)
     state.meter.is_counting |= counts_steps
@@ -43,7 +43,7 @@ def disagreement(source, runs, version="5.3"):
         if not turn:
             CODE_CACHE.resize(CODE_CACHE.capacity)
         try:
-            output, steps = _run(source, mode, counts_steps, version)
+            output, steps = run_program(source, mode, counts_steps, version)
         except Exception as crash:
             return run, f"crash: {crash!r}"
         if output != expected:

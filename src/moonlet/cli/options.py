@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from moonlet.cli.conventions import conventions_of
 from moonlet.dialects import LUA_53, VERSIONS, dialect_of
+from moonlet.embed.assembly import JIT_MODES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,10 @@ if TYPE_CHECKING:
 _OWN_USAGE = """\
 Moonlet's own options are:
   --lua-version v        speak Lua 5.1, 5.3 (the default) or 5.4
-  --jit off|auto|always  compile nothing, hot code (the default) or everything
+  --jit off|auto|always  compile nothing, hot code or everything to Python code
+  --jit native           also compile the hottest code to machine code (the default,
+                         if it can run, except with --sandbox or a profile)
+  --jit native-always    compile everything to machine code
   --jit-report           say on stderr, at exit, what was compiled and handed over
   --profile              say on stderr, at exit, where the time went
   --profile-output file  save where the time went, for speedscope
@@ -36,7 +40,7 @@ class UsageError(Exception):
 
 
 def _jit_mode(text: str) -> str:
-    if text not in ("off", "auto", "always"):
+    if text not in JIT_MODES:
         raise ValueError
     return text
 
@@ -76,7 +80,7 @@ def _seed(text: str) -> int | str:
 # For each option that takes a value: how to read it, and what to ask for if that raises ValueError.
 _VALUED: dict[str, tuple[Callable[[str], object], str]] = {
     "--lua-version": (_version, "5.1, 5.3 or 5.4"),
-    "--jit": (_jit_mode, "off, auto or always"),
+    "--jit": (_jit_mode, "off, auto, always, native or native-always"),
     "--max-steps": (_count, "a positive integer"),
     "--max-seconds": (_seconds, "a positive number"),
     "--max-memory": (_size, "a positive number of bytes, such as 65536, 512K, 64M or 1G"),
@@ -121,7 +125,7 @@ class Options:
     """A long option's attribute has its name. `words` is the whole command line, program first."""
 
     interactive = version = ignore_environment = jit_report = profile = sandbox = help = False
-    jit = "auto"
+    jit: str | None = None
     max_steps: int | None = None
     max_seconds: float | None = None
     max_memory: int | None = None

@@ -11,6 +11,7 @@ from moonlet.cli.console import complain
 from moonlet.compiler.loader import load_chunk, strip_file_prefix
 from moonlet.embed.assembly import new_state
 from moonlet.embed.entry_points import EntryPoints
+from moonlet.jit.native.availability import has_llvmlite
 from moonlet.runtime.calls.coercions import to_string
 from moonlet.runtime.calls.natives import declare
 from moonlet.runtime.calls.resumable import Resumable
@@ -66,6 +67,16 @@ def _modules_for_sandbox(options: Options) -> list[str]:
     return [name for name in harmless_modules(options.dialect) if ("-l", name) in options.actions]
 
 
+def _new_state(options: Options, hash_seed: int | None) -> State:
+    """Machine code changes what the sandbox rests on, and makes a profile coarser, so there it must be asked for."""
+    wants_python = options.sandbox or options.profile or options.profile_output is not None
+    jit = options.jit or ("auto" if wants_python or not has_llvmlite() else "native")
+    try:
+        return new_state(jit, _ROOM, hash_seed, options.dialect, requires_native=options.jit is not None)
+    except (ImportError, RuntimeError) as error:
+        raise Failure(str(error)) from None
+
+
 class Session:
     def __init__(self, options: Options, hash_seed: int | None = None, keys: ChunkKeys | None = None) -> None:
         self.options = options
@@ -74,7 +85,7 @@ class Session:
         self.uses_environment = not (options.ignore_environment or options.sandbox)
         self._entry_points = EntryPoints()
         self.stdout = OutputStream(1)
-        self.state = state = new_state(jit=options.jit, room=_ROOM, hash_seed=hash_seed, dialect=options.dialect)
+        self.state = state = _new_state(options, hash_seed)
         open_libraries(
             state,
             trusted=not options.sandbox,

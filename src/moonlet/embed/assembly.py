@@ -4,17 +4,29 @@ from __future__ import annotations
 
 from moonlet.dialects import LUA_53, Dialect
 from moonlet.interpreter import engine
+from moonlet.jit.grades import PLAIN, PYTHON
 from moonlet.jit.tiering import DEFAULT_THRESHOLD, Jit
 from moonlet.runtime.stack.depth import DEFAULT_ROOM
 from moonlet.runtime.state import State
 
-JIT_MODES = ("off", "auto", "always")
+# The threshold of each mode that compiles, and its first grade if it has the native tier.
+_JIT_SETTINGS = {
+    "auto": (DEFAULT_THRESHOLD, None),
+    "always": (0, None),
+    "native": (DEFAULT_THRESHOLD, PYTHON),
+    "native-always": (0, PLAIN),
+}
+JIT_MODES = ("off", *_JIT_SETTINGS)
 
 
 def new_state(
-    jit: str = "auto", room: int = DEFAULT_ROOM, hash_seed: int | None = None, dialect: Dialect = LUA_53
+    jit: str = "auto",
+    room: int = DEFAULT_ROOM,
+    hash_seed: int | None = None,
+    dialect: Dialect = LUA_53,
+    requires_native: bool = True,
 ) -> State:
-    """A state with no libraries."""
+    """A state with no libraries. Unless it `requires_native`, a native mode does without where that tier cannot run."""
     if jit not in JIT_MODES:
         raise ValueError(f"jit must be one of {', '.join(JIT_MODES)}, not {jit!r}")
     if hash_seed is None:
@@ -24,5 +36,11 @@ def new_state(
 
         state = State(engine, room, NodeLayout(hash_seed, dialect), dialect)
     if jit != "off":
-        state.jit = Jit(state, DEFAULT_THRESHOLD if jit == "auto" else 0)
+        threshold, first_grade = _JIT_SETTINGS[jit]
+        if first_grade is not None and requires_native:
+            from moonlet.jit.native import availability
+
+            availability.require_support()
+            availability.require_layouts()
+        state.jit = Jit(state, threshold, first_grade=first_grade)
     return state

@@ -41,7 +41,8 @@ class Lua:
 
     `version` is "5.1", "5.3" or "5.4". `modules` names optional libraries to open, such as "cjson".
     `print` writes to `stdout`, or to `sys.stdout`. Strings come out as `str` in `encoding`, or as bytes if that
-    is None. `jit` is "auto", "off" or "always". `hash_seed` selects PUC-Rio's table layout and `pairs` order.
+    is None. `jit` is "auto", "off", "always", "native" or "native-always". `hash_seed` selects PUC-Rio's table layout
+    and `pairs` order.
     `key` and `opcode_key` open protected chunks, and `decoder(content, chunk_name)` any format of the host's own.
     Without `cache`, the state shares no code with others.
     """

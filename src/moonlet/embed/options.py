@@ -3,4 +3,4 @@
 from typing import Literal
 
 Version = Literal["5.1", "5.3", "5.4"]
-JitMode = Literal["off", "auto", "always"]
+JitMode = Literal["off", "auto", "always", "native", "native-always"]

@@ -57,6 +57,15 @@ ODD_CHAIN = 1 << 13  # They were not a plain chain of classes.
 FIRST_DEPTH = 1 << 14  # Shifted left by the number of `__index` tables passed over.
 MAX_DEPTH = 6
 
+# `<` and `<=`, by the classes of the operands.
+ORDERED = {
+    (int, int): INTEGERS,
+    (float, float): FLOATS,
+    (int, float): INTEGER_FLOAT,
+    (float, int): FLOAT_INTEGER,
+    (str, str): STRING,
+}
+
 # `==`.
 OBJECTS = 1 << 2
 

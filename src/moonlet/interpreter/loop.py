@@ -381,6 +381,7 @@ def execute(frame: LuaFrame, depth: Depth, hook_depth: Depth | None = None) -> t
                         pc = d[1] if x == y else d[0]
                     continue
                 try:
+                    seen[pc] |= INTEGERS if type(x) is int is type(y) else feedback.ORDERED.get((type(x), type(y)), 0)
                     x = x < y if c == LT else x <= y
                 except TypeError as error:
                     pass_on_interruption(error)

@@ -8,8 +8,10 @@ from moonlet.interpreter import feedback
 from moonlet.interpreter.loop import execute
 from moonlet.jit import operations as ops
 from moonlet.jit.checker import check_graph
+from moonlet.jit.grades import PYTHON
 from moonlet.jit.passes import PASSES
 from moonlet.jit.python.generate import Generated, with_parameters
+from moonlet.jit.python.support import names_of_state
 from moonlet.jit.translate.builder import GENERALISE, GUESS, LEAVE, Unit
 from moonlet.runtime.signals import Retry
 from moonlet.runtime.stack.readers import locals_of, recorded_as
@@ -17,7 +19,10 @@ from moonlet.runtime.values import MANY, Closure, Results
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from moonlet.jit.frames import Rebuilder, Site, Variables
+    from moonlet.jit.ir import Graph
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.stack.frames import LuaFrame
     from moonlet.runtime.state import Depth, State
@@ -39,7 +44,7 @@ def cold_code_policy(jit: Jit, version: int) -> str:
 
 
 @recorded_as(lambda frame, is_running: None if is_running else frame)
-def _resume(frame: LuaFrame, depth: Depth) -> Results:
+def resume(frame: LuaFrame, depth: Depth) -> Results:
     """Finish a compiled function in the interpreter."""
     if not depth.inner.room:
         raise Retry
@@ -64,22 +69,32 @@ def _widening_entry(function: Entry) -> Entry:
 
 
 class Code:
-    """Made from a translated `unit`. Raises `Refusal`."""
+    """Made from a translated `unit`. Raises `Refusal`. A subclass may replace the Python back end."""
+
+    grade = PYTHON
+    passes: tuple[Callable[[Graph], None], ...] = PASSES
 
     def __init__(self, jit: Jit, unit: Unit, version: int) -> None:
         graph = unit.graph
-        for run_pass in PASSES:
+        for run_pass in self.passes:
             if jit.checks_graphs:
                 check_graph(graph)
             run_pass(graph)
             jit.state.meter.check_clock()
+        self.version = version
         self.size = unit.node_count
         self.is_yielding = graph.is_yielding
         self._failures: Counter[Site] = Counter()
-        self._failures_left = jit.failures_allowed(unit.node_count) << min(version, _MAX_DOUBLINGS)
+        self._failures_left = jit.failures_allowed(unit.node_count) << min(version, _MAX_DOUBLINGS) + self.grade
+        self.function, self._objects = self._generate(jit, graph)
+
+    def _generate(self, jit: Jit, graph: Graph) -> tuple[Entry, list[object]]:
+        """The function, and the objects that it refers to."""
         self._generated = generated = Generated(graph)
-        generated.namespace.update(deoptimise=self._deoptimise, resume=_resume)
-        self.function: Entry = generated.function
+        generated.namespace.update(deoptimise=self._deoptimise, resume=resume)
+        if not graph.is_portable:
+            generated.namespace.update(names_of_state(jit.state))
+        return generated.function, list(generated.objects.values())
 
     def entries_for(self, routine: Routine) -> list[Entry]:
         entries = [self.function] * (MANY + 1)

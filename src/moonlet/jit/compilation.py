@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from time import monotonic
 
-from moonlet.jit import operations as ops
-from moonlet.jit.code import HARMLESS, Code, cold_code_policy
+from moonlet.jit.code import cold_code_policy
+from moonlet.jit.grades import PLAIN, PYTHON
 from moonlet.jit.ir import Graph, Refusal, reason_for
-from moonlet.jit.python.support import names_of_state
 from moonlet.jit.recursion import trampoline
+from moonlet.jit.specialised import SpecialisedCode
 from moonlet.jit.translate.builder import Unit
 from moonlet.jit.translate.entry import translate_function, translate_loop
 from moonlet.runtime.stack.frames import LuaFrame
@@ -17,7 +17,6 @@ from moonlet.runtime.values import MANY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from moonlet.jit.frames import Site
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.values import Closure, Routine
 
@@ -25,34 +24,6 @@ _WAIT_WITHOUT_ROOM, _WAIT_WITHOUT_TIME = 10_000, 8
 # Unwinding this many times the JIT's threshold in frames costs about as much as compiling.
 _UNWOUND_FRAMES_PER_THRESHOLD = 6
 _TRAMPOLINES = 4000
-
-
-class SpecialisedCode(Code):
-    """It may hold the state's closures and tables as constants. `pc` is that of a loop."""
-
-    def __init__(self, owner: Compilation, unit: Unit, pc: int | None) -> None:
-        super().__init__(owner.jit, unit, owner.versions[pc])
-        self.owner = owner
-        self.pc = pc
-        self._routines = unit.graph.routines
-        self._feedback = self._current_feedback()
-        self._generated.namespace.update(names_of_state(owner.jit.state))
-        self.constants = [*unit.constant_values(), *self._generated.objects.values(), *self._routines]
-
-    def _current_feedback(self) -> list[object]:
-        return [(each.code[:], each.seen[:], each.targets[:], each.closure_count) for each in self._routines]
-
-    def _note_exit(self, jit: Jit, site: Site, frame: LuaFrame) -> None:
-        operation, owner = site.node.operation, self.owner
-        if operation is ops.DEOPTIMISE and site.node.detail:
-            owner.has_left_loop = True
-        elif operation is ops.COUNT_DOWN:
-            owner.inlines = True
-            owner.drop(self)
-        elif operation not in HARMLESS and self._is_worn_out(jit, site):
-            if self._current_feedback() == self._feedback:
-                self._blame_common_failures()
-            owner.versions[self.pc] += owner.drop(self)
 
 
 class Compilation:
@@ -65,6 +36,9 @@ class Compilation:
         self.generator: SpecialisedCode | None = None
         self.versions: Counter[int | None] = Counter()
         self.refused: set[int | None] = set()
+        self.grades: dict[int | None, int] = {}  # For the next version, where native/promotion.py has raised it.
+        self.refused_native: set[int | None] = set()
+        self._accounts: dict[int | None, tuple[float, float]] = {}
         self.iterations: Counter[int] = Counter()
         self.yields = 0
         self.has_left_loop = False
@@ -77,11 +51,15 @@ class Compilation:
         if code is not None:
             self.code[None] = code
             routine = self.routine
+            if code.grade != PYTHON:
+                self.trampolines_left = 0
             routine.recursive_entry = code.function if self.trampolines_left else None
             routine.entries[:] = [trampoline] * (MANY + 1) if self.trampolines_left else code.entries_for(routine)
             routine.is_compiled, routine.sharing_left = True, 0
 
     def count_overflow(self, function: Closure, unwound: int) -> None:
+        if None in self.code and self.code[None].grade != PYTHON:
+            return
         self.frames_unwound += unwound
         if self.frames_unwound > _UNWOUND_FRAMES_PER_THRESHOLD * self.jit.threshold:
             self.frames_unwound, self.trampolines_left = 0, _TRAMPOLINES
@@ -113,33 +91,55 @@ class Compilation:
         if jit.pacing.seconds_left <= 0:
             self.routine.hotness_counter = _WAIT_WITHOUT_TIME
             return None
-        started = monotonic()
-        graph = Graph(pc is not None, is_yielding, jit.state.meter.is_counting)
-        graph.is_recursive = pc is None and not is_yielding and self.trampolines_left > 0
-        graph.has_probes = jit.has_probes
-        unit = Unit(jit, graph, cold_code_policy(jit, self.versions[pc]))
-        if pc is None and not self.inlines:
-            unit.put_off_inlining(jit.calls_before_inlining)
+        started, code = monotonic(), None
         try:
-            if isinstance(start, LuaFrame):
-                translate_loop(unit, start)
-            else:
-                translate_function(unit, self.routine, start)
-            code = SpecialisedCode(self, unit, pc)
-        except (Refusal, RecursionError) as refusal:
-            self.refused.add(pc)
-            jit.note_compilation(self.routine, pc, reason_for(refusal))
-            return None
+            grade = self.grades.get(pc, jit.first_grade or PYTHON)
+            if grade != PYTHON and not is_yielding and self._may_be_native(pc):
+                code = self._try_to_make(start, pc, is_yielding, grade)
+            code = code or self._try_to_make(start, pc, is_yielding, PYTHON)
         finally:
             jit.pacing.note_compiling(monotonic() - started, jit.state.meter.budget)
-        if graph.is_recursive:
-            # A function may be inlined in itself once.
-            width = 2 * sum(routine.prototype.register_count for routine in graph.routines)
-            jit.state.stack.widest_frame = max(jit.state.stack.widest_frame, width)
-        jit.nodes_compiled += code.size
-        jit.note_compilation(self.routine, pc, None)
-        jit.state.meter.check_clock()
+        if code is not None:
+            jit.nodes_compiled += code.size
+            jit.state.meter.check_clock()
         return code
+
+    def _may_be_native(self, pc: int | None) -> bool:
+        return self.jit.first_grade is not None and pc not in self.refused_native
+
+    def _try_to_make(
+        self, start: Closure | LuaFrame, pc: int | None, is_yielding: bool, grade: int
+    ) -> SpecialisedCode | None:
+        jit = self.jit
+        try:
+            unit = self._translate(start, pc, is_yielding, grade != PYTHON)
+            is_plain_python = grade == PYTHON and not unit.counts_warm_up
+            code = SpecialisedCode(self, unit, pc) if is_plain_python else jit.promotion().make(self, unit, pc, grade)
+        except (Refusal, RecursionError) as refusal:
+            (self.refused if grade == PYTHON else self.refused_native).add(pc)
+            jit.note_compilation(self.routine, pc, reason_for(refusal), grade)
+            return None
+        if unit.graph.is_recursive:
+            # A function may be inlined in itself once.
+            width = 2 * sum(routine.prototype.register_count for routine in unit.graph.routines)
+            jit.state.stack.widest_frame = max(jit.state.stack.widest_frame, width)
+        jit.note_compilation(self.routine, pc, None, grade)
+        return code
+
+    def _translate(self, start: Closure | LuaFrame, pc: int | None, is_yielding: bool, is_native: bool) -> Unit:
+        jit = self.jit
+        graph = Graph(pc is not None, is_yielding, jit.state.meter.is_counting)
+        graph.is_recursive = pc is None and not is_yielding and not is_native and self.trampolines_left > 0
+        graph.has_probes, graph.is_native = jit.has_probes, is_native
+        unit = Unit(jit, graph, cold_code_policy(jit, self.versions[pc]))
+        if pc is None and not self.inlines and not is_native:
+            unit.put_off_inlining(jit.calls_before_inlining)
+        unit.counts_warm_up = not is_native and not is_yielding and self._may_be_native(pc)
+        if isinstance(start, LuaFrame):
+            translate_loop(unit, start)
+        else:
+            translate_function(unit, self.routine, start)
+        return unit
 
     def drop(self, code: SpecialisedCode) -> bool:
         """Go back to the interpreter. Returns False if the code had been dropped already."""
@@ -154,6 +154,29 @@ class Compilation:
         else:
             return False
         return True
+
+    def wear_out(self, code: SpecialisedCode) -> None:
+        """Machine code must earn its place again. Python code is quicker to make while the feedback settles."""
+        if self.drop(code):
+            self.versions[code.pc] += 1
+            if code.grade != PYTHON:
+                self.grades.pop(code.pc, None)
+                self._accounts.pop(code.pc, None)
+
+    def replace(self, code: SpecialisedCode) -> None:
+        """Drop code that has done nothing wrong, so that its next version is made at once."""
+        if self.drop(code) and code.pc is not None:
+            self.iterations[code.pc] = self.jit.threshold
+
+    def account(self, pc: int | None, work: float, gain: float) -> tuple[float, float]:
+        """Add to what Python code has done, and to what machine code would have saved. Returns the totals."""
+        earlier_work, earlier_gain = self._accounts.get(pc, (0.0, 0.0))
+        totals = self._accounts[pc] = earlier_work + work, earlier_gain + gain
+        return totals
+
+    def refuse_native(self, pc: int | None, reason: str) -> None:
+        self.refused_native.add(pc)
+        self.jit.note_compilation(self.routine, pc, reason, PLAIN)
 
     def all_code(self) -> list[SpecialisedCode]:
         return [code for code in (*self.code.values(), self.generator) if code is not None]

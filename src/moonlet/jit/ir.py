@@ -177,6 +177,7 @@ class Graph:
         "function",
         "has_probes",
         "is_loop",
+        "is_native",
         "is_portable",
         "is_recursive",
         "is_vararg",
@@ -194,7 +195,7 @@ class Graph:
         self.is_loop = is_loop
         self.is_yielding = is_yielding
         self.counts_steps = counts_steps
-        self.has_probes = self.is_vararg = False
+        self.has_probes = self.is_native = self.is_vararg = False
         self.is_recursive = False  # It yields its calls to a trampoline.
         # Those whose feedback went into it.
         self.routines: list[Routine] = []

@@ -94,6 +94,9 @@ class Operation:
         self.is_guard = is_guard
         self.is_fresh = is_fresh
 
+    def may_fail(self) -> bool:
+        return bool(self.fails_by or self.helpers)
+
     def __repr__(self) -> str:
         return self.name.upper()
 
@@ -154,6 +157,7 @@ UNSIGNED_ZERO = Operation(fails_by=_FALSE, is_guard=True)
 CHECK = Operation(detail=bool, fails_by=_FALSE)  # The condition a is `detail`.
 FAIL_SOMETIMES = Operation(fails_by=_FALSE, is_fresh=True)  # For tests. a: an iterator of conditions.
 COUNT_DOWN = Operation(fails_by=(StopIteration,), is_fresh=True)  # Fails when iterator a has run out.
+WARM_UP = Operation(fails_by=(StopIteration,), is_fresh=True)  # The same, and the code is then made native.
 
 # Arithmetic. Integer results are exact, so NO_OVERFLOW or WRAP must follow; either also rejects the string
 # that ADD makes of two strings. Neither operand of MULTIPLY or MODULO may be a string.
@@ -275,6 +279,7 @@ CACHED_CLOSURE = Operation(OBJECT, is_fresh=True)
 # Calls a with the other operands. The last is a tuple of further arguments if `detail`.
 CALL = _call()
 CALL_ANYTHING = _general(RESULTS, bool)
+INVOKE = _general(RESULTS)  # Native code's own: takes a step, and then does CALL_ANYTHING.
 CALL_YIELDING = _call()
 CALL_RECURSIVE = _call()
 # CALL or CALL_YIELDING, under a `pcall`. An error gives a *caught* object in place of results.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from moonlet.jit import operations as ops
+from moonlet.jit.grades import OPTIMISED, PYTHON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,20 +49,30 @@ def _count(counter: Counter[str], key: str) -> None:
     counter[key if key in counter or len(counter) < _MAX_PLACES else _ELSEWHERE] += 1
 
 
+def _with_counts(counter: Counter[str]) -> list[str]:
+    return [what + f" ({count} times)" * (count > 1) for what, count in counter.items()]
+
+
 class Report:
     def __init__(self) -> None:
         self.compiled: Counter[str] = Counter()
+        self.native: Counter[str] = Counter()
+        self.not_native: Counter[str] = Counter()
         self.refused: Counter[str] = Counter()
         self.deoptimisations: Counter[str] = Counter()
 
-    def note_compilation(self, routine: Routine, pc: int | None, refusal: str | None, is_portable: bool) -> None:
+    def note_compilation(
+        self, routine: Routine, pc: int | None, refusal: str | None, grade: int, is_portable: bool
+    ) -> None:
         what = f"{'function' if pc is None else 'loop'} at {_place(routine, pc)}"
         if is_portable:
             what += ", for all states"
+        if grade == OPTIMISED:
+            what += ", optimised"
         if refusal is None:
-            _count(self.compiled, what)
+            _count(self.compiled if grade == PYTHON else self.native, what)
         else:
-            _count(self.refused, f"{what}: {refusal}")
+            _count(self.refused if grade == PYTHON else self.not_native, f"{what}: {refusal}")
 
     def note_deoptimisation(self, site: Site) -> None:
         nodes: list[Node] = [site.node, *site.fused]
@@ -71,9 +82,12 @@ class Report:
         _count(self.deoptimisations, f"{_place(*culprit.origin)}: {reason}")
 
     def text(self) -> str:
-        lines = [f"JIT: {self.compiled.total()} compilations, {self.deoptimisations.total()} hand-overs"]
+        compilations = self.compiled.total() + self.native.total()
+        lines = [f"JIT: {compilations} compilations, {self.deoptimisations.total()} hand-overs"]
         sections = {
-            "compiled": [what + f" ({count} times)" * (count > 1) for what, count in self.compiled.items()],
+            "compiled": _with_counts(self.compiled),
+            "compiled to machine code": _with_counts(self.native),
+            "not compiled to machine code": list(self.not_native),
             "left to the interpreter": list(self.refused),
             "handed over most": [
                 f"{count:7}  {what}" for what, count in self.deoptimisations.most_common(_SHOWN_DEOPTIMISATIONS)

@@ -9,6 +9,7 @@ from time import monotonic
 from moonlet.bytecode.effects import CALLS
 from moonlet.interpreter import feedback
 from moonlet.interpreter.decode import count_run
+from moonlet.jit.grades import PYTHON
 from moonlet.jit.pacing import Pacing
 from moonlet.runtime.limits.sizes import NODE_SIZE
 from moonlet.runtime.signals import Launch, Retry
@@ -23,8 +24,10 @@ if TYPE_CHECKING:
 
     from moonlet.jit.compilation import Compilation
     from moonlet.jit.frames import Site
+    from moonlet.jit.native.promotion import Promotion
     from moonlet.jit.portable import PortableCode
     from moonlet.jit.report import Report
+    from moonlet.jit.specialised import SpecialisedCode
     from moonlet.runtime.state import Depth, State
     from moonlet.runtime.values import Closure, Routine, SharedRoutine
 
@@ -66,6 +69,7 @@ class Jit:
         threshold: int = DEFAULT_THRESHOLD,
         forced_failures: Iterator[bool] | None = None,
         checks_graphs: bool = False,
+        first_grade: int | None = None,
     ) -> None:
         self.state = state
         self.threshold = threshold
@@ -76,6 +80,9 @@ class Jit:
         self._portable_code: WeakSet[PortableCode] | None = None  # What this state has compiled for all.
         self._time_given = 0.0, 0.0  # A call's deadline, and the seconds that it has spent on that.
         self._report: Report | None = None
+        # The grade that code starts with, if there is a native tier.
+        self.first_grade = first_grade
+        self._promotion: Promotion | None = None
         self.pacing = Pacing()
         self.nodes_compiled = 0
         self.has_probes = False  # For the profiler, in the code that is specialised from now on.
@@ -99,9 +106,19 @@ class Jit:
             return True
         allowed = _NODES_ALWAYS_ALLOWED + limit // NODE_SIZE
         if self.nodes_compiled > allowed:
-            self.nodes_compiled = sum(code.size for each in self._compilations or () for code in each.all_code())
+            self.nodes_compiled = sum(code.size for code in self.specialised_code())
             self.nodes_compiled += sum(code.size for code in self._portable_code or ())
         return self.nodes_compiled <= allowed
+
+    def specialised_code(self) -> list[SpecialisedCode]:
+        return [code for compilation in self._compilations or () for code in compilation.all_code()]
+
+    def promotion(self) -> Promotion:
+        if self._promotion is None:
+            from moonlet.jit.native.promotion import Promotion
+
+            self._promotion = Promotion(self)
+        return self._promotion
 
     def _compilation(self, routine: Routine) -> Compilation:
         if routine.compilation is None:
@@ -282,9 +299,9 @@ class Jit:
         return self._report
 
     def note_compilation(
-        self, routine: Routine, pc: int | None, refusal: str | None, is_portable: bool = False
+        self, routine: Routine, pc: int | None, refusal: str | None, grade: int = PYTHON, is_portable: bool = False
     ) -> None:
-        self._reporter().note_compilation(routine, pc, refusal, is_portable)
+        self._reporter().note_compilation(routine, pc, refusal, grade, is_portable)
 
     def note_deoptimisation(self, site: Site) -> None:
         self._reporter().note_deoptimisation(site)

@@ -10,13 +10,14 @@ from __future__ import annotations
 from collections import deque
 from itertools import islice, takewhile
 from types import FrameType, GeneratorType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from moonlet.bytecode.opcodes import TAILCALL
 from moonlet.interpreter.coroutines import resume
 from moonlet.interpreter.driver import Driver
 from moonlet.interpreter.loop import execute
 from moonlet.jit.compilation import Compilation
+from moonlet.jit.native.frames import glances_at, read_stub
 from moonlet.jit.portable import compile_portable
 from moonlet.jit.recursion import trampoline
 from moonlet.runtime.gc.collector import Collector
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from moonlet.runtime.state import State
 
     # What stands for some calls: a record, a compiled frame with its offset, a caller in a trampoline, or a chore.
-    _Entry = Frame | tuple[FrameType, int] | Activation | str
+    _Entry: TypeAlias = "Frame | tuple[FrameType, int] | Activation | str | _Glimpsed"
 
 # A routine with its pc, a native function, or the name of a *chore*: work of the runtime's own.
 Call = tuple[Routine, int] | Native | str
@@ -48,6 +49,13 @@ _CHORES = {
     id(Compilation._compile.__code__): "(JIT compiler)",
     id(compile_portable.__code__): "(JIT compiler)",
 }
+
+
+class _Glimpsed:
+    """A frame of native code, which has had to be read already."""
+
+    def __init__(self, glance: Glance) -> None:
+        self.glance = glance
 
 
 def read_stack(state: State, python_frame: FrameType, luck: float) -> list[Call]:
@@ -105,6 +113,8 @@ def _entries_of(python_frame: FrameType, offset: int) -> Iterable[_Entry]:
         waiting: list[Activation] = locals_of(python_frame).get("waiting", [])
         return reversed(waiting)
     reader = reader_of(python_frame)
+    if reader is read_stub:
+        return map(_Glimpsed, glances_at(python_frame))
     if reader is read_native or (reader is not None and id(code) in _HOLDERS_OF_RECORDS):
         return _records(reader(python_frame, offset, True))
     return (_CHORES[id(code)],) if id(code) in _CHORES else ()
@@ -136,6 +146,8 @@ def _calls(entries: list[_Entry], luck: float) -> Iterator[Call]:
 
 
 def _glance(entry: _Entry, luck: float) -> Glance | None:
+    if type(entry) is _Glimpsed:
+        return entry.glance
     if type(entry) is GeneratorType and (python_frame := entry.gi_frame) is not None:
         entry = python_frame, python_frame.f_lasti
     glance: Glance | None = entry[0].f_globals[GLANCE](*entry, luck) if type(entry) is tuple else None

@@ -132,7 +132,7 @@ class _Writer:
             (1, "try:", None),
         ]
         if graph.is_portable:
-            heading.insert(1, (1, _state_prologue([text for _, text, _ in body]), None))
+            heading.insert(1, (1, state_prologue([text for _, text, _ in body]), None))
         self.last_line_of_body = len(heading) + len(body)
         return [*heading, *body, *[(depth, text, None) for depth, text in ending]]
 
@@ -228,18 +228,18 @@ class _Writer:
             elif len(slot.token) > 1:
                 text += self._object(node.detail_as(Shape).names[int(slot.token[1:])])
             else:
-                text += self._object(_subject(node.detail))
+                text += self._object(subject_of(node.detail))
             text += slot.after
         return text
 
 
-def _state_prologue(body: list[str]) -> str:
+def state_prologue(body: list[str]) -> str:
     """Sets the variables by which `body` reaches the state."""
     used = set(_NAME.findall("\n".join(body)))
     lines = [f"{name} = {path}" for name, path in support.STATE_NAMES.items() if name in used and name != path]
     return "; ".join(["state = depth.state", *lines]) if lines or "state" in used else "pass"
 
 
-def _subject(detail: object) -> object:
+def subject_of(detail: object) -> object:
     """What `$k` or `$o` stands for."""
     return detail.name if isinstance(detail, Inheritance) else detail.body if isinstance(detail, BodyCall) else detail

@@ -43,7 +43,7 @@ _CLASS_NAMES = {
     types.TABLE: Table.__name__,
     types.TUPLE: "tuple",
 }
-_CLASSES_BY_TYPE_NAME = {
+CLASSES_BY_TYPE_NAME = {
     name: [kind for kind in TYPE_NAMES if TYPE_NAMES[kind] == name and not issubclass(kind, OtherLayout)]
     for name in ops.TESTED_TYPE_NAMES
 }
@@ -277,7 +277,7 @@ def _slice(node: Node) -> str:
 
 
 def _has_type_name(node: Node) -> str:
-    tests = [f"type(#0) is {kind.__name__}" for kind in _CLASSES_BY_TYPE_NAME[node.detail_as(str)]]
+    tests = [f"type(#0) is {kind.__name__}" for kind in CLASSES_BY_TYPE_NAME[node.detail_as(str)]]
     return f"({' or '.join(tests)})"
 
 
@@ -312,6 +312,7 @@ _TEMPLATES: dict[ops.Operation, str | Callable[[Node], str]] = {
     ops.CHECK: lambda node: "assert $0" if node.detail else "assert not $0",
     ops.FAIL_SOMETIMES: "assert not next($0)",
     ops.COUNT_DOWN: "next($0)",
+    ops.WARM_UP: "next($0)",
     ops.ADD: "($0 + $1)",
     ops.SUBTRACT: "($0 - $1)",
     ops.MULTIPLY: "($0 * $1)",

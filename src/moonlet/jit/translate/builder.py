@@ -45,6 +45,9 @@ class Unit:
         self.graph = graph
         self.cold_code = cold_code
         self.inlining_countdown: Node | None = None
+        self.counts_warm_up = False  # Whether the code counts its calls and iterations, for the native tier.
+        self.has_yielding_calls = False
+        self.is_native = graph.is_native
         self.failures = jit.forced_failures
         self.has_plain_tables = state.make_table is new_table
         self.upvalues_are_stable = jit.upvalues_are_stable and not graph.is_portable
@@ -148,6 +151,8 @@ class Builder:
         node.origin, node.callers = (self.routine, self.pc), self.callers
         if operation.needs_snapshot:
             node.snapshot = path.checkpoint or self.checkpoint(may_fail=operation is not ops.ITERATE_ENTRIES)
+        elif self.unit.is_native and not operation.raises:
+            node.snapshot = path.checkpoint  # Native code has checks of its own, which may use it.
         if operation.raises:
             node.waiting = self.waiting_snapshot()
             node.waiting.native = native
@@ -189,6 +194,16 @@ class Builder:
             later = self.checkpoint().after_step()
             self.emit(ops.STEP, detail=later.refund)
             self.path.checkpoint = later
+
+    def warm_up(self) -> None:
+        if self.unit.counts_warm_up:
+            self.emit(ops.WARM_UP)  # It gets its operand when the graph is complete.
+
+    def go_round(self) -> None:
+        """At the end of each iteration. Native code takes a step even if none is counted, to give Python a turn."""
+        self.warm_up()
+        if self.unit.is_native and not self.unit.counts_steps:
+            self.emit(ops.STEP, detail=0)
 
     def allocate(self, size: int) -> None:
         if self.unit.counts_memory:

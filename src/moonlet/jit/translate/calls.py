@@ -20,6 +20,7 @@ from moonlet.runtime.values import MANY, Builtin, Closure, Native, Routine
 def call(b: Builder, function: Node, arguments: list[Node], rest: Node | None, wanted: int) -> Node | None:
     """The results, of which `wanted` are used if it is not negative. None if control does not come back."""
     seen = b.routine.seen[b.pc]
+    b.unit.has_yielding_calls |= bool(seen & feedback.YIELDS)
     if seen & feedback.OTHER:
         if has_native_handler(b):
             handler = native_handler_of(b, function, "__call")

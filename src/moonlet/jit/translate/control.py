@@ -59,7 +59,7 @@ class Walk:
             b.path = merge(b, self.pending.pop(start), b.flow.kept[start])
             if start in self.loops and not self._is_cold(start):
                 self.iterators[start] = loops.make_iterator(b, self.loops[start])
-                self._open_loop(start, b.flow.kept[start])
+                self._open_loop(start, b.flow.kept[start], may_guard=b.unit.is_native)
             self._translate_block()
         return self.returns
 
@@ -88,7 +88,7 @@ class Walk:
             self.pending[pc] = [taken]
         self.pending[entries[-1]] = [b.path]
 
-    def _open_loop(self, start: int, kept: int, written: int = 0) -> None:
+    def _open_loop(self, start: int, kept: int, written: int = 0, may_guard: bool = False) -> None:
         b = self.b
         b.state.meter.check_clock()
         for member in b.flow.instructions_in(self.loops[start]):
@@ -96,6 +96,10 @@ class Walk:
         values = b.path.values = [b.made(v) if kept >> r & 1 else b.nil for r, v in enumerate(b.path.values)]
         carried = registers_in(kept & written)
         header = Block()
+        if may_guard:
+            b.checkpoint()
+        else:
+            b.path.checkpoint = None
         b.terminate(ops.JUMP, *[values[register] for register in carried], targets=(header,))
         for register in carried:
             values[register] = Node(ops.PARAMETER, [])
@@ -137,6 +141,9 @@ class Walk:
             # Library functions allocate without looking, so a loop looks for them. So does each batch of steps.
             b.path.checkpoint = None
             b.allocate(0)
+        if b.unit.is_native or b.unit.counts_warm_up:
+            b.path.checkpoint = None
+            b.go_round()
         b.terminate(ops.JUMP, *[b.made(b.path.values[register]) for register in carried], targets=(header,))
 
     def fork(self, operation: ops.Operation, operand: Node) -> tuple[Path, Path]:

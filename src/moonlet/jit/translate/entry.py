@@ -42,6 +42,7 @@ def translate_function(unit: Unit, routine: Routine, function: Closure | None) -
     if unit.graph.is_yielding:
         b.allocate(GENERATOR_SIZE + ARRAY_SLOT_SIZE * b.routine.prototype.register_count)
     descent = b.emit(ops.DESCEND)
+    b.warm_up()
     translate_frame(b)
     _finish(unit.graph, entry)
     calls = any(node.operation.writes == ops.EVERYTHING for block in unit.graph.blocks for node in block.nodes)

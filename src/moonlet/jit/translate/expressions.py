@@ -25,6 +25,8 @@ def arithmetic(b: Builder, opcode: int, x: Node, y: Node) -> Node:
         seen |= FLOATS if FLOAT in (x.types, y.types) else INTEGERS
     if seen & OTHER or not x.types & NUMBER or not y.types & NUMBER:
         return b.emit(ops.ARITHMETIC, x, y, detail=opcode)
+    if b.unit.is_native:
+        x, y = _as_seen(b, seen, x, y)
     if op.EVENTS[opcode] in BITWISE:
         return _bitwise(b, opcode, seen, x, y)
     if opcode in _LINEAR:
@@ -56,6 +58,14 @@ def arithmetic(b: Builder, opcode: int, x: Node, y: Node) -> Node:
     return b.emit(operation, x, y, detail=b.dialect.numbers.operators[op.EVENTS[opcode]])
 
 
+def _as_seen(b: Builder, seen: int, x: Node, y: Node) -> tuple[Node, Node]:
+    """Python's operators take either kind of number for nothing. Machine code must know which."""
+    left = INTEGER * bool(seen & (INTEGERS | INTEGER_FLOAT)) | FLOAT * bool(seen & (FLOATS | FLOAT_INTEGER))
+    right = INTEGER * bool(seen & (INTEGERS | FLOAT_INTEGER)) | FLOAT * bool(seen & (FLOATS | INTEGER_FLOAT))
+    guarded = b.guard(x, left if left & x.types else NUMBER)
+    return guarded, guarded if y is x else b.guard(y, right if right & y.types else NUMBER)
+
+
 def exactly(b: Builder, operation: ops.Operation, *operands: Node) -> Node:
     return b.emit(operation, *operands, detail=b.greatest_whole_double)
 
@@ -81,7 +91,7 @@ def checked(b: Builder, seen: int, exact: Node) -> Node:
     """Make a Lua number of an exact result."""
     if not seen & INTEGERS and exact.types & FLOAT:
         return b.guard(exact, FLOAT)
-    if seen & (LARGE | _WITH_FLOAT):
+    if seen & (LARGE | _WITH_FLOAT) or (b.unit.is_native and b.dialect.has_integers):  # The processor wraps by itself.
         return fitted(b, exact)
     return b.emit(ops.NO_OVERFLOW, exact, detail=overflow_bounds(exact))
 
@@ -137,6 +147,10 @@ def comparison(b: Builder, opcode: int, x: Node, y: Node) -> Node:
         return b.emit(ops.COMPARE, x, y, detail=opcode)
     if opcode == op.EQ:
         return b.emit(ops.EQUAL, x, y, detail=bool(seen & feedback.OBJECTS))
+    if b.unit.is_native and seen & feedback.STRING and not seen & feedback.NUMBERS:
+        x, y = b.guard(x, STRING), b.guard(y, STRING)
+    elif b.unit.is_native and seen & feedback.NUMBERS and not seen & feedback.STRING:
+        x, y = _as_seen(b, seen, x, y)
     return b.emit(ops.LESS if opcode == op.LT else ops.LESS_EQUAL, x, y)
 
 

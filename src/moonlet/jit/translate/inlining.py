@@ -100,6 +100,8 @@ def inline(
     looping = _frame_to_restart(b, routine)
     if looping is not None and not b.unit.counts_steps:
         b.allocate(0)  # As in any loop, for the library functions that allocate without looking.
+    if looping is not None:
+        b.go_round()
     b.step()
     count = routine.prototype.parameter_count
     parameters = adjusted(b, results_of(arguments, rest), count)

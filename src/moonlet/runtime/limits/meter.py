@@ -39,10 +39,11 @@ if TYPE_CHECKING:
 
 
 # A prime, so that the ends of batches do not keep falling on the same step of a loop. The JIT takes them as samples.
-_MAX_BATCH, _HURRIED_BATCH = 251, 61
+MAX_BATCH, _HURRIED_BATCH = 251, 61
 # An iterator that has run out cannot be rewound, and a signal handler's exception can prevent the rewinding.
 _TRUES = 64
-_TICKS = (False,) * _MAX_BATCH + (True,) * _TRUES
+_TICKS = (False,) * MAX_BATCH + (True,) * _TRUES
+_FURTHER_NATIVE_STEPS = 32 * MAX_BATCH
 _NEVER = float("inf")
 # A turn that cannot be given is tried again after about ten times what the try has cost.
 _SECONDS_POSTPONED, _STEPS_POSTPONED = 0.001, 2000
@@ -96,7 +97,7 @@ class Meter:
         self.is_counting = False
         self.wants_turn = False
         self.alarm: Alarm | None = None
-        self._batch = self._granted = _MAX_BATCH
+        self._batch = self._granted = MAX_BATCH
         self.library_steps = 0  # Those left. `_granted` is what both parts started with.
 
     def switch_to(self, budget: Budget) -> Budget:
@@ -114,10 +115,10 @@ class Meter:
         """Use the current budget for another call, and take the step of that call."""
         budget = self.budget
         budget.steps = 1
-        if budget.max_steps > 2 * _MAX_BATCH:
+        if budget.max_steps > 2 * MAX_BATCH:
             self.library_steps = batch = self._batch
             self._granted = 2 * batch
-            self.ticks.__setstate__(_MAX_BATCH - batch)
+            self.ticks.__setstate__(MAX_BATCH - batch)
         else:
             self._grant(self._batch)
         if self.alarm is not None:
@@ -164,7 +165,7 @@ class Meter:
 
     def poll(self) -> bool:
         """Finish a batch of safepoints. True if the stack should unwind for an event loop."""
-        self.safepoints.__setstate__(_MAX_BATCH - self._batch)
+        self.safepoints.__setstate__(MAX_BATCH - self._batch)
         self._read_clock()
         return self.wants_turn
 
@@ -179,8 +180,22 @@ class Meter:
 
     def end_batch(self) -> None:
         """Make the next step, and the next safepoint, the last of its batch."""
-        self.safepoints.__setstate__(_MAX_BATCH)
+        self.safepoints.__setstate__(MAX_BATCH)
         self._end_steps()
+
+    def lengthen_batch(self) -> int:
+        """For native code, whose steps are so quick that reading the clock in every batch would take most of its time.
+
+        The further steps are granted as library work, from which native code moves them to `ticks`. Returns how many
+        steps native code can now take.
+        """
+        budget = self.budget
+        end = budget.steps + self._granted + _FURTHER_NATIVE_STEPS
+        is_exact = self.is_counting and (self._batch < MAX_BATCH or self.alarm is not None)
+        if end < budget.max_steps and end < budget.steps_at_turn and not is_exact:
+            self._granted += _FURTHER_NATIVE_STEPS
+            self.library_steps += _FURTHER_NATIVE_STEPS
+        return self._granted - self._batch
 
     def shorten_batch(self, steps: int) -> None:
         if steps < self.ticks.__length_hint__() - _TRUES:
@@ -190,12 +205,12 @@ class Meter:
     def _end_steps(self) -> None:
         self.budget.steps += self._granted + _TRUES - self.ticks.__length_hint__() - self.library_steps
         self._granted = self.library_steps = 0
-        self.ticks.__setstate__(_MAX_BATCH)
+        self.ticks.__setstate__(MAX_BATCH)
 
     def expect_strings_of(self, size: int) -> None:
         if _BYTES_PER_BATCH // size < self._batch:
             self._batch = _BYTES_PER_BATCH // size
-            self.safepoints.__setstate__(_MAX_BATCH)
+            self.safepoints.__setstate__(MAX_BATCH)
         self.check_clock()
 
     def expect_strings_as(self, model: Meter) -> None:
@@ -236,4 +251,4 @@ class Meter:
         if left < ticks + batch:
             ticks, batch = max(min(int(left), ticks), 0), 0
         self._granted, self.library_steps = ticks + batch, batch
-        self.ticks.__setstate__(_MAX_BATCH - ticks)
+        self.ticks.__setstate__(MAX_BATCH - ticks)

@@ -1,0 +1,162 @@
+"""Has LLVM turn functions into machine code, and keeps that in memory. No other module imports llvmlite."""
+
+from __future__ import annotations
+
+import ctypes
+from _thread import RLock
+from itertools import count
+
+import llvmlite.binding as llvm
+
+from moonlet.jit.native import layouts
+from moonlet.jit.native.llvm_text import PREAMBLE, Text, declaration
+from moonlet.jit.native.low import OBJECT, Builder, Callee
+from moonlet.jit.native.subroutines import Subroutine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+# A linker remembers something of each library, so it is replaced after this many, and goes with the last of them.
+_LIBRARIES_PER_LINKER = 200
+
+
+def _features() -> str:
+    """Rounding and shifting are single instructions with these."""
+    present = llvm.get_host_cpu_features()
+    return ",".join(f"+{feature}" for feature in ("sse4.1", "bmi2") if present.get(feature))
+
+
+class Library:
+    """Machine code, which is freed with this object."""
+
+    def __init__(self, linker: llvm.LLJIT, tracker: llvm.ResourceTracker) -> None:
+        self._linker, self._tracker = linker, tracker
+
+    def address_of(self, name: str) -> int:
+        address: int = self._tracker[name]
+        return address
+
+    def free(self) -> None:
+        self._tracker.close()
+
+
+class Machine:
+    """There is one for the process. It keeps the subroutines, each of which it compiles when it is first called for."""
+
+    def __init__(self) -> None:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        self._lock = RLock()
+        target = llvm.Target.from_default_triple()
+        # By whether they optimise. A processor's own description would make LLVM slower, and the code no quicker.
+        self._targets = [
+            target.create_target_machine("x86-64", _features(), opt=level, reloc="pic", codemodel="small")
+            for level in (0, 1)
+        ]
+        self._passes = llvm.create_new_module_pass_manager()
+        self._passes.add_always_inliner_pass()
+        self._passes.add_sroa_pass()
+        self._passes.add_simplify_cfg_pass()
+        self._linker = llvm.create_lljit_compiler(use_jit_link=True)
+        self._serial = count(1)
+        self._process = ctypes.PyDLL(None)
+        self._texts: dict[Callee, Text] = {}
+        self._addresses: dict[Callee, int] = {}
+        self._definitions: dict[Subroutine, int] = {}
+        self._permanent: list[object] = []
+
+    def compile(self, function: Builder, optimises: bool) -> tuple[Library, int]:
+        """The library, and the address of the function."""
+        with self._lock:
+            library = self._link({"compiled": Text("compiled", OBJECT, function)}, {"compiled"} if optimises else set())
+        return library, library.address_of("compiled")
+
+    def builtin(self, subroutine: Subroutine, subject: object) -> Callable[..., Any]:
+        """A Python function that calls `subroutine(subject, arguments, count)`."""
+        with self._lock:
+            if subroutine not in self._definitions:
+                self._provide([subroutine])
+                definition = layouts.builtin_definition(name := b"native", self._addresses[subroutine])
+                self._permanent += name, definition
+                self._definitions[subroutine] = ctypes.addressof(definition)
+        make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
+        builtin: Callable[..., Any] = make(("PyCFunction_NewEx", self._process))(
+            self._definitions[subroutine], subject, None
+        )
+        return builtin
+
+    def _text_of(self, callee: Callee) -> Text:
+        if callee not in self._texts:
+            assert isinstance(callee, Subroutine)
+            function = callee.build()
+            self._permanent += function.objects.values()
+            self._texts[callee] = Text(callee.name, callee.result, function)
+        return self._texts[callee]
+
+    def _needs_of(self, texts: Iterable[Text]) -> tuple[dict[Callee, None], dict[Callee, None]]:
+        """What is inlined in these, at any depth, and what is then called."""
+        inlined: dict[Callee, None] = {}
+        called: dict[Callee, None] = {}
+        pending = list(texts)
+        for text in pending:
+            called |= text.called
+            pending += [self._text_of(callee) for callee in text.inlined if callee not in inlined]
+            inlined |= text.inlined
+        return inlined, called
+
+    def _provide(self, callees: Iterable[Callee]) -> None:
+        """Give an address to each of these, and to whatever they call."""
+        missing: dict[Subroutine, Text] = {}
+        pending = list(callees)
+        for callee in pending:
+            if callee in self._addresses or callee in missing:
+                continue
+            if isinstance(callee, Subroutine):
+                missing[callee] = self._text_of(callee)
+                pending += self._needs_of([missing[callee]])[1]
+            else:
+                self._addresses[callee] = ctypes.cast(self._process[callee.name], ctypes.c_void_p).value or 0
+        if missing:
+            library = self._link(
+                {callee.name: text for callee, text in missing.items()},
+                {callee.name for callee in missing if callee.is_quick},
+            )
+            self._permanent.append(library)
+            self._addresses |= {callee: library.address_of(callee.name) for callee in missing}
+
+    def _link(self, texts: dict[str, Text], optimised: set[str]) -> Library:
+        imported = [callee for callee in self._needs_of(texts.values())[1] if callee.name not in texts]
+        self._provide(imported)
+        builder = llvm.JITLibraryBuilder().add_current_process()
+        for optimises in (False, True):
+            if part := {name: text for name, text in texts.items() if (name in optimised) == optimises}:
+                builder.add_object_img(self._object_code(self._module_text(part), self._targets[optimises]))
+        for callee in imported:
+            builder.import_symbol(callee.name, self._addresses[callee])
+        for name in texts:
+            builder.export_symbol(name)
+        serial = next(self._serial)
+        if not serial % _LIBRARIES_PER_LINKER:
+            self._linker = llvm.create_lljit_compiler(use_jit_link=True)
+        return Library(self._linker, builder.link(self._linker, f"library{serial}"))
+
+    def _module_text(self, texts: dict[str, Text]) -> str:
+        inlined, called = self._needs_of(texts.values())
+        declarations = [declaration(callee) for callee in called if callee.name not in texts]
+        definitions = [text.definition() for text in texts.values()]
+        return "".join([PREAMBLE, *declarations, *definitions, *(self._texts[each].inline_copy() for each in inlined)])
+
+    def _object_code(self, source: str, target: llvm.TargetMachine) -> bytes:
+        # Each module has a context of its own, since a context keeps every constant that it has seen.
+        with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
+            module.triple, module.data_layout = target.triple, str(target.target_data)
+            module.verify()
+            with llvm.create_pipeline_tuning_options(0) as options, llvm.create_pass_builder(target, options) as passes:
+                self._passes.run(module, passes)
+            code: bytes = target.emit_object(module)
+        return code
+
+
+MACHINE = Machine()
