@@ -3,6 +3,7 @@
 import gc
 import sys
 from array import array
+from importlib import import_module
 
 from moonlet.runtime.tables.table import NO_ARRAY, Table
 from moonlet.runtime.values import FALSE, TRUE, Closure, Upvalue
@@ -12,7 +13,23 @@ _WATCHED = (None, TRUE, FALSE, NO_ARRAY, Table, Closure, Upvalue, True, False, "
 _TRIES = 6
 
 
+# Their caches fill with whatever programs have been run.
+_CACHING_MODULES = (
+    "bytecode.effects",
+    "bytecode.opcodes",
+    "interpreter.decode",
+    "jit.native.stubs",
+    "jit.python.generate",
+    "jit.python.statements",
+    "stdlib.string.patterns.translation",
+)
+
+
 def _take_census(census):
+    for name in _CACHING_MODULES:
+        for each in vars(import_module(f"moonlet.{name}")).values():
+            if hasattr(each, "cache_clear"):
+                each.cache_clear()
     while gc.collect():
         pass
     sys._clear_type_cache()  # It holds names, and None for each empty entry.

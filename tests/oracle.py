@@ -82,11 +82,11 @@ def run_lua(source, version="5.3"):
     return real_lua(version, encoding=None).execute(_CAPTURE, _as_bytes(source))
 
 
-def _bare_state(threshold=None, failure_period=None, is_metered=False, first_grade=None, **options):
+def _bare_state(threshold=None, failure_period=None, is_metered=False, first_grade=None, checks_graphs=True, **options):
     state = new_state(**options)
     if state.jit is not None:
         failures = failure_period and itertools.cycle([False] * (failure_period - 1) + [True])
-        state.jit = Jit(state, state.jit.threshold if threshold is None else threshold, failures, True, first_grade)
+        state.jit = Jit(state, state.jit.threshold if threshold is None else threshold, failures, checks_graphs, first_grade)
     if is_metered:
         state.meter.is_counting = state.memory.is_counting = True
     return state

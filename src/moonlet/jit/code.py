@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from moonlet.jit.frames import Rebuilder, Site, Variables
-    from moonlet.jit.ir import Graph
+    from moonlet.jit.ir import Graph, Origin
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.stack.frames import LuaFrame
     from moonlet.runtime.state import Depth, State
@@ -81,7 +81,6 @@ class Code:
                 check_graph(graph)
             run_pass(graph)
             jit.state.meter.check_clock()
-        self.version = version
         self.size = unit.node_count
         self.is_yielding = graph.is_yielding
         self._failures: Counter[Site] = Counter()
@@ -134,10 +133,11 @@ class Code:
 
     def _blame_common_failures(self, seen: list[int] | None = None) -> None:
         """For when the interpreter has seen nothing new: the assumptions are ones that it keeps no notes on."""
+        for routine, pc in self._common_failures():
+            (seen or routine.seen)[pc] |= feedback.FAILED
+
+    def _common_failures(self) -> list[Origin]:
         failures = self._failures.copy()
         least = max(failures.values()) // _RARER_THAN_COMMONEST
-        for site in [site for site, count in failures.items() if count > least]:
-            for node in (site.node, *site.fused):
-                if node.origin is not None and node.operation.needs_snapshot:
-                    routine, pc = node.origin
-                    (seen or routine.seen)[pc] |= feedback.FAILED
+        nodes = [node for site, count in failures.items() if count > least for node in (site.node, *site.fused)]
+        return [node.origin for node in nodes if node.origin is not None and node.operation.needs_snapshot]

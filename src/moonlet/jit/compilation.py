@@ -17,6 +17,7 @@ from moonlet.runtime.values import MANY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from moonlet.bytecode.prototype import Prototype
     from moonlet.jit.tiering import Jit
     from moonlet.runtime.values import Closure, Routine
 
@@ -38,6 +39,8 @@ class Compilation:
         self.refused: set[int | None] = set()
         self.grades: dict[int | None, int] = {}  # For the next version, where native/promotion.py has raised it.
         self.refused_native: set[int | None] = set()
+        # The instructions at which machine code has been wrong about the kind of a number.
+        self.varied: set[tuple[Prototype, int]] = set()
         self._accounts: dict[int | None, tuple[float, float]] = {}
         self.iterations: Counter[int] = Counter()
         self.yields = 0
@@ -134,6 +137,7 @@ class Compilation:
         unit = Unit(jit, graph, cold_code_policy(jit, self.versions[pc]))
         if pc is None and not self.inlines and not is_native:
             unit.put_off_inlining(jit.calls_before_inlining)
+        unit.varied = self.varied
         unit.counts_warm_up = not is_native and not is_yielding and self._may_be_native(pc)
         if isinstance(start, LuaFrame):
             translate_loop(unit, start)

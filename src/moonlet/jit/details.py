@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from moonlet.runtime.values import Results
+    from moonlet.runtime.values import Intrinsic, Results
 
 
 class Detail:
@@ -65,11 +65,12 @@ class Inheritance(Detail):
 
 
 class BodyCall(Detail):
-    """The Python function of a native, and the types that it returns."""
+    """The Python function of a native, the types that it returns, and its intrinsic if that is one of `SHORTCUTS`."""
 
-    __slots__ = ("body", "returns")
+    __slots__ = ("body", "returns", "shortcut")
 
-    def __init__(self, body: Callable[..., Results], returns: int) -> None:
+    def __init__(self, body: Callable[..., Results], returns: int, shortcut: Intrinsic | None = None) -> None:
+        self.shortcut = shortcut
         self.body = body
         self.returns = returns
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 
 from moonlet.numeric.arithmetic import INVALID, MAX_INTEGER, MIN_INTEGER, UNSIGNED_MASK, divide, float_remainder
 from moonlet.runtime.calls.arguments import ABSENT, Number, check_float, check_integer, small_integer
@@ -17,6 +16,8 @@ from moonlet.stdlib.restarting import Count, restartable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from array import array
+
     from moonlet.dialects import Dialect
     from moonlet.runtime.state import State
     from moonlet.runtime.tables.table import Table
@@ -48,7 +49,7 @@ def ceil(x: Number) -> Number:
     return math.ceil(x) if -(2.0**63) <= x < 2.0**63 else x
 
 
-@library.function
+@library.intrinsic(Intrinsic.REMAINDER)
 def fmod(dialect: Dialect, x: Value = ABSENT, y: Value = ABSENT) -> Number:
     if type(x) is int and type(y) is int:
         if not y:
@@ -188,36 +189,47 @@ def _extreme_by_operator(values: tuple[Value, ...], greatest: bool, best: Value,
     return best
 
 
-def seed_generator(realm: Realm, seed: int) -> deque[int]:
+def seed_generator(realm: Realm, seed: int) -> array[int]:
     """Start the generator behind `random()` on Linux: each word is the sum of those 3 and 31 places before it."""
     word = small_integer(seed) or 1
-    words = deque([word & WORD_MASK], maxlen=31)
+    words = [word & WORD_MASK]
     for _ in range(30):
         word = word * 16807 % (2**31 - 1)
         words.append(word)
-    words.rotate(-3)
+    words = words[3:] + words[:3]
     for _ in range(310):
-        words.append((words[0] + words[28]) & WORD_MASK)
-    realm.library_data["math"] = words
-    return words
+        words.append((words[-31] + words[-3]) & WORD_MASK)
+    return _set_generator(realm, words[-31:])
+
+
+def _set_generator(realm: Realm, words: list[int]) -> array[int]:
+    """It is a ring of 32 words, followed by the place of the latest. Native code draws from it too."""
+    from array import array
+
+    generator = realm.library_data["math"] = array("q", [*words, 0, 30])
+    return generator
 
 
 def saved_generator(realm: Realm) -> list[int]:
-    return [*realm.library_data.get("math", ())]
+    """The last 31 words, in order."""
+    words = realm.library_data.get("math")
+    return [words[words[32] - back & 31] for back in range(30, -1, -1)] if words else []
 
 
 def restore_generator(realm: Realm, words: list[int]) -> None:
     """With no words, it has not been used."""
     if len(words) not in (0, 31):
         raise ValueError("its random generator has the wrong size")
-    realm.library_data["math"] = deque((word & WORD_MASK for word in words), maxlen=31)
+    if words:
+        _set_generator(realm, [word & WORD_MASK for word in words])
 
 
-@library.function
+@library.intrinsic(Intrinsic.RANDOM)
 def random(dialect: Dialect, realm: Realm, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
     words = realm.library_data.get("math") or seed_generator(realm, 1)
-    word: int = (words[0] + words[28]) & WORD_MASK
-    words.append(word)
+    at = words[32] = words[32] + 1 & 31
+    word: int = (words[at - 31 & 31] + words[at - 3 & 31]) & WORD_MASK
+    words[at] = word
     fraction = (word >> 1) * 2.0**-31
     if m is ABSENT:
         return fraction

@@ -118,7 +118,7 @@ def _remove(state: State, t: Value, position: Value) -> Resumable:
 
 
 library.intrinsic(Intrinsic.INSERT)(lists.insert_function(_insert))
-library.function(lists.remove_function(_remove))
+library.intrinsic(Intrinsic.REMOVE)(lists.remove_function(_remove))
 
 
 @library.function
@@ -206,7 +206,7 @@ def pack(state: State, *values: Value) -> Table:
     return table
 
 
-@library.function
+@library.intrinsic(Intrinsic.UNPACK)
 def unpack(state: State, t: Value = None, i: int = 1, j: int | None = None) -> Results | Resumable:
     if type(t) is Table and t.meta is None:
         array = t.array

@@ -59,10 +59,12 @@ def find_stack_floor(segment: Handle, depth: Depth, *_: Value) -> None:
 def _must_unwind_after_batch(state: State, code: SiteOwner | None) -> bool:
     """For the host's turn; for the collector, which only the interpreter runs; or for a better version of `code`."""
     _container: set[None] = set()  # Python's own collector starts only when Python code makes a container.
-    if state.meter.finish_batch() or state.memory.credit < 0:
+    meter = state.meter
+    counted_before = meter.budget.steps
+    if meter.finish_batch() or state.memory.credit < 0:
         return True
-    steps = state.meter.lengthen_batch()
-    return code is not None and code.sample(steps)
+    meter.lengthen_batch()
+    return code is not None and code.sample(meter.budget.steps - counted_before)
 
 
 def _code_of(entry: Entry | None) -> SiteOwner | None:

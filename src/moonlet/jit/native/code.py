@@ -9,7 +9,8 @@ from moonlet.jit import operations as ops
 from moonlet.jit.code import resume
 from moonlet.jit.frames import Rebuilder
 from moonlet.jit.grades import OPTIMISED
-from moonlet.jit.native import callbacks, layouts
+from moonlet.jit.ir import Refusal
+from moonlet.jit.native import callbacks, layouts, stack_limits
 from moonlet.jit.native import structures as s
 from moonlet.jit.native.checker import check_ownership
 from moonlet.jit.native.frames import innermost_frame
@@ -26,6 +27,7 @@ from moonlet.runtime.values import MANY
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from moonlet.jit.compilation import Compilation
+    from moonlet.jit.frames import Site
     from moonlet.jit.ir import Graph
     from moonlet.jit.native.structures import Handle
     from moonlet.jit.tiering import Jit
@@ -65,6 +67,8 @@ class NativeCode(SpecialisedCode):
     _header: bytearray | None = None
 
     def __init__(self, owner: Compilation, unit: Unit, pc: int | None, grade: int) -> None:
+        if not stack_limits.has_room_to_compile():
+            raise Refusal("this thread's stack is too small for LLVM")
         self.grade = grade
         super().__init__(owner, unit, pc)
         steps = sum(node.operation in (ops.STEP, ops.INVOKE) for block in unit.graph.blocks for node in block.nodes)
@@ -72,7 +76,7 @@ class NativeCode(SpecialisedCode):
 
     def _generate(self, jit: Jit, graph: Graph) -> tuple[Entry, list[object]]:
         state = jit.state
-        function = Function(graph, state, self._leave, self.version > 0, inlines=self.grade == OPTIMISED)
+        function = Function(graph, state, self._leave, inlines=self.grade == OPTIMISED)
         lower_graph(function)
         liveness = Liveness(function)
         assign_ownership(function, liveness)
@@ -97,6 +101,21 @@ class NativeCode(SpecialisedCode):
 
     def entries_for(self, routine: Routine) -> list[Entry]:
         return [self.function] * (MANY + 1)
+
+    def _note_exit(self, jit: Jit, site: Site, frame: LuaFrame) -> None:
+        if site.node.operation is ops.STEP and jit.state.meter.has_long_strings():
+            self.owner.replace(self)  # It counts on batches being longer than they now are.
+        super()._note_exit(jit, site, frame)
+
+    def _blame_common_failures(self, seen: list[int] | None = None) -> None:
+        """The interpreter learns nothing if it calls Python code for what failed, since that takes any kind of number.
+
+        Nothing here is held against Python code, which is what the routine is left with if this does not help.
+        """
+        blamed = {(routine.prototype, pc) for routine, pc in self._common_failures()}
+        if blamed <= self.owner.varied:
+            self.owner.refuse_native(self.pc, "its guards kept failing")
+        self.owner.varied |= blamed
 
     def sample(self, steps: int) -> bool:
         """Put so many steps down to this code. True if the stack should unwind, for better code to take over."""

@@ -7,6 +7,7 @@ but pays a dozen extra for each call of a stub.
 from __future__ import annotations
 
 from moonlet.jit import operations as ops
+from moonlet.jit.details import BodyCall
 from moonlet.jit.ir import Block, Graph, Node
 from moonlet.runtime.values import Builtin, Routine
 
@@ -16,15 +17,21 @@ if TYPE_CHECKING:
 
 # The work of a node in Python code, and how much of that native code saves.
 _SIMPLE = 1.0, 0.8
-_ALLOCATION = 25.0, 10.0
 _CALL_OF_NATIVE_CODE = 8.0, 7.0
 _CALL_OF_UNKNOWN = 8.0, 0.0
+_SHORTCUT = 20.0, 15.0
+_TRAMPOLINE = 30.0  # Besides the call, and all saved.
 _STUB = 25.0, -12.0
-
-_ALLOCATIONS = frozenset((ops.NEW_TABLE, ops.NEW_CLOSURE, ops.NEW_UPVALUE, ops.JOIN))
-# These may raise, but native code does their usual cases itself.
-_MOSTLY_NATIVE = frozenset((ops.INDEX_IF_NIL, ops.RAW_CLEAR, ops.RAW_SET))
-_ALWAYS_STUBS = frozenset((ops.CACHED_CLOSURE, ops.NEW_LIST, ops.TO_TEXT, ops.USERDATA_HANDLER, ops.NEXT_INDEX))
+# Any other operation is simple, unless it may raise. Native code leaves those to stubs.
+_PRICES = {
+    **dict.fromkeys((ops.NEW_TABLE, ops.NEW_CLOSURE, ops.CACHED_CLOSURE, ops.NEW_UPVALUE, ops.JOIN), (25.0, 10.0)),
+    **dict.fromkeys((ops.WRAP, ops.WRAP_OR_FAIL, ops.NUMBER_RULE, ops.NUMBER_MODULO, ops.RAW_GET), (8.0, 7.0)),
+    **dict.fromkeys((ops.SET_INTEGER, ops.FIND_INTEGER, ops.TABLE_LENGTH, ops.BYTE_AT, ops.INHERIT), (4.0, 3.0)),
+    **dict.fromkeys((ops.INDEX_IF_NIL, ops.RAW_CLEAR, ops.RAW_SET), (8.0, 0.0)),
+    **dict.fromkeys((ops.NEW_LIST, ops.TO_TEXT, ops.USERDATA_HANDLER, ops.NEXT_INDEX), _STUB),
+}
+# Native code calls the Lua function that one of these has been seen to call.
+_DIRECT_CALLS = (ops.CALL, ops.CALL_RECURSIVE, ops.ARITHMETIC, ops.INDEX, ops.STORE)
 # A block that only a branch leads to is taken to run this often.
 _ONE_WAY = 0.5
 
@@ -38,20 +45,22 @@ class Region:
         self._calls: list[tuple[Routine, float]] = []
 
     def add(self, node: Node, share: float) -> None:
-        operation, price = node.operation, _SIMPLE
+        operation = node.operation
+        price = _PRICES.get(operation, _STUB if operation.raises else _SIMPLE)
         if operation is ops.WARM_UP:
             self.counters.append(node)
-        elif operation in (ops.CALL, ops.CALL_RECURSIVE) and not node.detail:
+        elif isinstance(node.detail, BodyCall) and node.detail.shortcut is not None:
+            price = _SHORTCUT
+        elif operation in _DIRECT_CALLS and node.detail is not True:
             assert node.origin is not None
             target = node.origin[0].targets[node.origin[1]]
+            if operation is ops.CALL_RECURSIVE:
+                self._work, self._gain = self._work + share * _TRAMPOLINE, self._gain + share * _TRAMPOLINE
             if type(target) is Routine:
                 self._calls.append((target, share))
                 return
-            price = _STUB if type(target) is Builtin else _CALL_OF_UNKNOWN
-        elif operation in _ALWAYS_STUBS or (operation.raises and operation not in _MOSTLY_NATIVE):
-            price = _STUB
-        elif operation in _ALLOCATIONS:
-            price = _ALLOCATION
+            if operation in (ops.CALL, ops.CALL_RECURSIVE) and type(target) is not Builtin:
+                price = _CALL_OF_UNKNOWN
         self._work += share * price[0]
         self._gain += share * price[1]
 

@@ -8,9 +8,10 @@ from __future__ import annotations
 import ctypes
 import gc
 import sys
+from array import array
 from functools import cache
 
-from moonlet.jit.native.low import ADDRESS, FLOAT, INTEGER, OBJECT, SLOT, Field, Value
+from moonlet.jit.native.low import ADDRESS, FLOAT, INTEGER, OBJECT, SLOT, Builder, Field, Value
 
 WORD = 8
 _HAS_IMMORTALS = _HAS_TAGGED_INTEGERS = sys.version_info >= (3, 12)
@@ -63,6 +64,7 @@ BUILTIN_DEFINITION = Field(16, ADDRESS)
 BUILTIN_SELF = Field(24, OBJECT)
 _FAST_CALL = 0x80
 BYTEARRAY_START = Field(32, ADDRESS)
+ARRAY_ITEMS = Field(24, ADDRESS)
 
 
 def changed_count(count: Value, change: int) -> Value:
@@ -156,6 +158,12 @@ def read(address: int, field: Field) -> int:
     return int.from_bytes(ctypes.string_at(address + field.offset, field.bits // 8), "little", signed=field.is_signed)
 
 
+def address_in(b: Builder, buffer: bytearray) -> Value:
+    """As a constant. The buffer must never change its size."""
+    b.refer_to(buffer)
+    return b.constant(read(id(buffer), BYTEARRAY_START), ADDRESS)
+
+
 def entry_offset(entries: dict[str, None], index: int) -> int:
     """`entry_at`, for a dict that is at hand."""
     keys = read(id(entries), DICT_KEYS)
@@ -216,6 +224,7 @@ def _check_sequences() -> bool:
         and read(read(id(listed), LIST_ITEMS), Field(WORD)) == id(tuple)
         and read(id(iterator), POSITION) == 1
         and read(id(buffer), BYTEARRAY_START) == start
+        and read(id(words := array("q", [1])), ARRAY_ITEMS) == words.buffer_info()[0]
     )
 
 

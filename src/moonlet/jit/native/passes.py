@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from moonlet.bytecode.effects import CALLS
-from moonlet.interpreter import feedback
 from moonlet.jit import operations as ops
 from moonlet.jit import passes
 from moonlet.jit.inference import infer
@@ -33,7 +31,7 @@ def _guarded_parameters(graph: Graph) -> dict[tuple[Block, int], int]:
     places = {
         parameter: (header, index)
         for header in graph.loops
-        if _may_guard(header.predecessors[0].nodes[-1])
+        if header.predecessors[0].nodes[-1].snapshot is not None
         for index, parameter in enumerate(header.parameters)
     }
     wanted: dict[tuple[Block, int], int] = {}
@@ -63,12 +61,6 @@ def _may_be_other(value: Node, types: int) -> bool:
     return bool(value.types & types) and not value.is_a(NUMBER)
 
 
-def _may_guard(jump: Node) -> bool:
-    assert jump.origin is not None
-    routine, pc = jump.origin
-    return jump.snapshot is not None and not routine.seen[pc] & feedback.FAILED
-
-
 def _insert_guard(header: Block, index: int, types: int) -> Node:
     entry = header.predecessors[0]
     jump = entry.nodes[-1]
@@ -84,18 +76,13 @@ def join_steps_to_calls(graph: Graph) -> None:
     for block in graph.blocks:
         nodes: list[Node] = []
         for node in block.nodes:
-            if node.operation in (ops.CALL, ops.CALL_ANYTHING) and not node.detail and _is_plain_call(node):
+            if node.operation in (ops.CALL, ops.CALL_ANYTHING) and not node.detail:
                 if graph.counts_steps:
                     step = nodes.pop()
                     assert step.operation is ops.STEP
                 node.operation, node.detail, node.snapshot = ops.INVOKE, None, None
             nodes.append(node)
         block.nodes = nodes
-
-
-def _is_plain_call(node: Node) -> bool:
-    """A metamethod must go through Python's stack, because that is how the native limit is noticed."""
-    return all(routine.prototype.code[pc] & 63 in CALLS for routine, pc in filter(None, (node.origin, *node.callers)))
 
 
 PASSES = (guard_loop_entries, join_steps_to_calls, *passes.PASSES[1:])

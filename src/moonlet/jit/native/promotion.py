@@ -8,7 +8,7 @@ at the ends of batches, and is *optimised* by the same rule.
 from __future__ import annotations
 
 from itertools import chain, repeat
-from time import monotonic
+from time import monotonic, process_time
 
 from moonlet.jit import operations as ops
 from moonlet.jit.grades import PLAIN, PYTHON
@@ -34,6 +34,8 @@ _SHARE_LOST = 0.3
 # Code that would gain less than this share of its work stays as it is.
 _LEAST_GAIN = 0.25
 _COUNTS_PER_REVIEW = 1000
+# The share of its cost that must be lost before LLVM is loaded: if the loss dominates all time so far, and if not.
+_LOSS_IN_DOMINANT_CODE, _LOSS_IN_ANY_PROGRAM, _DOMINANT_SHARE = 0.5, 3, 0.25
 # A compilation cannot be interrupted, so it may take at most this share of the time that its call has left.
 _SHARE_OF_TIME = 0.25
 # The most nodes that one state has as machine code at once. That is some 25 MB.
@@ -50,6 +52,7 @@ class Promotion:
     def __init__(self, jit: Jit) -> None:
         self._jit = jit
         self._lost = 0.0  # By all of the state's code, until LLVM is loaded.
+        self._started = process_time()
         self._unavailable: str | None = None
 
     def make(self, owner: Compilation, unit: Unit, pc: int | None, grade: int) -> SpecialisedCode:
@@ -114,6 +117,13 @@ class Promotion:
 
         return chain(repeat(None, _COUNTS_PER_REVIEW), chain.from_iterable(iter(next_run, None)))
 
+    def _is_worth_loading(self) -> bool:
+        """A program that mostly does other things is likely to end before loading LLVM has been repaid."""
+        if Promotion.is_loaded or self._lost > _LOSS_IN_ANY_PROGRAM * _START_UP_COST:
+            return True
+        is_dominant = self._lost * _SECONDS_PER_UNIT > _DOMINANT_SHARE * (process_time() - self._started)
+        return is_dominant and self._lost > _LOSS_IN_DOMINANT_CODE * _START_UP_COST
+
     def _review(self, owner: Compilation, pc: int | None, size: int, region: Region) -> bool:
         work, gain = (_COUNTS_PER_REVIEW * each for each in region.work_and_gain(_may_be_native))
         self._lost += gain
@@ -123,8 +133,7 @@ class Promotion:
             if work > due:
                 owner.refuse_native(pc, _NO_GAIN)
             return work > due
-        is_due = gain > due and (Promotion.is_loaded or self._lost > _SHARE_LOST * _START_UP_COST)
-        if is_due and self.can_wait_for(size, PLAIN):
+        if gain > due and self._is_worth_loading() and self.can_wait_for(size, PLAIN):
             owner.grades[pc] = PLAIN
             return True
         return False

@@ -9,13 +9,15 @@ from __future__ import annotations
 from array import array
 from collections import Counter
 
-from moonlet.bytecode.opcodes import TAILCALL
+from moonlet.bytecode.effects import CALLS
+from moonlet.bytecode.opcodes import TAILCALL, decode
 from moonlet.jit.native import structures as s
 from moonlet.jit.native.layouts import WORD
 from moonlet.jit.native.liveness import Liveness
 from moonlet.jit.native.low import ADDRESS, FLAG, FLOAT, INTEGER, OBJECT, Block, Builder, Field, Value
 from moonlet.jit.native.sites import NativeSite, parts_of
 from moonlet.jit.native.subroutines.calls import call_out
+from moonlet.runtime.stack.frames import MAX_HEIGHT, MAX_NATIVE_DEPTH
 
 _ORDER_OF_KINDS = {OBJECT: 0, FLAG: 1, INTEGER: 1, FLOAT: 2}
 
@@ -133,7 +135,9 @@ class _Spiller:
 
 
 def _height_added(site: NativeSite) -> int:
-    """As `Records.push` counts it."""
-    node = site.node
-    calls = [routine.prototype.code[pc] for routine, pc in filter(None, (node.origin, *node.callers))]
-    return sum((instruction >> 6 & 255) + 1 for instruction in calls if instruction & 63 != TAILCALL)
+    """As `Records.push` counts it. A metamethod counts for so much that the stack unwinds by the native limit too."""
+    node, height = site.node, 0
+    for routine, pc in filter(None, (node.origin, *node.callers)):
+        opcode, register, _, _ = decode(routine.prototype.code[pc])
+        height += 0 if opcode == TAILCALL else register + 1 if opcode in CALLS else MAX_HEIGHT // MAX_NATIVE_DEPTH
+    return height

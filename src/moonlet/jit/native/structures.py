@@ -13,8 +13,8 @@ from moonlet.runtime.limits.memory import Memory
 from moonlet.runtime.limits.meter import Meter
 from moonlet.runtime.stack.depth import Depth, PythonStack
 from moonlet.runtime.stack.frames import LuaFrame
-from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import Closure, Native, Upvalue, Userdata
+from moonlet.runtime.tables.table import Notes, Table
+from moonlet.runtime.values import Closure, Native, Realm, Routine, Upvalue, Userdata
 
 
 class Handle:
@@ -80,10 +80,15 @@ HANDLE_FRAMES = slot_of(Handle, "frames")
 TABLE_ARRAY, TABLE_HASH, TABLE_META, TABLE_NOTES = (
     slot_of(Table, name) for name in ("array", "hash", "meta", "side_notes")
 )
+NOTES_CLEARED = slot_of(Notes, "cleared")
 CLOSURE_ENTRIES, CLOSURE_ROUTINE, CLOSURE_UPVALUES = (
     slot_of(Closure, name) for name in ("entries", "routine", "upvalues")
 )
-NATIVE_ROUTINE = slot_of(Native, "routine")
+ROUTINE_ENTRIES, ROUTINE_LAST_CLOSURE, ROUTINE_CLOSURE_COUNT = (
+    slot_of(Routine, name) for name in ("entries", "last_closure", "closure_count")
+)
+NATIVE_ROUTINE, NATIVE_PAYLOAD = slot_of(Native, "routine"), slot_of(Native, "payload")
+REALM_LIBRARY_DATA = slot_of(Realm, "library_data")
 USERDATA_METATABLE = slot_of(Userdata, "metatable")
 UPVALUE_VALUE, UPVALUE_REGISTERS, UPVALUE_INDEX = (slot_of(Upvalue, name) for name in ("value", "registers", "index"))
 RECORD_FUNCTION, RECORD_REGISTERS, RECORD_VARARGS = (

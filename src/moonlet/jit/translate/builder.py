@@ -21,8 +21,9 @@ from moonlet.runtime.tables.table import new_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Container
 
+    from moonlet.bytecode.prototype import Prototype
     from moonlet.jit.ir import Origin
     from moonlet.jit.operations import Operation
     from moonlet.jit.tiering import Jit
@@ -47,6 +48,7 @@ class Unit:
         self.inlining_countdown: Node | None = None
         self.counts_warm_up = False  # Whether the code counts its calls and iterations, for the native tier.
         self.has_yielding_calls = False
+        self.varied: Container[tuple[Prototype, int]] = ()  # See `Compilation`.
         self.is_native = graph.is_native
         self.failures = jit.forced_failures
         self.has_plain_tables = state.make_table is new_table
@@ -141,6 +143,9 @@ class Builder:
         if flags & feedback.FAILED or (self.unit.cold_code == GENERALISE and not has_run(self.routine, pc)):
             return flags | feedback.OTHER
         return flags
+
+    def has_varied(self) -> bool:
+        return (self.routine.prototype, self.pc) in self.unit.varied
 
     def emit(self, operation: Operation, *operands: Node, detail: object = None, native: Node | None = None) -> Node:
         node = Node(operation, list(operands), detail)

@@ -59,7 +59,7 @@ class Walk:
             b.path = merge(b, self.pending.pop(start), b.flow.kept[start])
             if start in self.loops and not self._is_cold(start):
                 self.iterators[start] = loops.make_iterator(b, self.loops[start])
-                self._open_loop(start, b.flow.kept[start], may_guard=b.unit.is_native)
+                self._open_loop(start, b.flow.kept[start], may_guard=b.unit.is_native and not b.has_varied())
             self._translate_block()
         return self.returns
 
@@ -278,7 +278,7 @@ class Walk:
 
     def _arithmetic(self, opcode: int, a: int, left: Node, right: Node) -> bool:
         b = self.b
-        if not b.seen() & feedback.NUMBERS and metamethods.is_inlined(b):
+        if not b.seen() & feedback.NUMBERS and metamethods.is_direct(b):
             value = metamethods.call_handler(b, EVENTS[opcode], [left, right])
         else:
             value = expressions.arithmetic(b, opcode, left, right)
@@ -296,7 +296,7 @@ class Walk:
         if opcode == op.SELF:
             b.checkpoint()
             b.write(a + 1, table)
-        if metamethods.is_inlined(b):
+        if metamethods.is_direct(b):
             b.write(a, metamethods.index(b, table, key))
         elif metamethods.has_native_handler(b):
             self.deliver(a, 1, metamethods.call_native_handler(b, "__index", [table, key]))
@@ -311,7 +311,7 @@ class Walk:
         if opcode == op.SETTABLE and self._is_name(x) and tables.add_to_unmade(b, a, key.value, value):
             return True
         table = closures.get_upvalue(b, a) if opcode == op.SETTABUP else b.read(a)
-        if metamethods.is_inlined(b):
+        if metamethods.is_direct(b):
             return metamethods.store(b, table, key, value)
         if metamethods.has_native_handler(b):
             metamethods.call_native_handler(b, "__newindex", [table, key, value])

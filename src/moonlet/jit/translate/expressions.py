@@ -21,6 +21,8 @@ _LOGICAL = {op.BAND: ops.BIT_AND, op.BOR: ops.BIT_OR, op.BXOR: ops.BIT_XOR}
 
 def arithmetic(b: Builder, opcode: int, x: Node, y: Node) -> Node:
     seen = b.seen()
+    if b.unit.is_native and b.has_varied():
+        seen |= feedback.NUMBERS
     if not seen & (INTEGERS | _WITH_FLOAT):
         seen |= FLOATS if FLOAT in (x.types, y.types) else INTEGERS
     if seen & OTHER or not x.types & NUMBER or not y.types & NUMBER:
@@ -60,6 +62,8 @@ def arithmetic(b: Builder, opcode: int, x: Node, y: Node) -> Node:
 
 def _as_seen(b: Builder, seen: int, x: Node, y: Node) -> tuple[Node, Node]:
     """Python's operators take either kind of number for nothing. Machine code must know which."""
+    if b.has_varied():
+        return b.guard(x, NUMBER), b.guard(y, NUMBER)
     left = INTEGER * bool(seen & (INTEGERS | INTEGER_FLOAT)) | FLOAT * bool(seen & (FLOATS | FLOAT_INTEGER))
     right = INTEGER * bool(seen & (INTEGERS | FLOAT_INTEGER)) | FLOAT * bool(seen & (FLOATS | INTEGER_FLOAT))
     guarded = b.guard(x, left if left & x.types else NUMBER)
@@ -147,10 +151,8 @@ def comparison(b: Builder, opcode: int, x: Node, y: Node) -> Node:
         return b.emit(ops.COMPARE, x, y, detail=opcode)
     if opcode == op.EQ:
         return b.emit(ops.EQUAL, x, y, detail=bool(seen & feedback.OBJECTS))
-    if b.unit.is_native and seen & feedback.STRING and not seen & feedback.NUMBERS:
-        x, y = b.guard(x, STRING), b.guard(y, STRING)
-    elif b.unit.is_native and seen & feedback.NUMBERS and not seen & feedback.STRING:
-        x, y = _as_seen(b, seen, x, y)
+    if b.unit.is_native and bool(seen & feedback.STRING) != bool(seen & feedback.NUMBERS):
+        x, y = (b.guard(x, STRING), b.guard(y, STRING)) if seen & feedback.STRING else _as_seen(b, seen, x, y)
     return b.emit(ops.LESS if opcode == op.LT else ops.LESS_EQUAL, x, y)
 
 

@@ -22,6 +22,7 @@ from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.stack.activations import position_of
 from moonlet.runtime.tables.metatables import MODE
 from moonlet.runtime.values import Intrinsic, is_true
+from moonlet.runtime.values.natives import SHORTCUTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,7 +113,8 @@ def _call_body(site: Site) -> Node | None:
     if site.builtin.takes_realm:
         supplied["Realm"] = b.emit(ops.REALM, site.callee)
     operands[:0] = [supplied[kind] for kind in signature.supplied]
-    detail = BodyCall(site.builtin.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns])
+    shortcut = site.builtin.intrinsic if site.builtin.intrinsic in SHORTCUTS else None
+    detail = BodyCall(site.builtin.body, RESULTS if is_resumable else _RETURN_TYPES[signature.returns], shortcut)
     return b.emit(ops.CALL_RESUMABLE if is_resumable else ops.CALL_BODY, *operands, detail=detail, native=site.callee)
 
 

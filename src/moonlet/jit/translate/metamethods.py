@@ -45,16 +45,22 @@ def call_native_handler(b: Builder, event: str, operands: list[Node]) -> Node:
     return b.emit(ops.CALL, handler, *operands, detail=False)
 
 
-def is_inlined(b: Builder) -> bool:
+def is_direct(b: Builder) -> bool:
+    """Whether `call_handler` applies. Native code calls a handler that it does not inline, to stay out of Python."""
     routine = noted_handler(b)
-    return routine is not None and decide_to_inline(b, routine, None)
+    return routine is not None and (b.unit.is_native or decide_to_inline(b, routine, None))
 
 
 def call_handler(b: Builder, event: str, operands: list[Node]) -> Node | None:
     """The first result of the first operand's handler. None if control does not come back."""
     routine = noted_handler(b)
     assert routine is not None
-    results = inline(b, handler_of(b, operands[0], event), routine, operands, None, 1)
+    handler = handler_of(b, operands[0], event)
+    if b.unit.is_native and not decide_to_inline(b, routine, None):
+        b.check(b.emit(ops.RUNS, handler, detail=routine))
+        b.step()
+        return adjusted(b, b.emit(ops.CALL, handler, *operands, detail=False), 1)[0]
+    results = inline(b, handler, routine, operands, None, 1)
     return None if results is None else adjusted(b, results, 1)[0]
 
 

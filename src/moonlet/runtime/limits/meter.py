@@ -183,19 +183,21 @@ class Meter:
         self.safepoints.__setstate__(MAX_BATCH)
         self._end_steps()
 
-    def lengthen_batch(self) -> int:
+    def has_long_strings(self) -> bool:
+        """Whether they have made batches shrink, in a state where that matters."""
+        return self.is_counting and self._batch < MAX_BATCH
+
+    def lengthen_batch(self) -> None:
         """For native code, whose steps are so quick that reading the clock in every batch would take most of its time.
 
-        The further steps are granted as library work, from which native code moves them to `ticks`. Returns how many
-        steps native code can now take.
+        The further steps are granted as library work, from which native code moves them to `ticks`.
         """
         budget = self.budget
-        end = budget.steps + self._granted + _FURTHER_NATIVE_STEPS
-        is_exact = self.is_counting and (self._batch < MAX_BATCH or self.alarm is not None)
-        if end < budget.max_steps and end < budget.steps_at_turn and not is_exact:
-            self._granted += _FURTHER_NATIVE_STEPS
-            self.library_steps += _FURTHER_NATIVE_STEPS
-        return self._granted - self._batch
+        left = min(budget.max_steps, budget.steps_at_turn) - budget.steps - self._granted
+        if left > 0 and not self.has_long_strings():
+            further = int(min(left, _FURTHER_NATIVE_STEPS // 4 if budget.is_hurried else _FURTHER_NATIVE_STEPS))
+            self._granted += further
+            self.library_steps += further
 
     def shorten_batch(self, steps: int) -> None:
         if steps < self.ticks.__length_hint__() - _TRUES:

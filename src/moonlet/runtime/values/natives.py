@@ -32,6 +32,7 @@ class Intrinsic(Enum):
     BITS = auto()  # A function of the `bit` module. Its operand is the name.
     BYTE = auto()
     CEILING = auto()
+    CHARACTER = auto()
     ERROR = auto()
     FLOAT_FUNCTION = auto()  # Its operand is a function of Python's `math`.
     FLOOR = auto()
@@ -43,8 +44,12 @@ class Intrinsic(Enum):
     MINIMUM = auto()
     NEXT = auto()
     NEXT_INDEX = auto()  # The iterator of `ipairs`.
+    POWER = auto()
     PROTECTED_CALL = auto()
+    RANDOM = auto()
     RAW_GET = auto()
+    REMAINDER = auto()
+    REMOVE = auto()
     SELECT = auto()
     SET_METATABLE = auto()
     SQUARE_ROOT = auto()
@@ -52,7 +57,14 @@ class Intrinsic(Enum):
     SUBSTRING = auto()
     TO_STRING = auto()
     TYPE = auto()
+    UNPACK = auto()
     YIELD = auto()
+
+
+# Native code has the usual cases of these, though the IR has only a call of the body.
+SHORTCUTS = frozenset(
+    Intrinsic[name] for name in ("CHARACTER", "POWER", "RANDOM", "REMAINDER", "REMOVE", "SUBSTRING", "UNPACK")
+)
 
 
 class Builtin:

@@ -50,7 +50,7 @@ def ceil(x: Number) -> Number:
     return narrow(-(-float(x) // 1.0)) if math.isfinite(x) else x
 
 
-@library.function
+@library.intrinsic(Intrinsic.REMAINDER)
 def fmod(dialect: Dialect, x: Value = ABSENT, y: Value = ABSENT) -> Number:
     if type(x) is int and type(y) is int and y:
         return x % abs(y) if x >= 0 else -(-x % abs(y)) or -0.0
@@ -64,7 +64,7 @@ def modf(x: float) -> Results:
     return narrow(whole), fraction
 
 
-@library.function
+@library.intrinsic(Intrinsic.POWER)
 def pow_(dialect: Dialect, x: Value = ABSENT, y: Value = ABSENT) -> float:
     exponent = y if type(y) in _NUMBERS else check_float(y, 2, dialect)
     return power(x if type(x) in _NUMBERS else check_float(x, 1, dialect), exponent)
@@ -159,11 +159,12 @@ def _numbers(state: State, values: tuple[Value, ...]) -> tuple[Number, ...]:
     return tuple(check_number(value, position, state.dialect) for position, value in enumerate(values, 1))
 
 
-@library.function
+@library.intrinsic(Intrinsic.RANDOM)
 def random(dialect: Dialect, realm: Realm, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
     words = realm.library_data.get("math") or common.seed_generator(realm, 1)
-    word: int = (words[0] + words[28]) & common.WORD_MASK
-    words.append(word)
+    at = words[32] = words[32] + 1 & 31
+    word: int = (words[at - 31 & 31] + words[at - 3 & 31]) & common.WORD_MASK
+    words[at] = word
     fraction = (word >> 1) % _RAND_MAX / _RAND_MAX
     if m is ABSENT:
         return fraction

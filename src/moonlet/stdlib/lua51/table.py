@@ -79,11 +79,11 @@ def _concat(state: State, t: Value, separator: Value, i: Value, j: Value) -> Res
 
 
 library.intrinsic(Intrinsic.INSERT)(lists.insert_function(_insert))
-_remove_quickly = library.function(lists.remove_function(_remove, results_if_empty=()))
+_remove_quickly = library.intrinsic(Intrinsic.REMOVE)(lists.remove_function(_remove, results_if_empty=()))
 library.function(lists.concat_function(_concat))
 
 
-@_globals.function
+@_globals.intrinsic(Intrinsic.UNPACK)
 def unpack(state: State, t: Table, i: Value = ABSENT, j: Value = ABSENT, *rest: Value) -> Results | Resumable:
     array = t.array
     if i is ABSENT:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+from array import array
 
 from moonlet.numeric.arithmetic import UNSIGNED_MASK, wrap
 from moonlet.runtime.calls.arguments import ABSENT, Number, check_integer
 from moonlet.runtime.signals import ArgumentError, LibraryError
-from moonlet.runtime.values import Realm, Results, Value
+from moonlet.runtime.values import Intrinsic, Realm, Results, Value
 from moonlet.stdlib import math as common
 
 TYPE_CHECKING = False
@@ -25,18 +26,23 @@ def open_library(state: State) -> Table:
     return state.new_record(library.functions | common.CONSTANTS)
 
 
-def _draw(words: list[int]) -> int:
-    """Advance the generator's four words, and give 64 random bits."""
+def _draw(words: array[int]) -> int:
+    """Advance the generator's four words, and give 64 random bits. Native code draws from them too."""
     a, b, c, d = words
     c ^= a
     d ^= b
-    words[:] = a ^ d, b ^ c, c ^ (b << 17 & UNSIGNED_MASK), (d << 45 & UNSIGNED_MASK) | d >> 19
+    words[0], words[1], words[2], words[3] = (
+        a ^ d,
+        b ^ c,
+        c ^ (b << 17 & UNSIGNED_MASK),
+        (d << 45 & UNSIGNED_MASK) | d >> 19,
+    )
     b = b * 5 & UNSIGNED_MASK
     return (b << 7 | b >> 57) * 9 & UNSIGNED_MASK
 
 
-def _seed_generator(realm: Realm, x: int, y: int) -> list[int]:
-    words = realm.library_data["math"] = [x & UNSIGNED_MASK, 0xFF, y & UNSIGNED_MASK, 0]
+def _seed_generator(realm: Realm, x: int, y: int) -> array[int]:
+    words = realm.library_data["math"] = array("Q", [x & UNSIGNED_MASK, 0xFF, y & UNSIGNED_MASK, 0])
     for _ in range(_DISCARDED_AFTER_SEEDING):
         _draw(words)
     return words
@@ -54,10 +60,10 @@ def saved_generator(realm: Realm) -> list[int]:
 
 def restore_generator(realm: Realm, words: list[int]) -> None:
     a, b, c, d = (word & UNSIGNED_MASK for word in words)
-    realm.library_data["math"] = [a, b, c, d]
+    realm.library_data["math"] = array("Q", [a, b, c, d])
 
 
-@library.function
+@library.intrinsic(Intrinsic.RANDOM)
 def random(dialect: Dialect, realm: Realm, m: Value = ABSENT, n: Value = ABSENT, surplus: Value = ABSENT) -> Number:
     words = realm.library_data.get("math") or _seed_generator(realm, *_arbitrary_seed())
     bits = _draw(words)

@@ -41,4 +41,4 @@ def _remove(state: State, t: Value, position: Value) -> Resumable:
 
 
 library.intrinsic(Intrinsic.INSERT)(lists.insert_function(_insert))
-library.function(lists.remove_function(_remove))
+library.intrinsic(Intrinsic.REMOVE)(lists.remove_function(_remove))

@@ -103,7 +103,7 @@ def make_char(check_code: Callable[[Value, int, Dialect], int], problem: str) ->
     return char
 
 
-library.function(make_char(check_integer, "value out of range"))
+library.intrinsic(Intrinsic.CHARACTER)(make_char(check_integer, "value out of range"))
 
 
 @library.function

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.jit.native.lowering import calls, comparisons, numbers, strings, tables  # noqa: F401  # For their rules.
+from moonlet.jit.native.lowering import calls, comparisons, library, numbers, strings, tables  # noqa: F401  # For their rules.
 from moonlet.jit.native.lowering.control import lower_graph
 from moonlet.jit.native.lowering.function import RULES, Function
 

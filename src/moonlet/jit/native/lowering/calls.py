@@ -40,12 +40,13 @@ def _step(f: Function, node: Node) -> None:
         ticks[POSITION] = position + 1
         return
     ticks[POSITION] = position + 1
+    in_hand = _STEPS_IN_HAND * (f.graph.counts_steps and not f.state.meter.has_long_strings())
     f.either(
-        position < MAX_BATCH - _STEPS_IN_HAND,
+        position < MAX_BATCH - in_hand,
         lambda: None,
         lambda: f.call_at_site(calls.end_batch, callbacks.end_batch, [f.refer_to(refund)]),
     )
-    f.facts.steps_in_hand = _STEPS_IN_HAND
+    f.facts.steps_in_hand = in_hand
 
 
 @lowers(ops.SAFEPOINT)
@@ -180,8 +181,15 @@ def _set_upvalue(f: Function, node: Node, a: Node, value: Node) -> None:
 @lowers(ops.NEW_CLOSURE)
 def _new_closure(f: Function, node: Node, routine: Node, *upvalues: Node) -> Value:
     f.facts.classes[node] = Closure
-    entries = f.refer_to(routine.value.entries)
-    return f.made(closures.new_closure(f.segment, f.as_object(routine), entries, _new_tuple(f, upvalues)))
+    return f.made(closures.new_closure(f.segment, f.as_object(routine), _new_tuple(f, upvalues)))
+
+
+@lowers(ops.CACHED_CLOSURE)
+def _cached_closure(f: Function, node: Node, routine: Node, *upvalues: Node) -> Value | None:
+    if not f.state.dialect.reuses_closures:
+        return f.by_stub()  # There is a NEW_CLOSURE from the next version on.
+    closure = closures.instantiate(f.segment, f.as_object(routine), _new_tuple(f, upvalues))
+    return f.either(closure.differs(0), lambda: closure, f.by_stub)
 
 
 @lowers(ops.FRAME_FUNCTION, ops.FRAME_VARARGS)

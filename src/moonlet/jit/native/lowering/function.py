@@ -91,11 +91,11 @@ def _common(facts: dict[Key, Fact], others: list[dict[Key, Fact]]) -> dict[Key, 
 
 
 class Function(Builder):
-    """`leave` is the stub of its exits. If it `tells_guards_apart`, each instruction of the bytecode has its own."""
+    """`leave` is the stub of its exits. Unless it `inlines`, it calls every subroutine."""
 
     node: Node  # The one that is being lowered.
 
-    def __init__(self, graph: Graph, state: State, leave: Stub, tells_guards_apart: bool, inlines: bool) -> None:
+    def __init__(self, graph: Graph, state: State, leave: Stub, inlines: bool) -> None:
         super().__init__()
         self.is_hot = inlines
         self.graph = graph
@@ -103,7 +103,6 @@ class Function(Builder):
         self.forms: dict[Node, Form] = {}
         self.facts = Facts()
         self._leave = leave
-        self._tells_guards_apart = tells_guards_apart
         self._dead_ends: dict[Stub, NativeSite] = {}
         kinds = ADDRESS, ADDRESS, INTEGER, OBJECT, ADDRESS
         self.segment, caller, height, subject, self.arguments = (self.parameter(self.blocks[0], k) for k in kinds)
@@ -279,7 +278,7 @@ class Function(Builder):
         if snapshot is None:
             return self._dead_ends.setdefault(last_resort, NativeSite(node, None, last_resort, [], {}))
         is_special = node.operation in (ops.DEOPTIMISE, ops.STEP, ops.ALLOCATE, ops.FAIL_SOMETIMES)
-        key = snapshot, node if is_special else node.origin if self._tells_guards_apart else None
+        key = snapshot, node if is_special else None
         site = self.facts.exits.get(key)
         if site is None:
             site = self.facts.exits[key] = NativeSite(node, None, self._leave, [], self._forms_in(snapshot))

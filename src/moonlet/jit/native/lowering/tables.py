@@ -8,7 +8,7 @@ from moonlet.jit.details import Inheritance, Shape
 from moonlet.jit.ir import Node
 from moonlet.jit.native import layouts
 from moonlet.jit.native.layouts import CONTENT
-from moonlet.jit.native.low import ADDRESS, FLAG, INTEGER, Field, Value
+from moonlet.jit.native.low import FLAG, INTEGER, Field, Value
 from moonlet.jit.native.lowering.function import Function, is_object, is_of_kind, lowers
 from moonlet.jit.native.structures import TABLE_ARRAY, TABLE_HASH, TABLE_META
 from moonlet.jit.native.subroutines import dicts, tables
@@ -33,9 +33,7 @@ def _entries(f: Function, table: Node) -> Value:
 
 
 def _new_cache(f: Function) -> Value:
-    cache = bytearray(dicts.CACHE_SIZE)
-    f.objects[id(cache)] = cache
-    return f.constant(layouts.read(id(cache), layouts.BYTEARRAY_START), ADDRESS)
+    return layouts.address_in(f, bytearray(dicts.CACHE_SIZE))
 
 
 def _find_field(f: Function, table: Node, text: str) -> Value:

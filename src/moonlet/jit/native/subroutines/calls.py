@@ -35,6 +35,18 @@ _FULL_POOL = 64 * WORD
 _HEADER_BUFFER = Field(TUPLE_ITEMS, OBJECT)
 
 
+_HAS_DONE_SLOW_WORK = bytearray(1)
+
+
+def _slow_work(b: Builder) -> Value:
+    return layouts.address_in(b, _HAS_DONE_SLOW_WORK)
+
+
+def note_slow_work(b: Builder) -> None:
+    """Have the clock be read at the end of this batch, since its steps may not be as quick as native ones are."""
+    _slow_work(b)[layouts.BYTE] = 1
+
+
 @subroutine(FREES, quick=True)
 def enter(b: Builder, entry: Object, arguments: Address, count: Integer) -> Object:
     """The builtin that Python calls, with a closure or a record, a depth, and the arguments."""
@@ -133,6 +145,7 @@ def _end_batch_and_invoke(b: Builder, segment: Address, frame: Address, count: I
         _move_ticks(segment, 1)
         with b.when(_call_python(segment, frame, b.refer_to(callbacks.end_batch_before_call)).equals(0)):
             b.give(b.constant(0, OBJECT))
+        _slow_work(b)[layouts.BYTE] = 0
         _move_ticks(segment, -1)  # `invoke` takes the step again.
     return _invoke_again(segment, frame, count)
 
@@ -161,7 +174,8 @@ def _renew_batch(b: Builder, segment: Address, frame: Address) -> Flag:
     header = segment[s.SEGMENT_HEADER]
     ticks, meter = header[s.HEADER_TICKS], header[s.HEADER_METER]
     spare, used = integer_in(meter[s.METER_LIBRARY_STEPS]), ticks[POSITION]
-    with b.when((spare <= used + MAX_BATCH) | (integer_in(header[s.HEADER_MEMORY][s.MEMORY_CREDIT]) < 0)):
+    is_in_debt = integer_in(header[s.HEADER_MEMORY][s.MEMORY_CREDIT]) < 0
+    with b.when((spare <= used + MAX_BATCH) | is_in_debt | _slow_work(b)[layouts.BYTE].differs(0)):
         b.give(b.constant(0, FLAG))
     with b.when(~store_integer(segment, meter + s.METER_LIBRARY_STEPS.offset, spare - used), expected=False):
         b.give(b.constant(0, FLAG))
@@ -176,7 +190,9 @@ def end_batch(b: Builder, segment: Address, frame: Address) -> Object:
     """For a step that has been taken near the end of the ticks. The site's stub is called unless there are more."""
     with b.when(_renew_batch(segment, frame), expected=True):
         b.give(b.refer_to(None))
-    return call_out(segment, frame)
+    outcome = call_out(segment, frame)
+    _slow_work(b)[layouts.BYTE] = 0
+    return outcome
 
 
 @subroutine(FREES)
@@ -188,6 +204,7 @@ def call_out(b: Builder, segment: Address, frame: Address) -> Object:
 @subroutine(FREES)
 def _call_python(b: Builder, segment: Address, frame: Address, stub: Object) -> Object:
     reach_safe_point(segment, frame)
+    note_slow_work(b)
     with b.when(segment[s.SEGMENT_HANDLE].equals(0)), b.when(~_make_handle(segment)):
         b.give(b.constant(0, OBJECT))
     handle = frame[s.FRAME_HANDLE] = segment[s.SEGMENT_HANDLE]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from moonlet.jit.native import structures as s
 from moonlet.jit.native.layouts import CONTENT, FLOAT_VALUE, LIST_ITEMS, SIZE, TUPLE_ITEMS, WORD
-from moonlet.jit.native.low import ADDRESS, FLAG, REUSES_BOXES, Builder, Value
+from moonlet.jit.native.low import ADDRESS, FLAG, INTEGER, OBJECT, REUSES_BOXES, Builder, Value
 from moonlet.jit.native.subroutines import Address, Flag, Float, Integer, Object, c_library, numbers, subroutine
 from moonlet.jit.native.subroutines.references import is_a, is_nil, make_container, retain, store_object
 from moonlet.runtime.values import Closure, Upvalue
@@ -59,10 +59,28 @@ def new_upvalue(b: Builder, segment: Address) -> Object:
 
 
 @subroutine()
-def new_closure(b: Builder, segment: Address, routine: Object, entries: Object, upvalues: Object) -> Object:
+def new_closure(b: Builder, segment: Address, routine: Object, upvalues: Object) -> Object:
     closure = make_container(segment, c_library.new_instance, b.refer_to(Closure, ADDRESS), 0)
-    closure[s.CLOSURE_ROUTINE], closure[s.CLOSURE_ENTRIES] = retain(routine), retain(entries)
+    closure[s.CLOSURE_ROUTINE], closure[s.CLOSURE_ENTRIES] = retain(routine), retain(routine[s.ROUTINE_ENTRIES])
     closure[s.CLOSURE_UPVALUES] = retain(upvalues)
+    return closure
+
+
+@subroutine()
+def instantiate(b: Builder, segment: Address, routine: Object, upvalues: Object) -> Object:
+    """`Routine.instantiate`, in a dialect that reuses closures. Null for a routine's first closure and its second."""
+    last, is_same = routine[s.ROUTINE_LAST_CLOSURE], b.variable(b.constant(1))
+    with b.when(~is_nil(last)):
+        for index in b.count_to(upvalues[SIZE]):
+            matches = item(upvalues, index)[CONTENT].equals(item(last[s.CLOSURE_UPVALUES], index)[CONTENT])
+            is_same.set(is_same.get() & matches.to(INTEGER))
+        with b.when(is_same.get().differs(0)):
+            b.give(last)
+    with b.when(numbers.integer_in(routine[s.ROUTINE_CLOSURE_COUNT]) < 2):
+        b.give(b.constant(0, OBJECT))
+    closure = new_closure(segment, routine, upvalues)
+    with b.when(closure.differs(0)):
+        store_object(segment, routine + s.ROUTINE_LAST_CLOSURE.offset, closure)
     return closure
 
 

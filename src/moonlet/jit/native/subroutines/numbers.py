@@ -6,10 +6,11 @@ from moonlet.jit.native import layouts
 from moonlet.jit.native.layouts import CONTENT, DIGIT_BITS, DIGITS, FLOAT_VALUE, REFERENCES, TUPLE_ITEMS, WORD
 from moonlet.jit.native.low import FLAG, FLOAT, INTEGER, REUSES_BOXES, Builder, Value
 from moonlet.jit.native.subroutines import Address, Flag, Float, Integer, Object, Slot, c_library, subroutine
-from moonlet.jit.native.subroutines.references import adopt, is_a, retain, store_object
+from moonlet.jit.native.subroutines.references import adopt, is_a, store_object
 
-_LEAST_SHARED, _GREATEST_SHARED = -128, 1023
-# These need no box of their own. CPython has one for some of them, which it expects to be the only one.
+_LEAST_SHARED, _GREATEST_SHARED = -128, 16383
+_GREATEST_OF_CPYTHON = 256  # Up to here, CPython expects its own box to be the only one.
+# These need no new box.
 _SHARED_INTEGERS = tuple(range(_LEAST_SHARED, _GREATEST_SHARED + 1))
 _GREATEST_DIGIT = (1 << DIGIT_BITS) - 1
 PAST_INTEGERS = 2.0**63
@@ -101,7 +102,7 @@ def is_reusable(box: Value, kind: type, holders: int = 1) -> Value:
 def overwrite_integer(box: Value, integer: Value) -> None:
     """Returns true from the subroutine that is being built, if the commonest kind of integer is to go in."""
     b = box.builder
-    with b.when(integer.is_within(_GREATEST_SHARED + 1, _GREATEST_DIGIT), expected=True):
+    with b.when(integer.is_within(_GREATEST_OF_CPYTHON + 1, _GREATEST_DIGIT), expected=True):
         layouts.set_digit_count(box, b.constant(1), b.constant(0, FLAG))
         box[DIGITS[0]] = integer
         b.give(b.constant(1, FLAG))
@@ -111,11 +112,11 @@ def overwrite_integer(box: Value, integer: Value) -> None:
 def store_integer(b: Builder, segment: Address, slot: Slot, integer: Integer) -> Flag:
     """False, with nothing changed, if there is no memory. So for the others."""
     old = slot[CONTENT]
+    with b.when(is_reusable(old, int)):
+        overwrite_integer(old, integer)
     with b.when(_is_shared(integer)):
         store_object(segment, slot, _shared(integer))
         b.give(b.constant(1, FLAG))
-    with b.when(is_reusable(old, int)):
-        overwrite_integer(old, integer)
     return _store_long_integer(segment, slot, integer)
 
 
@@ -161,14 +162,6 @@ def store_number(b: Builder, segment: Address, slot: Slot, is_integer: Flag, int
     with b.when(is_integer):
         b.give(store_integer(segment, slot, integer))
     return store_float(segment, slot, number)
-
-
-@subroutine()
-def owned_integer(b: Builder, integer: Integer) -> Object:
-    """A new reference, or null with an exception set."""
-    with b.when(_is_shared(integer)):
-        b.give(retain(_shared(integer)))
-    return c_library.new_integer(integer)
 
 
 @subroutine(inline=True)

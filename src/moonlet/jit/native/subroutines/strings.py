@@ -7,7 +7,7 @@ from moonlet.jit.native import structures as s
 from moonlet.jit.native.layouts import BYTE, CLASS, CONTENT, FLOAT_VALUE, SIZE, TUPLE_ITEMS, WORD
 from moonlet.jit.native.low import ADDRESS, FLAG, FREES, INTEGER, Builder, Field, Value
 from moonlet.jit.native.subroutines import Address, Flag, Integer, Object, c_library, subroutine
-from moonlet.jit.native.subroutines.calls import call_out
+from moonlet.jit.native.subroutines.calls import call_out, note_slow_work
 from moonlet.jit.native.subroutines.numbers import absolute, equals_float, equals_integer, integer_in
 from moonlet.jit.native.subroutines.references import adopt, is_a, site_of
 
@@ -17,14 +17,23 @@ _LONGEST_INTEGER = 20
 _CHARACTERS = tuple(map(chr, range(256)))
 
 
-def character(string: Value, index: Value) -> Value:
-    byte = (layouts.text_of(string) + index)[BYTE]
-    return (string.builder.refer_to(_CHARACTERS) + (byte * WORD + TUPLE_ITEMS))[CONTENT]
+def character_of(byte: Value) -> Value:
+    return (byte.builder.refer_to(_CHARACTERS) + (byte * WORD + TUPLE_ITEMS))[CONTENT]
+
+
+def piece_bounds(string: Value, first: Value, last: Value) -> tuple[Value, Value]:
+    """From the positions of `string.sub`, the start and the end of a Python slice. Both are from 0 to the size."""
+    size = string[SIZE]
+    first, last = ((position < 0).choose(position + size + 1, position) for position in (first, last))
+    start, end = (first < 1).choose(0, first - 1), (last < 0).choose(0, last)
+    return (start > size).choose(size, start), (end > size).choose(size, end)
 
 
 @subroutine()
 def order_of_strings(b: Builder, left: Object, right: Object) -> Integer:
     """Negative, zero or positive."""
+    with b.when(left[SIZE] > LONGEST_MADE, expected=False):
+        note_slow_work(b)
     return (c_library.compare_strings(left, right) << 32).signed_shift(32)
 
 
@@ -64,14 +73,11 @@ def equal_primitives(b: Builder, left: Object, right: Object) -> Flag:
 @subroutine(quick=True)
 def slice_of(b: Builder, segment: Address, string: Object, first: Integer, last: Integer) -> Object:
     """`string.sub`. Null if the piece is too long, or there is no memory."""
-    size = string[SIZE]
-    first = (first < 0).choose(first + size + 1, first)
-    last = (last < 0).choose(last + size + 1, last)
-    start, end = (first < 1).choose(0, first - 1), (last > size).choose(size, last)
+    start, end = piece_bounds(string, first, last)
     with b.when(start >= end):
         b.give(b.refer_to(""))
     with b.when((end - start).equals(1) & layouts.is_compact(string)):
-        b.give(character(string, start))
+        b.give(character_of((layouts.text_of(string) + start)[BYTE]))
     with b.when(end - start > LONGEST_MADE):
         b.give(b.constant(0, string.kind))
     return adopt(segment, c_library.substring(string, start, end))

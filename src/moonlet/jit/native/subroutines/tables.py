@@ -5,7 +5,14 @@ from __future__ import annotations
 from moonlet.jit.native import layouts
 from moonlet.jit.native.layouts import CLASS, CONTENT, DICT_KEYS, ENTRY_KEY, FLOAT_VALUE, LIST_ITEMS, SIZE, WORD
 from moonlet.jit.native.low import ADDRESS, FLAG, INTEGER, MOVES_SLOTS, OBJECT, SLOT, Builder, Value
-from moonlet.jit.native.structures import TABLE_ARRAY, TABLE_HASH, TABLE_META, TABLE_NOTES, USERDATA_METATABLE
+from moonlet.jit.native.structures import (
+    NOTES_CLEARED,
+    TABLE_ARRAY,
+    TABLE_HASH,
+    TABLE_META,
+    TABLE_NOTES,
+    USERDATA_METATABLE,
+)
 from moonlet.jit.native.subroutines import Address, Flag, Integer, Object, Slot, c_library, dicts, subroutine
 from moonlet.jit.native.subroutines.dicts import find_integer, find_key, find_name, is_found, value_in
 from moonlet.jit.native.subroutines.numbers import box_integer, integer_in, is_whole
@@ -21,6 +28,7 @@ from moonlet.jit.native.subroutines.strings import equal_primitives
 from moonlet.runtime.limits.long_work import LONG_PASS
 from moonlet.runtime.operators import FREE_METATABLE_CHAIN
 from moonlet.runtime.tables.array_part import APPEND_CHECK_INTERVAL
+from moonlet.runtime.tables.hash_part import FEW_CLEARED_KEYS
 from moonlet.runtime.tables.table import NO_ARRAY, Table
 from moonlet.runtime.values import TYPE_NAMES, LightUserdata, Userdata
 
@@ -236,10 +244,10 @@ def _append_nil(b: Builder, segment: Address, table: Object) -> Slot:
 
 @subroutine(MOVES_SLOTS)
 def clear_integer(b: Builder, segment: Address, table: Object, key: Integer) -> Flag:
-    """`raw_clear` within the array. False, with nothing changed, for any other case."""
+    """`raw_clear`, where that has no bookkeeping to do. False, with nothing changed, for any other case."""
     array = table[TABLE_ARRAY]
     with b.when(~is_in_array(array, key)):
-        b.give(b.constant(0, FLAG))
+        b.give(_clear_past_array(segment, table, key))
     is_last = key.equals(array[SIZE] - 1)
     is_snug = (array[layouts.LIST_CAPACITY] <= _SMALL_LIST) | (key >= array[layouts.LIST_CAPACITY] >> 1)
     with b.when(is_last & (is_nil(table[TABLE_NOTES]) | ~is_snug)):
@@ -249,6 +257,17 @@ def clear_integer(b: Builder, segment: Address, table: Object, key: Integer) -> 
     with b.when(is_last):
         array[SIZE] = key
         nil[layouts.REFERENCES] = layouts.changed_count(nil[layouts.REFERENCES], -1)
+    return b.constant(1, FLAG)
+
+
+@subroutine()
+def _clear_past_array(b: Builder, segment: Address, table: Object, key: Integer) -> Flag:
+    slot, notes = find_integer(table[TABLE_HASH], key), table[TABLE_NOTES]
+    with b.when(is_nil(value_in(slot)) | (key < 1)):
+        b.give(is_nil(value_in(slot)))
+    with b.when(~is_nil(notes)), b.when(integer_in(notes[NOTES_CLEARED]) > FEW_CLEARED_KEYS):
+        b.give(b.constant(0, FLAG))
+    store_object(segment, slot, b.refer_to(None))
     return b.constant(1, FLAG)
 
 

@@ -53,7 +53,7 @@ PATTERNS = Cache(_pattern_class)
 FORMATS = Cache(_format_class)
 
 library = common.library.variant(without="pack packsize unpack")
-library.function(common.make_char(check_small_integer, "invalid value"))
+library.intrinsic(Intrinsic.CHARACTER)(common.make_char(check_small_integer, "invalid value"))
 library.function(make_find(PATTERNS, clamps_start=True))
 library.function(make_format(FORMATS, _text_of))
 library.function(make_gmatch(PATTERNS))
