@@ -7,6 +7,7 @@ import pytest
 from clocks import Clock
 from hypothesis import HealthCheck, settings
 
+from moonlet.jit.native.availability import require_support
 from moonlet.runtime.code_cache import CODE_CACHE, DEFAULT_CAPACITY
 
 pytest.register_assert_rewrite("oracle", "event_loops")
@@ -19,6 +20,14 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--refresh-golden", action="store_true", help="rewrite the expected IR in tests/jit/golden")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("native"):
+        try:
+            require_support()
+        except (ImportError, RuntimeError) as error:
+            pytest.skip(str(error))
 
 
 def pytest_collection_finish():

@@ -4,14 +4,11 @@ import io
 import itertools
 from importlib import import_module
 
-import pytest
-
 from moonlet.compiler.descent import without_breaks
 from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.interpreter import loading
 from moonlet.jit.grades import OPTIMISED, PLAIN
-from moonlet.jit.native import availability
 from moonlet.jit.tiering import Jit
 from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.runtime.signals import ScriptError
@@ -62,17 +59,6 @@ def modes_of(version):
     return [mode for mode in MODES if dialect_of(version).has_node_layout or "hash_seed" not in MODES[mode]]
 
 
-def _why_not_native():
-    try:
-        availability.require_support()
-    except (ImportError, RuntimeError) as error:
-        return str(error)
-    return ""
-
-
-needs_native = pytest.mark.skipif(bool(_why_not_native()), reason=_why_not_native())
-
-
 def real_lua(version, **options):
     return import_module(f"lupa.{dialect_of(version).folder}").LuaRuntime(**options)
 
@@ -86,7 +72,9 @@ def _bare_state(threshold=None, failure_period=None, is_metered=False, first_gra
     state = new_state(**options)
     if state.jit is not None:
         failures = failure_period and itertools.cycle([False] * (failure_period - 1) + [True])
-        state.jit = Jit(state, state.jit.threshold if threshold is None else threshold, failures, checks_graphs, first_grade)
+        state.jit = Jit(
+            state, state.jit.threshold if threshold is None else threshold, failures, checks_graphs, first_grade
+        )
     if is_metered:
         state.meter.is_counting = state.memory.is_counting = True
     return state

@@ -13,10 +13,10 @@ from moonlet.dialects import VERSIONS
 PROGRAMS = Path(__file__).parent / "programs"
 VERSIONS_BY_FOLDER = {"lua51": ["5.1"], "lua54": ["5.4"], "every_version": VERSIONS}
 RUNS = [
-    (str(path), version, mode)
+    pytest.param(str(path), version, mode, marks=[pytest.mark.native] * mode.startswith("native"))
     for path in sorted(each.relative_to(PROGRAMS) for each in PROGRAMS.rglob("*.lua"))
     for version in VERSIONS_BY_FOLDER.get(path.parts[0], ["5.3"])
-    for mode in modes_of(version)
+    for mode in (*modes_of(version), "native", "native-failing")
 ]
 
 

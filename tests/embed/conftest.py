@@ -3,7 +3,7 @@ import pytest
 from moonlet import Lua
 
 
-@pytest.fixture(params=["off", "auto", "always"])
+@pytest.fixture(params=["off", "auto", "always", pytest.param("native-always", marks=pytest.mark.native)])
 def jit(request):
     return request.param
 

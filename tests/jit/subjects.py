@@ -86,11 +86,11 @@ class Subject:
         names = self.state.globals.hash
         self.enter(names["sweep"], names[_runner(self.tier)], self.function, self._arguments[arguments])
 
-    def compile(self, inlines=True):
+    def compile(self, inlines=True, grade=None):
         """A loop is compiled later, when it next runs."""
         jit, routine = self.state.jit, self.function.routine
         compilation = jit._compilation(routine)
-        compilation.inlines = inlines
+        compilation.inlines, jit.first_grade = inlines, grade
         if self.tier in (FUNCTION, RECURSIVE):
             compilation.trampolines_left = AMPLE * (self.tier == RECURSIVE)
             compilation.compile_function(self.function)

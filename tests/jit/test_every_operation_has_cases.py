@@ -18,7 +18,7 @@ EFFECT_TESTS = [
 
 def test_only_these_have_no_template():
     in_no_block = {ops.CONSTANT, ops.PARAMETER, ops.UNMADE_TABLE, ops.UNMADE_RESULTS}
-    assert set(OPERATIONS) - set(templates._TEMPLATES) == in_no_block | {ops.BELOW, ops.ITERATED, ops.JUMP}
+    assert set(OPERATIONS) - set(templates._TEMPLATES) == in_no_block | {ops.BELOW, ops.INVOKE, ops.ITERATED, ops.JUMP}
 
 
 @pytest.mark.parametrize("operation", templates._TEMPLATES, ids=repr)

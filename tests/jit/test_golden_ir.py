@@ -14,7 +14,7 @@ GOLDEN = Path(__file__).parent / "golden"
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.lua")), ids=lambda path: path.stem)
 def test_ir_is_as_recorded(path, monkeypatch, request):
     listings = []
-    monkeypatch.setattr(code, "PASSES", (*code.PASSES, lambda graph: listings.append(format_graph(graph))))
+    monkeypatch.setattr(code.Code, "passes", (*code.PASSES, lambda graph: listings.append(format_graph(graph))))
     state = make_state("auto")
     state.jit.calls_before_inlining = 0
     function, argument = run_in(state, path.read_bytes())

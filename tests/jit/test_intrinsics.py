@@ -7,6 +7,7 @@ from jit.subjects import FUNCTION, GENERATOR
 
 from moonlet.jit import operations as ops
 from moonlet.runtime.values import Intrinsic
+from moonlet.runtime.values.natives import SHORTCUTS
 
 # The function that declares it, a body that calls that as `g`, and an operation that only the intrinsic gives.
 USES = {
@@ -38,9 +39,14 @@ USES = {
 }
 
 
-# The oracle has no `bit`, so that has a file of its own.
+_ONLY_SHORTCUTS = SHORTCUTS - {Intrinsic.SUBSTRING}
+
+
+# The oracle has no `bit`, so that has a file of its own. So do the shortcuts of native code.
 @pytest.mark.parametrize(
-    "intrinsic", [each for each in Intrinsic if each is not Intrinsic.BITS], ids=lambda intrinsic: intrinsic.name
+    "intrinsic",
+    [each for each in Intrinsic if each is not Intrinsic.BITS and each not in _ONLY_SHORTCUTS],
+    ids=lambda intrinsic: intrinsic.name,
 )
 def test_it_is_declared_and_translated(intrinsic):
     function, body, operation = USES[intrinsic]

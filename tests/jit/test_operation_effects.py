@@ -7,6 +7,7 @@ from jit.observing import observing
 from jit.subjects import AMPLE, LOOP, Subject
 
 from moonlet.jit import operations as ops
+from moonlet.jit.grades import PYTHON
 from moonlet.runtime.limits.long_work import LONG_PASS
 from moonlet.runtime.limits.memory import LARGE_ALLOCATION
 from moonlet.runtime.limits.sizes import BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE, TABLE_SIZE
@@ -242,6 +243,19 @@ def test_a_long_traversal_ends_the_batch_of_steps():
         with observing() as seen:
             subject.enter(subject.function, table)
         assert (ops.ENTRIES in seen.helped) == (size == LONG_PASS)
+
+
+@covers(ops.WARM_UP, fails_by=[StopIteration])
+def test_code_counts_its_calls_until_there_is_a_verdict(monkeypatch):
+    monkeypatch.setattr("moonlet.jit.native.promotion.Promotion._countdown", lambda *_: iter("ab"))
+    subject = Subject("return (a + 1) * (a + 2)", argument_lists=["1"])
+    subject.call("1")
+    subject.compile(grade=PYTHON)
+    for failures in ([], [], [(StopIteration, {ops.WARM_UP})]):
+        with observing() as seen:
+            assert subject.enter(subject.function, 1) == 6
+        assert seen.failures == failures
+    assert not subject.function.routine.is_compiled
 
 
 @covers(ops.COUNT_DOWN, fails_by=[StopIteration])

@@ -81,13 +81,15 @@ class Report:
         reason = _REASON_OF.get(culprit.operation, "an operand of another type")
         _count(self.deoptimisations, f"{_place(*culprit.origin)}: {reason}")
 
-    def text(self) -> str:
+    def text(self, warming_up: int) -> str:
+        """So many functions and loops may yet become machine code."""
+        too_cold = [f"{warming_up} more: not run for long enough to repay that"] * bool(warming_up)
         compilations = self.compiled.total() + self.native.total()
         lines = [f"JIT: {compilations} compilations, {self.deoptimisations.total()} hand-overs"]
         sections = {
             "compiled": _with_counts(self.compiled),
             "compiled to machine code": _with_counts(self.native),
-            "not compiled to machine code": list(self.not_native),
+            "not compiled to machine code": [*self.not_native, *too_cold],
             "left to the interpreter": list(self.refused),
             "handed over most": [
                 f"{count:7}  {what}" for what, count in self.deoptimisations.most_common(_SHOWN_DEOPTIMISATIONS)

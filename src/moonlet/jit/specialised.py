@@ -21,9 +21,13 @@ class SpecialisedCode(Code):
         super().__init__(owner.jit, unit, owner.versions[pc])
         self.owner = owner
         self.pc = pc
+        self._counts_warm_up = unit.counts_warm_up
         self._routines = unit.graph.routines
         self._feedback = self._current_feedback()
         self.constants = [*unit.constant_values(), *self._objects, *self._routines]
+
+    def is_warming_up(self) -> bool:
+        return self._counts_warm_up and self.pc not in self.owner.refused_native
 
     def _current_feedback(self) -> list[object]:
         return [(each.code[:], each.seen[:], each.targets[:], each.closure_count) for each in self._routines]

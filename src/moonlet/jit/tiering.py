@@ -307,4 +307,5 @@ class Jit:
         self._reporter().note_deoptimisation(site)
 
     def report(self) -> str:
-        return self._reporter().text()
+        waiting = sum(code.is_warming_up() for code in self.specialised_code())
+        return self._reporter().text(waiting)

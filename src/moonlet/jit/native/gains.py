@@ -28,7 +28,7 @@ _PRICES = {
     **dict.fromkeys((ops.WRAP, ops.WRAP_OR_FAIL, ops.NUMBER_RULE, ops.NUMBER_MODULO, ops.RAW_GET), (8.0, 7.0)),
     **dict.fromkeys((ops.SET_INTEGER, ops.FIND_INTEGER, ops.TABLE_LENGTH, ops.BYTE_AT, ops.INHERIT), (4.0, 3.0)),
     **dict.fromkeys((ops.INDEX_IF_NIL, ops.RAW_CLEAR, ops.RAW_SET), (8.0, 0.0)),
-    **dict.fromkeys((ops.NEW_LIST, ops.TO_TEXT, ops.USERDATA_HANDLER, ops.NEXT_INDEX), _STUB),
+    **dict.fromkeys((ops.NEW_LIST, ops.TO_TEXT, ops.USERDATA_HANDLER, ops.ALLOCATE_ITEMS, ops.FRAME_UPVALUE), _STUB),
 }
 # Native code calls the Lua function that one of these has been seen to call.
 _DIRECT_CALLS = (ops.CALL, ops.CALL_RECURSIVE, ops.ARITHMETIC, ops.INDEX, ops.STORE)

@@ -84,11 +84,11 @@ NOTES_CLEARED = slot_of(Notes, "cleared")
 CLOSURE_ENTRIES, CLOSURE_ROUTINE, CLOSURE_UPVALUES = (
     slot_of(Closure, name) for name in ("entries", "routine", "upvalues")
 )
-ROUTINE_ENTRIES, ROUTINE_LAST_CLOSURE, ROUTINE_CLOSURE_COUNT = (
-    slot_of(Routine, name) for name in ("entries", "last_closure", "closure_count")
+ROUTINE_REALM, ROUTINE_ENTRIES, ROUTINE_LAST_CLOSURE, ROUTINE_CLOSURE_COUNT = (
+    slot_of(Routine, name) for name in ("realm", "entries", "last_closure", "closure_count")
 )
 NATIVE_ROUTINE, NATIVE_PAYLOAD = slot_of(Native, "routine"), slot_of(Native, "payload")
-REALM_LIBRARY_DATA = slot_of(Realm, "library_data")
+REALM_LIBRARY_DATA, REALM_STRING_METATABLE = slot_of(Realm, "library_data"), slot_of(Realm, "string_metatable")
 USERDATA_METATABLE = slot_of(Userdata, "metatable")
 UPVALUE_VALUE, UPVALUE_REGISTERS, UPVALUE_INDEX = (slot_of(Upvalue, name) for name in ("value", "registers", "index"))
 RECORD_FUNCTION, RECORD_REGISTERS, RECORD_VARARGS = (

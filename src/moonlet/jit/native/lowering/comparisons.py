@@ -60,8 +60,18 @@ def _order(f: Function, node: Node, a: Node, b: Node) -> Value:
 
 @lowers(ops.LOOP_CONTINUES)
 def _loop_continues(f: Function, node: Node, index: Node, limit: Node, step: Node) -> Value:
+    return _continues(f, index, limit, step)
+
+
+def _continues(f: Function, index: Node, limit: Node, step: Node) -> Value:
     upwards, downwards = compare_numbers(f, operator.le, index, limit), compare_numbers(f, operator.le, limit, index)
     return (f.as_float(step) > 0).choose(upwards, downwards)
+
+
+@lowers(ops.LOOP_STARTS_OR_CONTINUES)
+def _loop_starts_or_continues(f: Function, node: Node, index: Node, limit: Node, step: Node, before: Node) -> Value:
+    is_first = _unless_number(f, before, lambda value: is_a(value, tuple), False)
+    return _continues(f, index, limit, step) | is_first
 
 
 @lowers(ops.EQUAL_PRIMITIVE)

@@ -220,13 +220,16 @@ class Function(Builder):
             return form
         if node.types in (types.INTEGER, types.FLOAT):
             return self.as_integer(node) if node.types == types.INTEGER else self.as_strict_float(node)
-        is_integer = is_a(form, int)
-        self.guard(is_integer | is_a(form, float))
-        integer = numbers.integer_if_any(form)
-        mixed = Mixed(is_integer, integer, numbers.float_in(form, integer))
+        mixed = self.unbox(form)
         if not node.is_constant():
             self.facts.unboxed[node] = mixed
         return mixed
+
+    def unbox(self, box: Value) -> Mixed:
+        is_integer = is_a(box, int)
+        self.guard(is_integer | is_a(box, float))
+        integer = numbers.integer_if_any(box)
+        return Mixed(is_integer, integer, numbers.float_in(box, integer))
 
     def as_float(self, node: Node) -> Value:
         """Of either kind of number."""

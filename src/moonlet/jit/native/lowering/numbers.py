@@ -6,16 +6,17 @@ must one be known to be too large, and there a product is the only result that m
 
 from __future__ import annotations
 
+import math
 import operator
 
 from moonlet.jit import operations as ops
 from moonlet.jit import types
 from moonlet.jit.details import Bounds
 from moonlet.jit.ir import Node
-from moonlet.jit.native.low import FLAG, FLOAT, INTEGER, Value
+from moonlet.jit.native.low import FLAG, FLOAT, INTEGER, Callee, Value
 from moonlet.jit.native.lowering.function import Function, float_of, is_object, is_of_kind, lowers
 from moonlet.jit.native.sites import Mixed, parts_of
-from moonlet.jit.native.subroutines import c_library, numbers
+from moonlet.jit.native.subroutines import c_library, closures, numbers
 from moonlet.jit.native.subroutines.references import is_a, is_nil
 from moonlet.numeric import arithmetic
 from moonlet.numeric.arithmetic import MIN_INTEGER
@@ -42,7 +43,7 @@ _OPERATORS: dict[ops.Operation, Operator] = {
 @lowers(ops.HAS_TYPE)
 def _has_type(f: Function, node: Node, a: Node) -> None:
     allowed = node.detail_as(int)
-    wanted = allowed & a.types
+    wanted = allowed & (a.types | types.TUPLE)  # The index of a loop in 5.4 can be one, whatever its types say.
     if wanted == types.INTEGER:
         f.as_integer(a)
     elif wanted == types.FLOAT:
@@ -207,32 +208,22 @@ def _number_divide(f: Function, node: Node, a: Node, b: Node) -> Value:
     return numbers.divide(f.as_float(a), f.as_float(b))
 
 
+def _division_of_either_kind(f: Function, a: Node, b: Node, on_integers: Callee, on_floats: Operator) -> Form:
+    """Fails if both are integers, and the divisor is zero."""
+    dividend, divisor = f.as_mixed(a), f.as_mixed(b)
+    is_zero = divisor.integer.equals(0)
+    f.guard(~(dividend.is_integer & divisor.is_integer & is_zero))
+    return on_either_kind(f, a, b, lambda x, y: on_integers(x, is_zero.choose(1, y)), on_floats)
+
+
 @lowers(ops.NUMBER_MODULO)
 def _number_modulo(f: Function, node: Node, a: Node, b: Node) -> Form:
-    def on_integers(dividend: Value, divisor: Value) -> Value:
-        return numbers.modulo(dividend, divisor.equals(0).choose(1, divisor))
-
-    f.guard(f.as_float(b).differs(0))
-    return _guard_against_nan(f, on_either_kind(f, a, b, on_integers, numbers.float_modulo))
-
-
-def _guard_against_nan(f: Function, number: Form) -> Form:
-    """Its sign is the interpreter's to say."""
-    if not is_of_kind(number, INTEGER):
-        f.guard(float_of(number).equals(float_of(number)))
-    return number
+    return _division_of_either_kind(f, a, b, numbers.modulo, numbers.float_modulo)
 
 
 @lowers(ops.DOUBLE_MODULO)
 def _double_modulo(f: Function, node: Node, a: Node, b: Node) -> Form:
-    def on_integers(dividend: Value, divisor: Value) -> Value:
-        return numbers.modulo(dividend, divisor.equals(0).choose(1, divisor))
-
-    def on_floats(dividend: Value, divisor: Value) -> Value:
-        return dividend - numbers.floor(dividend / divisor) * divisor
-
-    f.guard(f.as_float(b).differs(0))
-    return _guard_against_nan(f, on_either_kind(f, a, b, on_integers, on_floats))
+    return _division_of_either_kind(f, a, b, numbers.modulo, lambda x, y: x - numbers.floor(x / y) * y)
 
 
 @lowers(ops.NUMBER_RULE)
@@ -241,25 +232,30 @@ def _number_rule(f: Function, node: Node, a: Node, b: Node) -> Form:
         count = f.as_integer(b)
         return numbers.shift_left(f.as_integer(a), count if node.detail is arithmetic.shift_left else count * -1)
     if node.detail is arithmetic.power:
-        return _guard_against_nan(f, c_library.power(f.as_float(a), f.as_float(b)))
-    if node.detail is not arithmetic.floor_divide:
-        return f.by_stub()
-
-    def on_integers(dividend: Value, divisor: Value) -> Value:
-        return numbers.floor_divide(dividend, divisor.equals(0).choose(1, divisor))
-
-    f.guard(f.as_float(b).differs(0))
-    return on_either_kind(f, a, b, on_integers, lambda dividend, divisor: numbers.floor(dividend / divisor))
+        return c_library.power(f.as_float(a), f.as_float(b))
+    if node.detail is arithmetic.floor_divide:
+        return _division_of_either_kind(f, a, b, numbers.floor_divide, lambda x, y: numbers.floor(x / y))
+    return f.by_stub()
 
 
 @lowers(ops.POWER, ops.SQUARE_OR_POWER)
-def _power(f: Function, node: Node, a: Node, b: Node) -> Form | None:
+def _power(f: Function, node: Node, a: Node, b: Node) -> Value | None:
     base, exponent = f.as_float(a), f.as_float(b)
     if node.operation is ops.POWER:
-        return _guard_against_nan(f, c_library.power(base, exponent))
-    power = f.either(exponent.equals(2), lambda: base * base, lambda: c_library.power(base, exponent), None)
-    assert power is not None
-    return _guard_against_nan(f, power)
+        return c_library.power(base, exponent)
+    return f.either(exponent.equals(2), lambda: base * base, lambda: c_library.power(base, exponent), None)
+
+
+@lowers(ops.NEXT_INDEX)
+def _next_index(f: Function, node: Node, before: Node, step: Node) -> Form:
+    """A sum that does not fit is given as an infinity, which is past the limit just as well."""
+    subject, by = f.as_object(before), f.as_mixed(step)
+    index, is_first = f.unbox(closures.result_at(subject, 0)), is_a(subject, tuple)
+    integer = index.integer + is_first.choose(0, by.integer)
+    is_integer = index.is_integer & (by.is_integer | is_first)
+    overflows = is_integer & ~is_first & (((integer ^ index.integer) & (integer ^ by.integer)) < 0)
+    as_float = is_integer.choose(integer.to(FLOAT), is_first.choose(index.as_float, index.as_float + by.as_float))
+    return Mixed(is_integer & ~overflows, integer, overflows.choose(by.as_float * f.opaque_float(math.inf), as_float))
 
 
 @lowers(ops.TO_FLOAT)
@@ -299,7 +295,7 @@ def _float_function(f: Function, node: Node, a: Node) -> Value:
     if function is None:
         return f.by_stub()
     result = function(f.as_float(a))
-    f.guard(numbers.absolute(result) < f.constant(float("inf"), FLOAT))
+    f.guard(numbers.absolute(result) < f.constant(math.inf, FLOAT))
     return result
 
 

@@ -10,14 +10,21 @@ from moonlet.jit.native import layouts
 from moonlet.jit.native.layouts import CONTENT
 from moonlet.jit.native.low import FLAG, INTEGER, Field, Value
 from moonlet.jit.native.lowering.function import Function, is_object, is_of_kind, lowers
-from moonlet.jit.native.structures import TABLE_ARRAY, TABLE_HASH, TABLE_META
+from moonlet.jit.native.structures import (
+    CLOSURE_ROUTINE,
+    REALM_STRING_METATABLE,
+    ROUTINE_REALM,
+    TABLE_ARRAY,
+    TABLE_HASH,
+    TABLE_META,
+)
 from moonlet.jit.native.subroutines import dicts, tables
 from moonlet.jit.native.subroutines.dicts import is_found, value_in
 from moonlet.jit.native.subroutines.numbers import integer_in
 from moonlet.jit.native.subroutines.references import is_a, is_nil, store_object
 from moonlet.jit.native.subroutines.tables import name
 from moonlet.runtime.tables.table import Table
-from moonlet.runtime.values import LightUserdata
+from moonlet.runtime.values import Closure, LightUserdata
 
 _CONTAINERS = types.TABLE | types.OBJECT
 
@@ -74,6 +81,11 @@ def _new_table(f: Function, node: Node, *values: Node) -> Value:
 @lowers(ops.METATABLE)
 def _metatable(f: Function, node: Node, table: Node) -> Value:
     return f.as_table(table)[TABLE_META]
+
+
+@lowers(ops.STRING_METATABLE)
+def _string_metatable(f: Function, node: Node, closure: Node) -> Value:
+    return f.as_instance(closure, Closure)[CLOSURE_ROUTINE][ROUTINE_REALM][REALM_STRING_METATABLE]
 
 
 @lowers(ops.SET_METATABLE)
