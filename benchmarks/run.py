@@ -24,7 +24,8 @@ import per_request
 import saving
 
 HERE = Path(__file__).resolve().parent
-MOONLET = [sys.executable, "-m", "moonlet"]
+COMMAND = [sys.executable, "-m", "moonlet"]
+MOONLET, NATIVE = [*COMMAND, "--jit=auto"], [*COMMAND, "--jit=native"]
 RUN_IN_LUPA = """import sys, lupa.lua53
 lupa.lua53.LuaRuntime().execute("local path = ... arg = {select(2, ...)} dofile(path)", *sys.argv[1:])"""
 RUN_EMBEDDED = """import sys, moonlet
@@ -32,6 +33,7 @@ moonlet.Lua(trusted=True).execute("local path = ... arg = {select(2, ...)} dofil
 RUN_LIMITED = RUN_EMBEDDED.replace(
     "trusted=True", "trusted=True, limits=moonlet.Limits(steps=10**12, seconds=3600, memory=2 << 30)"
 )
+RUN_NATIVE_LIMITED = RUN_LIMITED.replace("trusted=True", "trusted=True, jit='native'")
 RUN_PROFILED = RUN_EMBEDDED.replace(
     "moonlet.Lua(trusted=True)", "lua = moonlet.Lua(trusted=True)\nwith lua.profile(): lua"
 )
@@ -81,8 +83,10 @@ def run(
     return Run(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 
 
-def against_peer(path: Path, figure: str, environment: dict[str, str] | None = None) -> float:
-    theirs, ours = (run([*lua, str(path)], environment=environment) for lua in (PEER, MOONLET))
+def against_peer(
+    path: Path, figure: str, environment: dict[str, str] | None = None, command: list[str] = MOONLET
+) -> float:
+    theirs, ours = (run([*lua, str(path)], environment=environment) for lua in (PEER, command))
     if ours.output != theirs.output:
         sys.exit(f"{path.name}: Moonlet printed {ours.output!r}, the peer {theirs.output!r}")
     return float(getattr(ours, figure) / getattr(theirs, figure))
@@ -103,8 +107,7 @@ def is_installed(package: str) -> bool:
     return any((folder / name).exists() for folder in LIBRARY_FOLDERS for name in (module, f"{module}.lua"))
 
 
-def libraries(_: argparse.Namespace) -> Cases:
-    """Lua libraries from Debian's packages: CPU time of the whole process, relative to the peer"""
+def _libraries(command: list[str]) -> Cases:
     search_path = ";".join(f"{folder}/?.lua;{folder}/?/init.lua" for folder in LIBRARY_FOLDERS)
     # Without C modules, so that both sides run the same code.
     environment = os.environ | {"LUA_PATH_5_3": search_path, "LUA_CPATH_5_3": ""}
@@ -113,43 +116,78 @@ def libraries(_: argparse.Namespace) -> Cases:
         if missing:
             print(f"  {path.stem:24}skipped: needs `apt-get install {' '.join(missing)}`")
         else:
-            yield path.stem, partial(against_peer, path, "cpu_seconds", environment)
+            yield path.stem, partial(against_peer, path, "cpu_seconds", environment, command)
+
+
+def libraries(_: argparse.Namespace) -> Cases:
+    """Lua libraries from Debian's packages: CPU time of the whole process, relative to the peer"""
+    return _libraries(MOONLET)
+
+
+def _awfy_jobs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
+    for name, size in AWFY_SIZES.items():
+        yield name, ["harness.lua", name, str(options.repeat), str(size)]
+
+
+def _on_awfy(options: argparse.Namespace, ours: list[str], theirs: list[str] = PEER) -> Cases:
+    for name, job in _awfy_jobs(options):
+        yield name, partial(time_ratio, ours + job, theirs + job, options.awfy)
 
 
 def awfy(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet: CPU time of the whole process, relative to the peer"""
-    for name, size in AWFY_SIZES.items():
-        job = ["harness.lua", name, "1", str(size)]
-        yield name, partial(time_ratio, MOONLET + job, PEER + job, options.awfy)
+    return _on_awfy(options, MOONLET)
 
 
 def embedded(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet in a `Lua`, which counts steps and leaves Python's collector alone, relative to the peer"""
-    for name, size in AWFY_SIZES.items():
-        job = ["harness.lua", name, "1", str(size)]
-        yield name, partial(time_ratio, [sys.executable, "-c", RUN_EMBEDDED, *job], PEER + job, options.awfy)
+    return _on_awfy(options, [sys.executable, "-c", RUN_EMBEDDED])
 
 
 def all_limits(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet in a `Lua` with all three limits, relative to the peer"""
-    for name, size in AWFY_SIZES.items():
-        job = ["harness.lua", name, "1", str(size)]
-        yield name, partial(time_ratio, [sys.executable, "-c", RUN_LIMITED, *job], PEER + job, options.awfy)
+    return _on_awfy(options, [sys.executable, "-c", RUN_LIMITED])
 
 
 def limits(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet with all three limits, relative to Moonlet without"""
-    for name, size in AWFY_SIZES.items():
-        job = ["harness.lua", name, "1", str(size)]
-        yield name, partial(time_ratio, MOONLET + LIMITS + job, MOONLET + job, options.awfy)
+    return _on_awfy(options, MOONLET + LIMITS, MOONLET)
+
+
+def native(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet with the native tier, relative to the peer"""
+    return _on_awfy(options, NATIVE)
+
+
+def native_limits(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet in a `Lua` with the native tier and all three limits, relative to the peer"""
+    return _on_awfy(options, [sys.executable, "-c", RUN_NATIVE_LIMITED])
+
+
+def native_kernels(_: argparse.Namespace) -> Cases:
+    """Classic kernels with the native tier: CPU time of the whole process, relative to the peer"""
+    for path in sorted(HERE.glob("kernels/*.lua")):
+        yield path.stem, partial(against_peer, path, "cpu_seconds", command=NATIVE)
+
+
+def native_libraries(_: argparse.Namespace) -> Cases:
+    """Lua libraries with the native tier, relative to the peer"""
+    return _libraries(NATIVE)
+
+
+def lua54_peer(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet in lua5.4, relative to the peer"""
+    return _on_awfy(options, ["lua5.4"])
+
+
+def luajit_peer(options: argparse.Namespace) -> Cases:
+    """Are We Fast Yet in LuaJIT, relative to the peer"""
+    return _on_awfy(options, ["luajit"])
 
 
 def slices(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet as a task in slices of 10,000 steps, relative to one call in a `Lua`"""
-    for name, size in AWFY_SIZES.items():
-        job = ["harness.lua", name, "1", str(size)]
-        ours, theirs = [*IN_SLICES, "steps", "10000", *job], [sys.executable, "-c", RUN_EMBEDDED, *job]
-        yield name, partial(time_ratio, ours, theirs, options.awfy)
+    return _on_awfy(options, [*IN_SLICES, "steps", "10000"], [sys.executable, "-c", RUN_EMBEDDED])
 
 
 def slice_ends(options: argparse.Namespace) -> Cases:
@@ -159,8 +197,8 @@ def slice_ends(options: argparse.Namespace) -> Cases:
         lengths = run([*IN_SLICES, "seconds", "0.001", *job], options.awfy).output.splitlines()[-1].split()
         return quantiles(map(float, lengths), n=100)[-1] / 0.001
 
-    for name, size in AWFY_SIZES.items():
-        yield name, partial(percentile, ["harness.lua", name, "1", str(size)])
+    for name, job in _awfy_jobs(options):
+        yield name, partial(percentile, job)
 
 
 def snapshots(_: argparse.Namespace) -> Cases:
@@ -170,20 +208,14 @@ def snapshots(_: argparse.Namespace) -> Cases:
         yield "fork_with_penlight", saving.fork_with_penlight
 
 
-def _against_53(version: str, options: argparse.Namespace) -> Cases:
-    for name, size in AWFY_SIZES.items():
-        job = ["harness.lua", name, "1", str(size)]
-        yield name, partial(time_ratio, [*MOONLET, "--lua-version", version, *job], MOONLET + job, options.awfy)
-
-
 def lua51(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet as Lua 5.1, relative to Moonlet's 5.3"""
-    return _against_53("5.1", options)
+    return _on_awfy(options, [*MOONLET, "--lua-version", "5.1"], MOONLET)
 
 
 def lua54(options: argparse.Namespace) -> Cases:
     """Are We Fast Yet as Lua 5.4, relative to Moonlet's 5.3"""
-    return _against_53("5.4", options)
+    return _on_awfy(options, [*MOONLET, "--lua-version", "5.4"], MOONLET)
 
 
 def host(_: argparse.Namespace) -> Cases:
@@ -244,19 +276,28 @@ GROUPS = {
     for group in (
         programs, libraries, awfy, embedded, all_limits, limits, lua51, lua54, host, requests, startup, memory, scaling,
         profile, embedded_profile, slices, slice_ends, snapshots,
+        native, native_limits, native_kernels, native_libraries, lua54_peer, luajit_peer,
     )
 }  # fmt: skip
-NEED_AWFY = ("awfy", "embedded", "all_limits", "limits", "lua51", "lua54", "slices", "slice_ends")
+NEED_AWFY = (
+    "awfy", "embedded", "all_limits", "limits", "lua51", "lua54", "slices", "slice_ends",
+    "native", "native_limits", "lua54_peer", "luajit_peer",
+)  # fmt: skip
+# These run only if they are named: they need llvmlite, or another Lua.
+OPTIONAL = ("native", "native_limits", "native_kernels", "native_libraries", "lua54_peer", "luajit_peer")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
     parser.add_argument("--awfy", type=Path, help="the folder of Are We Fast Yet that holds harness.lua")
+    parser.add_argument("--repeat", type=int, default=1, help="iterations of Are We Fast Yet in one process")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("-k", default="", metavar="TEXT", help="only the cases with this in their name")
     options = parser.parse_args()
-    names = options.groups or [name for name in GROUPS if options.awfy or name not in NEED_AWFY]
+    names = options.groups or [
+        name for name in GROUPS if name not in OPTIONAL and (options.awfy or name not in NEED_AWFY)
+    ]
     for name in names:
         if name not in GROUPS or (name in NEED_AWFY and not options.awfy):
             parser.error(f"{name} needs --awfy" if name in GROUPS else f"no group is called {name}")

@@ -96,3 +96,20 @@ def test_by_default_the_command_does_without_an_llvmlite_that_is_broken():
     done = run_command("--jit-report", "-e", source, setup="sys.modules['llvmlite.binding'] = None")
     assert (done.returncode, done.stdout) == (0, "89999997\n")
     assert "not compiled to machine code:\n  loop at (command line):1: import of llvmlite.binding" in done.stderr
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(
+    ("setup", "reason"),
+    [
+        ("import llvmlite; llvmlite.__version__ = '0.43.0'", "llvmlite 0.43.0 is too old"),
+        (
+            "import llvmlite.binding as b\ndef fail(*_): raise RuntimeError('denied')\nb.JITLibraryBuilder.link = fail",
+            "LLVM could not load it: denied",
+        ),
+    ],
+)
+def test_an_llvmlite_that_cannot_do_the_work_leaves_the_script_to_python_code(setup, reason):
+    done = run_command("--jit=native-always", "--jit-report", "-e", "print(1 + #arg)", setup=setup)
+    assert done.returncode == 0
+    assert reason in done.stderr

@@ -1,6 +1,6 @@
-"""The native tier: machine code over the same heap as the other tiers. docs/native-internals.md explains it.
+"""The native tier: machine code over the same heap as the other tiers. docs/architecture.md explains it.
 
-    IR --lowering/--> low IR --ownership--> low IR --spilling--> low IR --llvm--> machine code
+    IR --lowering/--> low IR --ownership--> low IR --spilling--> low IR --machine--> machine code
 
-`promotion` decides what comes here. It and `availability` are the only modules that a state needs until something does.
+`promotion` decides what comes here. Nothing imports llvmlite until something does.
 """

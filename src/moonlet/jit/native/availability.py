@@ -1,4 +1,4 @@
-"""Where the native tier may run. This imports neither llvmlite nor the rest of the tier."""
+"""Where the native tier may run. Importing this costs next to nothing."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import sys
 
 TESTED_VERSIONS = ((3, 11), (3, 12), (3, 13), (3, 14))
+_OLDEST_LLVMLITE = 0, 50
 _ADVICE = 'run pip install ".[native]" in a checkout of Moonlet'
 
 
@@ -31,6 +32,14 @@ def has_llvmlite() -> bool:
     if "llvmlite" in sys.modules:
         return sys.modules["llvmlite"] is not None
     return any(finder.find_spec("llvmlite", None) for finder in sys.meta_path)
+
+
+def import_llvmlite() -> None:
+    """Raises `ImportError` if it is too old. Another package may have installed it."""
+    import llvmlite
+
+    if tuple(map(int, llvmlite.__version__.split(".")[:2])) < _OLDEST_LLVMLITE:
+        raise ImportError(f"llvmlite {llvmlite.__version__} is too old: {_ADVICE}", name="llvmlite")
 
 
 def require_layouts() -> None:

@@ -55,7 +55,7 @@ class Callee:
 
 
 class Value:
-    """An instruction, and what it gives. llvm.py has the list of opcodes."""
+    """An instruction, and what it gives. llvm_text.py has the list of opcodes."""
 
     __slots__ = ("builder", "detail", "is_hot", "is_lent", "kind", "may_be_box", "opcode", "operands", "site")
 

@@ -1,4 +1,4 @@
-"""Has LLVM turn functions into machine code, and keeps that in memory. No other module imports llvmlite."""
+"""Has LLVM turn functions into machine code, and keeps that in memory. No other module uses LLVM."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from itertools import count
 
 import llvmlite.binding as llvm
 
+from moonlet.jit.ir import Refusal
 from moonlet.jit.native import layouts
 from moonlet.jit.native.llvm_text import PREAMBLE, Text, declaration
 from moonlet.jit.native.low import OBJECT, Builder, Callee
 from moonlet.jit.native.subroutines import Subroutine
+from moonlet.runtime.signals import pass_on_interruption
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -140,7 +142,11 @@ class Machine:
         serial = next(self._serial)
         if not serial % _LIBRARIES_PER_LINKER:
             self._linker = llvm.create_lljit_compiler(use_jit_link=True)
-        return Library(self._linker, builder.link(self._linker, f"library{serial}"))
+        try:
+            return Library(self._linker, builder.link(self._linker, f"library{serial}"))
+        except RuntimeError as error:  # As where the system allows no executable memory.
+            pass_on_interruption(error)
+            raise Refusal(f"LLVM could not load it: {error}") from None
 
     def _module_text(self, texts: dict[str, Text]) -> str:
         inlined, called = self._needs_of(texts.values())

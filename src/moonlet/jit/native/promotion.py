@@ -83,8 +83,9 @@ class Promotion:
             try:
                 availability.require_support()
                 availability.require_layouts()
+                availability.import_llvmlite()
                 import moonlet.jit.native.code  # noqa: F401
-            except (ImportError, OSError, RuntimeError) as error:
+            except (ImportError, OSError, RuntimeError, ValueError) as error:
                 self._unavailable = str(error)
                 return self._unavailable
             Promotion.is_loaded = True
