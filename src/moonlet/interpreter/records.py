@@ -173,8 +173,7 @@ class Records:
     def check_depth(self) -> None:
         assert self.top is not None
         thread = self.thread
-        height = thread.height = self.top.height
-        self._state.stack.height_left = MAX_HEIGHT - height
+        height = thread.height = self._state.stack.checked_height = self.top.height
         if thread.handlers:
             if height > MAX_HEIGHT + _HANDLER_HEIGHT or thread.native_depth > MAX_NATIVE_DEPTH + _HANDLER_NATIVE_DEPTH:
                 raise FinalError("error in error handling")

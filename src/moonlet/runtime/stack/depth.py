@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from moonlet.runtime.stack.frames import MAX_HEIGHT
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -62,10 +60,10 @@ class PythonStack:
 
     __slots__ = (
         "barriers",
+        "checked_height",
         "depths",
         "entry",
         "has_closables",
-        "height_left",
         "most_waiting",
         "no_room",
         "trampolines",
@@ -95,5 +93,5 @@ class PythonStack:
         self.trampolines: tuple[Sequence[GeneratorType[Value, Value, Value]], ...] = ()
         self.most_waiting = 0
         self.widest_frame = 1
-        # For native code: the slots that were left on Lua's stack when its limit was last checked.
-        self.height_left = MAX_HEIGHT
+        # For native code: the slots in use on Lua's stack when its limit was last checked.
+        self.checked_height = 0

@@ -27,6 +27,7 @@ from moonlet.jit.native.subroutines.references import (
     without_collections,
 )
 from moonlet.runtime.limits.meter import MAX_BATCH
+from moonlet.runtime.stack.frames import MAX_HEIGHT
 from moonlet.runtime.values import Closure
 
 # A pool of this many bytes is worth a safe point, so that its garbage is reused while it is in the cache.
@@ -163,7 +164,8 @@ def _find_room_and_invoke(b: Builder, segment: Address, frame: Address, count: I
     with b.when(is_new_thread), b.when(_call_python(segment, frame, b.refer_to(callbacks.find_stack_floor)).equals(0)):
         b.give(b.constant(0, OBJECT))
     segment[s.SEGMENT_STACK_FLOOR] = c_library.thread_value(b.constant(stack_limits.KEY))
-    segment[s.SEGMENT_HEIGHT_LEFT] = integer_in(segment[s.SEGMENT_HEADER][s.HEADER_STACK][s.STACK_HEIGHT_LEFT])
+    in_use = integer_in(segment[s.SEGMENT_HEADER][s.HEADER_STACK][s.STACK_CHECKED_HEIGHT])
+    segment[s.SEGMENT_HEIGHT_LEFT] = b.constant(MAX_HEIGHT) - in_use
     _move_ticks(segment, -1)
     return _invoke_again(segment, frame, count)
 
