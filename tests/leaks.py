@@ -11,6 +11,7 @@ from moonlet.runtime.values import FALSE, TRUE, Closure, Upvalue
 # These outlive every state, so a wrong count of one would free nothing, and show nowhere else.
 _WATCHED = (None, TRUE, FALSE, NO_ARRAY, Table, Closure, Upvalue, True, False, "", (), *range(-5, 30), *"abcxyz")
 _TRIES = 6
+_clear_type_cache = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 
 
 # Their caches fill with whatever programs have been run.
@@ -32,7 +33,7 @@ def _take_census(census):
                 each.cache_clear()
     while gc.collect():
         pass
-    sys._clear_type_cache()  # It holds names, and None for each empty entry.
+    _clear_type_cache()  # It holds names, and None for each empty entry.
     for index in range(len(_WATCHED)):
         census[index] = sys.getrefcount(_WATCHED[index])
     census[-1] = sys.getallocatedblocks()

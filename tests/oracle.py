@@ -3,17 +3,31 @@
 import io
 import itertools
 from importlib import import_module
+from random import Random
 
 from moonlet.compiler.descent import without_breaks
 from moonlet.dialects import dialect_of
 from moonlet.embed.assembly import new_state
 from moonlet.interpreter import loading
-from moonlet.jit.grades import OPTIMISED, PLAIN
+from moonlet.jit.grades import OPTIMISED, PLAIN, PYTHON
 from moonlet.jit.tiering import Jit
 from moonlet.runtime.code_cache import CODE_CACHE
 from moonlet.runtime.signals import ScriptError
 from moonlet.runtime.values import type_name
 from moonlet.stdlib import open_libraries
+
+
+class MixedJit(Jit):
+    """Makes Python code and machine code by turns, so that each gets the objects and the calls of the other."""
+
+    @property
+    def first_grade(self):
+        return self._choices.choice((PYTHON, PLAIN))
+
+    @first_grade.setter
+    def first_grade(self, _):
+        self._choices = Random(1)
+
 
 MODES = {
     "off": {"jit": "off"},
@@ -31,6 +45,7 @@ NATIVE_MODES = {
     "native-eager": {"threshold": 2, "first_grade": PLAIN},
     "native-failing": {"threshold": 2, "first_grade": PLAIN, "failure_period": 7},
     "native-metered": {"threshold": 2, "first_grade": PLAIN, "is_metered": True},
+    "native-mixed": {"threshold": 2, "first_grade": PLAIN, "jit_class": MixedJit},
     "native-optimised": {"threshold": 2, "first_grade": OPTIMISED},
 }
 # In these, a program runs in two states in turn, and is hot enough for the second to run portable code.
@@ -68,12 +83,12 @@ def run_lua(source, version="5.3"):
     return real_lua(version, encoding=None).execute(_CAPTURE, _as_bytes(source))
 
 
-def _bare_state(threshold=None, failure_period=None, is_metered=False, first_grade=None, checks_graphs=True, **options):
+def _bare_state(threshold=None, failure_period=None, is_metered=False, first_grade=None, jit_class=Jit, **options):
     state = new_state(**options)
     if state.jit is not None:
         failures = failure_period and itertools.cycle([False] * (failure_period - 1) + [True])
-        state.jit = Jit(
-            state, state.jit.threshold if threshold is None else threshold, failures, checks_graphs, first_grade
+        state.jit = jit_class(
+            state, state.jit.threshold if threshold is None else threshold, failures, True, first_grade
         )
     if is_metered:
         state.meter.is_counting = state.memory.is_counting = True

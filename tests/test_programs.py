@@ -16,7 +16,7 @@ RUNS = [
     pytest.param(str(path), version, mode, marks=[pytest.mark.native] * mode.startswith("native"))
     for path in sorted(each.relative_to(PROGRAMS) for each in PROGRAMS.rglob("*.lua"))
     for version in VERSIONS_BY_FOLDER.get(path.parts[0], ["5.3"])
-    for mode in (*modes_of(version), "native", "native-failing")
+    for mode in (*modes_of(version), "native", "native-failing", "native-mixed")
 ]
 
 

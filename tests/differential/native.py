@@ -22,7 +22,7 @@ from oracle import run_lua
 from moonlet.runtime.code_cache import CODE_CACHE
 
 # Optimising takes long, so it comes up once in this list.
-_TURNS = [*["native-eager", "native", "native-failing", "native-metered", "native-eager"] * 2, "native-optimised"]
+_TURNS = [*["native-eager", "native", "native-failing", "native-metered", "native-mixed"] * 2, "native-optimised"]
 _VERSIONS = sorted(VOCABULARIES)
 
 

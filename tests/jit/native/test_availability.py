@@ -54,7 +54,7 @@ def test_a_platform_that_is_not_on_the_list_is_refused(on_the_list, monkeypatch)
         ("LIST_CAPACITY", "lists and tuples"),
         ("STRING_HASH", "strings"),
         ("KEYS_ENTRY_COUNT", "dicts"),
-        ("INSTANCE_DICT", "instances"),
+        ("BUILTIN_SELF", "containers"),
     ],
 )
 def test_another_layout_is_refused(name, part, monkeypatch):

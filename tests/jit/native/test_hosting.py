@@ -182,7 +182,7 @@ def test_recursion_stops_at_the_same_depth_as_in_the_interpreter():
     assert abs(eager().execute(source) - Lua(jit="off").execute(source)) <= 2
 
 
-@pytest.mark.parametrize("kilobytes", [128, 512])
+@pytest.mark.parametrize("kilobytes", [64, 128, 512])
 def test_deep_recursion_fits_a_small_thread(kilobytes):
     program = f"""
 import threading, moonlet

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from moonlet.jit.checker import BrokenGraph
 from moonlet.jit.native.liveness import used_by
-from moonlet.jit.native.low import FREES, MOVES_SLOTS, OBJECT, REUSES_BOXES, SLOT, Block, Builder, Value, effects_of
+from moonlet.jit.native.low import FREES, MOVES_SLOTS, OBJECT, REUSES_BOXES, SLOT, Block, Builder, Value
 from moonlet.jit.native.subroutines import Subroutine
 from moonlet.jit.native.subroutines.references import hold
 
@@ -37,7 +37,7 @@ def _check_block(
     block: Block, valid: int, exposed: int, bits: dict[Value, int], slots: int, borrowed: int
 ) -> tuple[int, int]:
     for value in (*block.parameters, *block.instructions):
-        effects, site = effects_of(value), value.site
+        effects, site = value.effects, value.site
         _check_instruction(value, effects)
         if effects & REUSES_BOXES and site is not None:
             valid &= ~exposed  # The callee and Python use the operands for as long as the call lasts.

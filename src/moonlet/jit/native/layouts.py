@@ -6,7 +6,6 @@ The fields are for `value[FIELD]` in the low IR. The functions build low IR for 
 from __future__ import annotations
 
 import ctypes
-import gc
 import sys
 from array import array
 from functools import cache
@@ -22,7 +21,6 @@ ALLOCATION_COLLECTS = sys.version_info < (3, 12)
 REFERENCES = Field(0, bits=32, is_signed=True) if _HAS_IMMORTALS else Field(0)
 CLASS = Field(8, ADDRESS)
 NEXT_TRACKED = Field(-16)  # Of a container: 0 unless the cycle collector knows of it.
-INSTANCE_DICT = Field(-24, OBJECT)
 
 FLOAT_VALUE = Field(16, FLOAT)
 
@@ -49,7 +47,8 @@ DICT_KEYS = Field(32, SLOT)
 KEYS_LOG_SIZE = Field(8, bits=8)
 KEYS_LOG_INDEX_BYTES = Field(9, bits=8)
 KEYS_ARE_STRINGS = Field(10, bits=8)  # Then the entries leave out their hashes.
-KEYS_SHAPE = Field(9, bits=16)  # The last two, which decide where each entry is.
+_KEYS_SHAPE = Field(8, bits=32)  # The last three, and a byte of padding.
+_KEYS_INDEX_BYTES_AND_KIND = Field(9, bits=16)
 KEYS_ENTRY_COUNT = Field(24)
 _KEYS_INDEXES = 32
 NO_ENTRY = -1  # As an index. Any other that is negative is of a deleted entry.
@@ -59,8 +58,6 @@ ENTRY_HASH = Field(-16)
 _PERTURBATION = 5
 _HASH_MODULUS = 2**61 - 1
 
-# A builtin function, and the definition that it is made from.
-BUILTIN_DEFINITION = Field(16, ADDRESS)
 BUILTIN_SELF = Field(24, OBJECT)
 _FAST_CALL = 0x80
 BYTEARRAY_START = Field(32, ADDRESS)
@@ -139,9 +136,14 @@ def entry_at(keys: Value, index: Value) -> Value:
     return keys + ((keys.builder.constant(1) << keys[KEYS_LOG_INDEX_BYTES]) + (index + 1) * size + _KEYS_INDEXES - WORD)
 
 
+def shape_of(keys: Value) -> Value:
+    """Keys of one shape have their entries in the same places. An empty dict has none, and a shape of its own."""
+    return keys[_KEYS_SHAPE] & 0xFFFFFF
+
+
 def are_few_strings(keys: Value) -> Value:
     """Then each index is one byte, and the next two functions will do for the last two."""
-    return (keys[KEYS_SHAPE] - (1 << 8)).is_below(8)
+    return (keys[_KEYS_INDEX_BYTES_AND_KIND] - (1 << 8)).is_below(8)
 
 
 def few_strings_index(keys: Value, position: Value) -> Value:
@@ -240,6 +242,7 @@ def _check_strings() -> bool:
 
 def _check_dicts() -> bool:
     names: dict[str, None] = {"a": None, "b": None}
+    empty: dict[str, None] = {}
     numbers: dict[object, object] = {3: list, 11: tuple}
     if read(id(names), SIZE) != 2 or dict.__basicsize__ != DICT_KEYS.offset + 2 * WORD:
         return False
@@ -248,6 +251,7 @@ def _check_dicts() -> bool:
     second = general + entry_offset(numbers, 1)  # type: ignore[arg-type]
     return (
         header == [3, 3, 1, 2]
+        and read(read(id(empty), DICT_KEYS), KEYS_LOG_SIZE) == 0
         and read(keys + entry_offset(names, 1), ENTRY_KEY) == id("b")
         and [read(second, field) for field in (ENTRY_HASH, CONTENT)] == [11, id(tuple)]
         # 11 collides with 3, and so is at its second probe.
@@ -255,20 +259,14 @@ def _check_dicts() -> bool:
     )
 
 
-class _WithDict:
-    __slots__ = ("__dict__", "slot")
-
-
-def _check_instances() -> bool:
-    instance, attributes = _WithDict(), {"a": list}
-    instance.__dict__ = attributes
-    numbers = tuple([1, 2])  # noqa: C409  # A new one.
-    is_tracked = read(id(instance), NEXT_TRACKED) != 0 and gc.is_tracked(instance)
+def _check_containers() -> bool:
+    method = (numbers := [1, 2]).count
+    atoms = tuple(numbers)
+    ctypes.pythonapi.PyObject_GC_UnTrack(ctypes.py_object(atoms))
     return (
-        is_tracked
-        and read(id(instance), INSTANCE_DICT) == id(attributes)
-        and read(id(method := numbers.count), BUILTIN_SELF) == id(numbers)
-        and ctypes.string_at(read(read(id(method), BUILTIN_DEFINITION), Field(0))) == b"count"
+        read(id(numbers), NEXT_TRACKED) != 0
+        and read(id(atoms), NEXT_TRACKED) == 0
+        and read(id(method), BUILTIN_SELF) == id(numbers)
     )
 
 
@@ -278,5 +276,5 @@ _CHECKS = {
     "lists and tuples": _check_sequences,
     "strings": _check_strings,
     "dicts": _check_dicts,
-    "instances": _check_instances,
+    "containers": _check_containers,
 }

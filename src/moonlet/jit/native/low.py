@@ -57,7 +57,18 @@ class Callee:
 class Value:
     """An instruction, and what it gives. llvm_text.py has the list of opcodes."""
 
-    __slots__ = ("builder", "detail", "is_hot", "is_lent", "kind", "may_be_box", "opcode", "operands", "site")
+    __slots__ = (
+        "builder",
+        "detail",
+        "effects",
+        "is_hot",
+        "is_lent",
+        "kind",
+        "may_be_box",
+        "opcode",
+        "operands",
+        "site",
+    )
 
     def __init__(self, builder: Builder, opcode: str, kind: str, operands: list[Value], detail: object = None) -> None:
         self.builder = builder
@@ -65,6 +76,7 @@ class Value:
         self.kind = kind
         self.operands = operands
         self.detail = detail
+        self.effects = detail.effects if isinstance(detail, Callee) else 0
         self.site: NativeSite | None = None  # Of a guard, or of a call at which the frame can be read.
         self.may_be_box = kind is OBJECT  # It may be an `int` or a `float` that only the heap holds.
         self.is_lent = False  # The function's caller keeps it, and holds it, for as long as the function runs.
@@ -169,10 +181,6 @@ class Value:
 
     def constant_value(self) -> object:
         return self.detail if self.opcode == "constant" else None
-
-
-def effects_of(instruction: Value) -> int:
-    return instruction.detail.effects if isinstance(instruction.detail, Callee) else 0
 
 
 class Block:

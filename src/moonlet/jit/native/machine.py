@@ -134,7 +134,7 @@ class Machine:
         builder = llvm.JITLibraryBuilder().add_current_process()
         for optimises in (False, True):
             if part := {name: text for name, text in texts.items() if (name in optimised) == optimises}:
-                builder.add_object_img(self._object_code(self._module_text(part), self._targets[optimises]))
+                builder.add_object_img(self._object_code(self._module_text(part), optimises))
         for callee in imported:
             builder.import_symbol(callee.name, self._addresses[callee])
         for name in texts:
@@ -154,13 +154,19 @@ class Machine:
         definitions = [text.definition() for text in texts.values()]
         return "".join([PREAMBLE, *declarations, *definitions, *(self._texts[each].inline_copy() for each in inlined)])
 
-    def _object_code(self, source: str, target: llvm.TargetMachine) -> bytes:
+    def _object_code(self, source: str, optimises: bool) -> bytes:
+        target = self._targets[optimises]
         # Each module has a context of its own, since a context keeps every constant that it has seen.
         with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
             module.triple, module.data_layout = target.triple, str(target.target_data)
             module.verify()
-            with llvm.create_pipeline_tuning_options(0) as options, llvm.create_pass_builder(target, options) as passes:
-                self._passes.run(module, passes)
+            if "alwaysinline" in source or optimises:
+                # A pass builder leaks 1.5 KB, but one that is used again calls into memory that has been freed.
+                with (
+                    llvm.create_pipeline_tuning_options(0) as tuning,
+                    llvm.create_pass_builder(target, tuning) as builder,
+                ):
+                    self._passes.run(module, builder)
             code: bytes = target.emit_object(module)
         return code
 

@@ -14,14 +14,14 @@ A slot cannot be kept valid, so lowering must not use one after anything that ma
 from __future__ import annotations
 
 from moonlet.jit.native.liveness import Liveness
-from moonlet.jit.native.low import FREES, NOTHING, OBJECT, REUSES_BOXES, Block, Builder, Value, effects_of
+from moonlet.jit.native.low import FREES, NOTHING, OBJECT, REUSES_BOXES, Block, Builder, Value
 from moonlet.jit.native.subroutines.references import hold
 
 
 def assign_ownership(function: Builder, liveness: Liveness) -> None:
     objects = liveness.mask(value for value in liveness.values if value.kind is OBJECT and not value.is_lent)
     for value in liveness.values:
-        if effects_of(value) & FREES:
+        if value.effects & FREES:
             assert value.site is not None
             value.site.roots = [*liveness.members(liveness.after[value] & objects & ~liveness.bits[value])]
     endangered = _endangered_boxes(function, liveness)
@@ -45,7 +45,7 @@ def _endangered_boxes(function: Builder, liveness: Liveness) -> int:
         for instruction in block.instructions:
             if instruction.opcode == "no_number":
                 cleared |= liveness.uses[instruction]
-            elif effects_of(instruction) & REUSES_BOXES:
+            elif instruction.effects & REUSES_BOXES:
                 # A callee uses its arguments, and Python may read the site, after boxes have been reused.
                 at_site = liveness.uses[instruction] if instruction.site else 0
                 endangered |= (liveness.after[instruction] & ~liveness.bits[instruction] | at_site) & boxes & ~cleared

@@ -38,8 +38,8 @@ _COUNTS_PER_REVIEW = 1000
 _LOSS_IN_DOMINANT_CODE, _LOSS_IN_ANY_PROGRAM, _DOMINANT_SHARE = 0.5, 3, 0.25
 # A compilation cannot be interrupted, so it may take at most this share of the time that its call has left.
 _SHARE_OF_TIME = 0.25
-# The most nodes that one state has as machine code at once. That is some 25 MB.
-_MOST_NODES = 100_000
+# The most nodes that one state has as machine code at once. With its sites, that is some 100 MB.
+_MOST_NODES, _NODES_PER_LIBRARY = 100_000, 12
 
 _NO_GAIN = "most of its work would be calls into Python"
 
@@ -52,6 +52,7 @@ class Promotion:
     def __init__(self, jit: Jit) -> None:
         self._jit = jit
         self._lost = 0.0  # By all of the state's code, until LLVM is loaded.
+        self._nodes = 0
         self._started = process_time()
         self._unavailable: str | None = None
 
@@ -67,6 +68,7 @@ class Promotion:
             raise Refusal(refusal)
         from moonlet.jit.native.code import NativeCode
 
+        self._nodes += unit.node_count + _NODES_PER_LIBRARY
         return NativeCode(owner, unit, pc, grade)
 
     def _obstacle(self, unit: Unit) -> str | None:
@@ -75,7 +77,10 @@ class Promotion:
         return self._unavailable if unit.has_plain_tables else "its tables have PUC-Rio's layout"
 
     def _has_room(self) -> bool:
-        return sum(code.size for code in self._jit.specialised_code() if code.grade != PYTHON) < _MOST_NODES
+        if self._nodes >= _MOST_NODES:  # Some of it may have been dropped since.
+            alive = [code for code in self._jit.specialised_code() if code.grade != PYTHON]
+            self._nodes = sum(code.size + _NODES_PER_LIBRARY for code in alive)
+        return self._nodes < _MOST_NODES
 
     def _load(self) -> str | None:
         """Returns why that has failed, if it has. The command does not look before it needs to."""

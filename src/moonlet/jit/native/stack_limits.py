@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from _thread import _local
 
-_MOST_USED, _LEAST_FOR_LLVM = 4 << 20, 512 << 10
+_MOST_USED, _LEAST_LEFT, _LEAST_FOR_LLVM = 4 << 20, 128 << 10, 512 << 10
 _ATTRIBUTES_SIZE = 256  # Ample for a `pthread_attr_t`.
 
 _of_thread = _local()
@@ -45,7 +45,7 @@ def has_room_to_compile() -> bool:
 
 
 def note_floor() -> None:
-    """Half of the stack is left for the Python code that native code calls."""
+    """Half of the stack, or all of a small one, is left for the Python code that native code calls."""
     low, size = _bounds()
-    floor = low + size - min(size // 2, _MOST_USED) if size else 2**63
+    floor = low + max(size - min(size // 2, _MOST_USED), _LEAST_LEFT) if size else 2**63
     _threads.pthread_setspecific(KEY, ctypes.c_void_p(floor))

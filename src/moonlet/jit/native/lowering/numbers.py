@@ -218,7 +218,8 @@ def _division_of_either_kind(f: Function, a: Node, b: Node, on_integers: Callee,
 
 @lowers(ops.NUMBER_MODULO)
 def _number_modulo(f: Function, node: Node, a: Node, b: Node) -> Form:
-    return _division_of_either_kind(f, a, b, numbers.modulo, numbers.float_modulo)
+    on_floats = numbers.float_modulo if node.detail is arithmetic.modulo else numbers.float_modulo_by_signs
+    return _division_of_either_kind(f, a, b, numbers.modulo, on_floats)
 
 
 @lowers(ops.DOUBLE_MODULO)

@@ -53,6 +53,14 @@ def _assign_entry(f: Function, entries: Value, slot: Value, value: Node) -> None
     f.assign(slot, value)
 
 
+def _slot_to_assign(f: Function, entries: Value, key: Value, found: Value) -> Value:
+    """A store comes straight after the checks of its table, so it can fail back to their snapshot."""
+    assert f.node.snapshot is not None
+    slot = dicts.slot_to_assign(entries, key, found)
+    f.guard(slot.differs(0))
+    return slot
+
+
 def _key(f: Function, node: Node) -> Value:
     key = f.as_object(node)
     if node.types & types.OBJECT and f.class_of(node) in (None, LightUserdata):
@@ -158,8 +166,7 @@ def _set_field(f: Function, node: Node, table: Node, value: Node) -> None:
     if slot is None:
         is_new = node.operation is ops.ADD_FIELD
         found = dicts.find_name(entries, key) if is_new else _find_field(f, table, node.detail_as(str))
-        slot = dicts.slot_to_assign(entries, key, found)
-        f.require_memory(slot.differs(0))
+        slot = _slot_to_assign(f, entries, key, found)
         f.facts.slots[table, node.detail] = slot
     _assign_entry(f, entries, slot, value)
 
@@ -222,8 +229,7 @@ def _find_key(f: Function, node: Node, table: Node, key: Node) -> Value:
 @lowers(ops.SET_KEY)
 def _set_key(f: Function, node: Node, table: Node, key: Node, value: Node) -> None:
     found, entries = _find_in_dict(f, table, key), _entries(f, table)
-    slot = dicts.slot_to_assign(entries, f.as_object(key), found)
-    f.require_memory(slot.differs(0))
+    slot = _slot_to_assign(f, entries, f.as_object(key), found)
     _assign_entry(f, entries, slot, value)
 
 

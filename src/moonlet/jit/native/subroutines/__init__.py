@@ -46,7 +46,23 @@ class Subroutine(Callee):
         result = self._body(b, *[b.parameter(b.blocks[0], kind) for kind in self.parameters])
         if b.block is not None:
             b.give(*([] if result is None else [result]))
+        for block in b.blocks:
+            for call in block.instructions:
+                assert not call.effects & ~self._allowed_effects(), f"{self.name} hides a callee's effects"
         return b
+
+    def _allowed_effects(self) -> int:
+        return self.effects | low.MOVES_SLOTS * bool(self.effects & low.FREES)
+
+    def without_effects(self) -> Callable[..., Value]:
+        """Calls of this subroutine in places where its effects cannot matter."""
+
+        def call(*arguments: Value | int) -> Value:
+            instruction = self(*arguments)
+            instruction.effects = 0
+            return instruction
+
+        return call
 
 
 def subroutine(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moonlet.jit.native.low import ADDRESS, FLOAT, INTEGER, NOTHING, OBJECT, Callee, Value
+from moonlet.jit.native.low import ADDRESS, FLOAT, FREES, INTEGER, MOVES_SLOTS, NOTHING, OBJECT, Callee, Value
 
 _FAILURE_BIT = 1 << 31
 
@@ -16,8 +16,8 @@ def is_nonzero(status: Value) -> Value:
     return (status & 2 * _FAILURE_BIT - 1).differs(0)
 
 
-def _declare(name: str, result: str, *parameters: str) -> Callee:
-    return Callee(name, result, parameters)
+def _declare(name: str, result: str, *parameters: str, effects: int = 0) -> Callee:
+    return Callee(name, result, parameters, effects)
 
 
 # An object that one of these returns is a new reference, or null with an exception set.
@@ -29,13 +29,16 @@ new_instance = _declare("PyType_GenericAlloc", OBJECT, ADDRESS, INTEGER)
 copy_dict = _declare("PyDict_Copy", OBJECT, OBJECT)
 substring = _declare("PyUnicode_Substring", OBJECT, OBJECT, INTEGER, INTEGER)
 latin_string = _declare("PyUnicode_DecodeLatin1", OBJECT, ADDRESS, INTEGER, ADDRESS)
-vectorcall = _declare("PyObject_Vectorcall", OBJECT, OBJECT, ADDRESS, INTEGER, OBJECT)
+vectorcall = _declare("PyObject_Vectorcall", OBJECT, OBJECT, ADDRESS, INTEGER, OBJECT, effects=FREES)
 
-append = _declare("PyList_Append", INTEGER, OBJECT, OBJECT)
-set_item = _declare("PyDict_SetItem", INTEGER, OBJECT, OBJECT, OBJECT)
+append = _declare("PyList_Append", INTEGER, OBJECT, OBJECT, effects=MOVES_SLOTS)
+set_item = _declare("PyDict_SetItem", INTEGER, OBJECT, OBJECT, OBJECT, effects=MOVES_SLOTS)
+set_dict = _declare("PyObject_GenericSetDict", INTEGER, OBJECT, OBJECT, ADDRESS)
 hash_of = _declare("PyObject_Hash", INTEGER, OBJECT)
 compare_strings = _declare("PyUnicode_Compare", INTEGER, OBJECT, OBJECT)
-release = _declare("Py_DecRef", NOTHING, OBJECT)
+release = _declare("Py_DecRef", NOTHING, OBJECT, effects=FREES)
+# For what has just been made, and holds nothing that is not held elsewhere too.
+release_new = _declare("Py_DecRef", NOTHING, OBJECT)
 clear_exception = _declare("PyErr_Clear", NOTHING)
 no_memory = _declare("PyErr_NoMemory", OBJECT)
 is_container = _declare("PyObject_IS_GC", INTEGER, OBJECT)

@@ -9,10 +9,22 @@ from __future__ import annotations
 from moonlet.jit.native import callbacks, layouts, stack_limits
 from moonlet.jit.native import structures as s
 from moonlet.jit.native.layouts import CONTENT, LIST_ITEMS, POSITION, TUPLE_ITEMS, WORD
-from moonlet.jit.native.low import ADDRESS, FLAG, FLOAT, FREES, INTEGER, OBJECT, REUSES_BOXES, Builder, Field, Value
+from moonlet.jit.native.low import (
+    ADDRESS,
+    FLAG,
+    FLOAT,
+    FREES,
+    INTEGER,
+    MOVES_SLOTS,
+    OBJECT,
+    REUSES_BOXES,
+    Builder,
+    Field,
+    Value,
+)
 from moonlet.jit.native.subroutines import Address, Flag, Integer, Object, c_library, subroutine
 from moonlet.jit.native.subroutines.closures import tuple_of
-from moonlet.jit.native.subroutines.numbers import integer_in, store_integer
+from moonlet.jit.native.subroutines.numbers import integer_in, store_count
 from moonlet.jit.native.subroutines.references import (
     close_pool,
     is_a,
@@ -48,7 +60,7 @@ def note_slow_work(b: Builder) -> None:
     _slow_work(b)[layouts.BYTE] = 1
 
 
-@subroutine(FREES, quick=True)
+@subroutine(FREES | REUSES_BOXES, quick=True)
 def enter(b: Builder, entry: Object, arguments: Address, count: Integer) -> Object:
     """The builtin that Python calls, with a closure or a record, a depth, and the arguments."""
     header = entry[_HEADER_BUFFER][layouts.BYTEARRAY_START]
@@ -179,7 +191,7 @@ def _renew_batch(b: Builder, segment: Address, frame: Address) -> Flag:
     is_in_debt = integer_in(header[s.HEADER_MEMORY][s.MEMORY_CREDIT]) < 0
     with b.when((spare <= used + MAX_BATCH) | is_in_debt | _slow_work(b)[layouts.BYTE].differs(0)):
         b.give(b.constant(0, FLAG))
-    with b.when(~store_integer(segment, meter + s.METER_LIBRARY_STEPS.offset, spare - used), expected=False):
+    with b.when(~store_count(segment, meter + s.METER_LIBRARY_STEPS.offset, spare - used), expected=False):
         b.give(b.constant(0, FLAG))
     ticks[POSITION] = 0
     with b.when(pool_size(segment) > _FULL_POOL):
@@ -230,11 +242,11 @@ def _make_handle(b: Builder, segment: Address) -> Flag:
         with b.when(handle.differs(0), expected=True):
             handle[s.HANDLE_FRAMES], segment[s.SEGMENT_HANDLE] = address, handle
             b.give(b.constant(1, FLAG))
-        c_library.release(address)
+        c_library.release_new(address)
     return b.constant(0, FLAG)
 
 
-@subroutine()
+@subroutine(MOVES_SLOTS)
 def read_frames(b: Builder, _: Object, arguments: Address, count: Integer) -> Object:
     """A builtin: given a handle and a count, `_list_frames`. Nothing can end the segment between the test and that."""
     frames = arguments[CONTENT][s.HANDLE_FRAMES]
@@ -243,7 +255,7 @@ def read_frames(b: Builder, _: Object, arguments: Address, count: Integer) -> Ob
     return _list_frames(integer_in(frames), integer_in(arguments[Field(WORD, OBJECT)]))
 
 
-@subroutine()
+@subroutine(MOVES_SLOTS)
 def _list_frames(b: Builder, segment: Address, most: Integer) -> Object:
     """For each of the innermost frames, its site and then its values. A new reference, or null.
 
@@ -280,18 +292,18 @@ def _list_frames(b: Builder, segment: Address, most: Integer) -> Object:
             count.set(count.get() + 1)
         frame.set(each[s.FRAME_CALLER])
     with b.when(is_whole.get().equals(0), expected=False):
-        c_library.release(listed)
+        c_library.release_new(listed)
         b.give(b.constant(0, OBJECT))
     return listed
 
 
-@subroutine()
+@subroutine(MOVES_SLOTS)
 def _add_to(b: Builder, listed: Object, made: Object) -> Flag:
     """Takes over the reference to `made`, which may be null."""
     with b.when(made.equals(0), expected=False):
         b.give(b.constant(0, FLAG))
     status = c_library.append(listed, made)
-    c_library.release(made)
+    c_library.release_new(made)
     return ~c_library.has_failed(status)
 
 
@@ -302,4 +314,4 @@ def pay(b: Builder, segment: Address, size: Integer) -> Flag:
     left = integer_in(memory[s.MEMORY_CREDIT]) - size
     with b.when(left < 0, expected=False):
         b.give(b.constant(0, FLAG))
-    return store_integer(segment, memory + s.MEMORY_CREDIT.offset, left)
+    return store_count(segment, memory + s.MEMORY_CREDIT.offset, left)

@@ -119,7 +119,7 @@ def _find_equal_string(b: Builder, entries: Object, string: Object) -> Slot:
 def find_field(b: Builder, entries: Object, name: Object, cache: Address) -> Slot:
     """Unused entries are zeros, so in keys of the same shape the offset is that of some entry."""
     keys = entries[DICT_KEYS]
-    with b.when((keys[layouts.KEYS_SHAPE] + _SHAPE_BIAS).equals(cache[_CACHED_SHAPE]), expected=True):
+    with b.when((layouts.shape_of(keys) + _SHAPE_BIAS).equals(cache[_CACHED_SHAPE]), expected=True):
         entry = keys + cache[_CACHED_OFFSET]
         with b.when(entry[ENTRY_KEY].equals(name), expected=True):
             b.give(entry)
@@ -131,7 +131,7 @@ def _find_and_cache(b: Builder, entries: Object, name: Object, cache: Address) -
     entry, keys = find_name(entries, name), entries[DICT_KEYS]
     offset = entry.to(INTEGER) - keys.to(INTEGER)
     with b.when(is_found(entry) & offset.is_below(1 << 32)):
-        cache[_CACHED_SHAPE], cache[_CACHED_OFFSET] = keys[layouts.KEYS_SHAPE] + _SHAPE_BIAS, offset
+        cache[_CACHED_SHAPE], cache[_CACHED_OFFSET] = layouts.shape_of(keys) + _SHAPE_BIAS, offset
     return entry
 
 

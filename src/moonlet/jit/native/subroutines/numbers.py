@@ -120,6 +120,10 @@ def store_integer(b: Builder, segment: Address, slot: Slot, integer: Integer) ->
     return _store_long_integer(segment, slot, integer)
 
 
+# For the counts of the meter and of memory. Compiled Lua never borrows those boxes, so to it nothing is reused.
+store_count = store_integer.without_effects()
+
+
 @subroutine(REUSES_BOXES)
 def _store_long_integer(b: Builder, segment: Address, slot: Slot, integer: Integer) -> Flag:
     old, magnitude = slot[CONTENT], absolute(integer)
@@ -185,6 +189,13 @@ def modulo(b: Builder, dividend: Integer, divisor: Integer) -> Integer:
 def float_modulo(b: Builder, dividend: Float, divisor: Float) -> Float:
     rest = c_library.remainder(dividend, divisor)
     return (rest * divisor < 0).choose(rest + divisor, rest)
+
+
+@subroutine()
+def float_modulo_by_signs(b: Builder, dividend: Float, divisor: Float) -> Float:
+    """5.4's, which differs where that product underflows."""
+    rest = c_library.remainder(dividend, divisor)
+    return ((rest > 0) & (divisor < 0) | (rest < 0) & (divisor > 0)).choose(rest + divisor, rest)
 
 
 @subroutine()

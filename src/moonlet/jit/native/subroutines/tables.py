@@ -73,11 +73,14 @@ def new_table(b: Builder, segment: Address, template: Object, array_size: Intege
         with b.when(entries.differs(0) & array.get().differs(0), expected=True):
             table.set(c_library.new_instance(b.refer_to(Table, ADDRESS), 0))
         with b.when(table.get().equals(0), expected=False):
-            c_library.release(entries)
-            c_library.release(array.get())
+            c_library.release_new(entries)
+            c_library.release_new(array.get())
         with b.when(table.get().differs(0), expected=True):
             made = table.get()
-            made[TABLE_ARRAY], made[TABLE_HASH], made[layouts.INSTANCE_DICT] = array.get(), entries, retain(entries)
+            made[TABLE_ARRAY], made[TABLE_HASH] = array.get(), entries
+            c_library.set_dict(
+                made, entries, 0
+            )  # Where that is kept, and what else must change, depends on the version.
             made[TABLE_META], made[TABLE_NOTES] = retain(b.refer_to(None)), retain(b.refer_to(None))
         return table.get()
 
