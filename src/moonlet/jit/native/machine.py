@@ -13,6 +13,7 @@ from moonlet.jit.native import layouts
 from moonlet.jit.native.llvm_text import PREAMBLE, Text, declaration
 from moonlet.jit.native.low import OBJECT, Builder, Callee
 from moonlet.jit.native.subroutines import Subroutine
+from moonlet.jit.native.subroutines.calls import enter, read_frames
 from moonlet.runtime.signals import pass_on_interruption
 
 TYPE_CHECKING = False
@@ -71,8 +72,11 @@ class Machine:
 
     def compile(self, function: Builder, optimises: bool) -> tuple[Library, int]:
         """The library, and the address of the function."""
+        text = Text("compiled", OBJECT, function)
         with self._lock:
-            library = self._link({"compiled": Text("compiled", OBJECT, function)}, {"compiled"} if optimises else set())
+            # Each batch of subroutines costs some milliseconds, so those that any code needs go with the first.
+            self._provide([enter, read_frames, *self._needs_of([text])[1]])
+            library = self._link({"compiled": text}, {"compiled"} if optimises else set())
         return library, library.address_of("compiled")
 
     def builtin(self, subroutine: Subroutine, subject: object) -> Callable[..., Any]:

@@ -34,8 +34,8 @@ _SHARE_LOST = 0.3
 # Code that would gain less than this share of its work stays as it is.
 _LEAST_GAIN = 0.25
 _COUNTS_PER_REVIEW = 1000
-# The share of its cost that must be lost before LLVM is loaded: if the loss dominates all time so far, and if not.
-_LOSS_IN_DOMINANT_CODE, _LOSS_IN_ANY_PROGRAM, _DOMINANT_SHARE = 0.5, 3, 0.25
+# LLVM is loaded when the loss is this multiple of its cost. The loss is weighted by its share of all the time so far.
+_LOSS_BEFORE_LOADING, _LEAST_WEIGHT = 1.5, 0.4
 # A compilation cannot be interrupted, so it may take at most this share of the time that its call has left.
 _SHARE_OF_TIME = 0.25
 # The most nodes that one state has as machine code at once. With its sites, that is some 100 MB.
@@ -125,10 +125,10 @@ class Promotion:
 
     def _is_worth_loading(self) -> bool:
         """A program that mostly does other things is likely to end before loading LLVM has been repaid."""
-        if Promotion.is_loaded or self._lost > _LOSS_IN_ANY_PROGRAM * _START_UP_COST:
+        if Promotion.is_loaded:
             return True
-        is_dominant = self._lost * _SECONDS_PER_UNIT > _DOMINANT_SHARE * (process_time() - self._started)
-        return is_dominant and self._lost > _LOSS_IN_DOMINANT_CODE * _START_UP_COST
+        share_of_time = self._lost * _SECONDS_PER_UNIT / (process_time() - self._started + _SECONDS_PER_UNIT)
+        return self._lost * max(share_of_time, _LEAST_WEIGHT) > _LOSS_BEFORE_LOADING * _START_UP_COST
 
     def _review(self, owner: Compilation, pc: int | None, size: int, region: Region) -> bool:
         work, gain = (_COUNTS_PER_REVIEW * each for each in region.work_and_gain(_may_be_native))
