@@ -19,6 +19,7 @@ from differential.generator import DEFAULT_SIZE, VOCABULARIES, generate
 from leaks import leak_in
 from oracle import run_lua
 
+from moonlet.jit import code
 from moonlet.runtime.code_cache import CODE_CACHE
 
 # Optimising takes long, so it comes up once in this list.
@@ -59,6 +60,7 @@ def main():
     options = parser.parse_args()
     if os.environ.get("PYTHONMALLOC") != "debug":
         os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"PYTHONMALLOC": "debug"})
+    code.check_graph = lambda _: None  # That takes a quarter of the time, and the other fuzzer does it.
     failures = 0
     for done, seed in enumerate(range(options.seed, options.seed + options.count)):
         print(f"seed {seed}", end="\r", file=sys.stderr, flush=True)  # In case the process dies.

@@ -20,7 +20,7 @@ _SIMPLE = 1.0, 0.8
 _CALL_OF_NATIVE_CODE = 8.0, 7.0
 _CALL_OF_UNKNOWN = 8.0, 0.0
 _SHORTCUT = 20.0, 15.0
-_TRAMPOLINE = 30.0  # Besides the call, and all saved.
+_TRAMPOLINE = 30.0, 30.0  # Besides the call.
 _STUB = 25.0, -12.0
 # Any other operation is simple, unless it may raise. Native code leaves those to stubs.
 _PRICES = {
@@ -30,6 +30,7 @@ _PRICES = {
     **dict.fromkeys((ops.INDEX_IF_NIL, ops.RAW_CLEAR, ops.RAW_SET), (8.0, 0.0)),
     **dict.fromkeys((ops.NEW_LIST, ops.TO_TEXT, ops.USERDATA_HANDLER, ops.ALLOCATE_ITEMS, ops.FRAME_UPVALUE), _STUB),
 }
+_NOT_SIMPLE = frozenset((*_PRICES, ops.WARM_UP))
 # Native code calls the Lua function that one of these has been seen to call.
 _DIRECT_CALLS = (ops.CALL, ops.CALL_RECURSIVE, ops.ARITHMETIC, ops.INDEX, ops.STORE)
 # A block that only a branch leads to is taken to run this often.
@@ -44,7 +45,18 @@ class Region:
         self._work = self._gain = 0.0
         self._calls: list[tuple[Routine, float]] = []
 
-    def add(self, node: Node, share: float) -> None:
+    def add(self, block: Block, share: float) -> None:
+        """`share` is how often it runs for each count."""
+        special = [node for node in block.nodes if node.operation in _NOT_SIMPLE or node.operation.raises]
+        self._charge(_SIMPLE, share * (len(block.nodes) - len(special)))
+        for node in special:
+            self._add_special(node, share)
+
+    def _charge(self, price: tuple[float, float], share: float) -> None:
+        self._work += share * price[0]
+        self._gain += share * price[1]
+
+    def _add_special(self, node: Node, share: float) -> None:
         operation = node.operation
         price = _PRICES.get(operation, _STUB if operation.raises else _SIMPLE)
         if operation is ops.WARM_UP:
@@ -55,14 +67,13 @@ class Region:
             assert node.origin is not None
             target = node.origin[0].targets[node.origin[1]]
             if operation is ops.CALL_RECURSIVE:
-                self._work, self._gain = self._work + share * _TRAMPOLINE, self._gain + share * _TRAMPOLINE
+                self._charge(_TRAMPOLINE, share)
             if type(target) is Routine:
                 self._calls.append((target, share))
                 return
             if operation in (ops.CALL, ops.CALL_RECURSIVE) and type(target) is not Builtin:
                 price = _CALL_OF_UNKNOWN
-        self._work += share * price[0]
-        self._gain += share * price[1]
+        self._charge(price, share)
 
     def work_and_gain(self, may_be_native: Callable[[Routine], bool]) -> tuple[float, float]:
         """What is known of the callees changes, so this is asked again each time."""
@@ -82,8 +93,7 @@ def regions_of(graph: Graph) -> list[Region]:
     for block in graph.blocks:
         region = regions.setdefault(innermost.get(block), Region())
         is_one_way = len(block.predecessors) == 1 and _is_fork(block.predecessors[0], innermost)
-        for node in block.nodes:
-            region.add(node, _ONE_WAY if is_one_way else 1.0)
+        region.add(block, _ONE_WAY if is_one_way else 1.0)
     return [region for region in regions.values() if region.counters]
 
 

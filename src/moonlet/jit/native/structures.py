@@ -73,7 +73,6 @@ HEADER_PARAMETER_COUNT = _header.word()
 HEADER_IS_VARARG = _header.word()
 HEADER_FALLBACK = _header.word(OBJECT)  # The entry to call when the code cannot be run.
 HEADER_TICKS, HEADER_METER, HEADER_MEMORY, HEADER_STACK = (_header.word(OBJECT) for _ in range(4))
-HEADER_SIZE = _header.size
 
 HANDLE_FRAMES = slot_of(Handle, "frames")
 

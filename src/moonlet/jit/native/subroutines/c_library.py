@@ -49,7 +49,6 @@ allocate = _declare("PyMem_Malloc", ADDRESS, INTEGER)
 free = _declare("PyMem_Free", NOTHING, ADDRESS)
 
 copy_bytes = _declare("memcpy", ADDRESS, ADDRESS, ADDRESS, INTEGER)
-compare_bytes = _declare("memcmp", INTEGER, ADDRESS, ADDRESS, INTEGER)
 thread_value = _declare("pthread_getspecific", ADDRESS, INTEGER)
 power = _declare("pow", FLOAT, FLOAT, FLOAT)
 remainder = _declare("fmod", FLOAT, FLOAT, FLOAT)
