@@ -35,7 +35,7 @@ def test_values(line, name, value):
         ("---", "unrecognized option '---'"),
         ("--sandbox=yes", "unrecognized option '--sandbox=yes'"),
         ("--key-file=", "'--key-file' needs argument"),
-        ("--jit script.lua", "'--jit' needs off, auto or always, not 'script.lua'"),
+        ("--jit script.lua", "'--jit' needs off, auto, always, native or native-always, not 'script.lua'"),
         ("--max-steps=0", "'--max-steps' needs a positive integer, not '0'"),
         ("--max-seconds nan", "'--max-seconds' needs a positive number, not 'nan'"),
         ("--max-memory M", "'--max-memory' needs a positive number of bytes, such as 65536, 512K, 64M or 1G, not 'M'"),

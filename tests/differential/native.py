@@ -56,7 +56,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1000, help="how many programs to run")
     parser.add_argument("--seed", type=int, default=0, help="the first program's seed; the rest count up from it")
-    parser.add_argument("--size", type=int, default=DEFAULT_SIZE, help="about how many statements each one tests")
+    parser.add_argument(
+        "--size", type=int, default=DEFAULT_SIZE, help="about how many statements each one tests, from 2"
+    )
     options = parser.parse_args()
     if os.environ.get("PYTHONMALLOC") != "debug":
         os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"PYTHONMALLOC": "debug"})

@@ -210,6 +210,8 @@ def main():
     parser.add_argument("names", nargs="*")
     options = parser.parse_args()
     scripts = runaways(options.lua_version, options.seconds)
+    if options.jit.startswith("native"):
+        Lua(jit="native-always").eval("1")  # The bounds leave out what LLVM takes, once for a process.
     for name in options.names or scripts:
         script, expected, seconds = scripts[name]
         report = in_own_process(run, script, seconds, options.lua_version, options.jit)

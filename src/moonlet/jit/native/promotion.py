@@ -16,6 +16,7 @@ from moonlet.jit.ir import Refusal
 from moonlet.jit.native import availability
 from moonlet.jit.native.gains import Region, regions_of
 from moonlet.jit.specialised import SpecialisedCode
+from moonlet.runtime.signals import pass_on_interruption
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ class Promotion:
                 availability.import_llvmlite()
                 import moonlet.jit.native.code  # noqa: F401
             except (ImportError, OSError, RuntimeError, ValueError) as error:
+                pass_on_interruption(error)
                 self._unavailable = str(error)
                 return self._unavailable
             Promotion.is_loaded = True
