@@ -137,7 +137,8 @@ OUT_OF_MEMORY = {
     "suspended coroutines": "local t = {} while 1 do local c = coroutine.wrap(coroutine.yield) c() t[c] = 1 end",
     "stopped collector": "collectgarbage('stop') local t = {} while true do t[#t + 1] = ('x'):rep(1e5) end",
     "cleared keys": "local t, s = {}, ('x'):rep(5e5) for i = 1, 1e18 do t[s .. i] = 1 t[s .. i] = nil end",
-    "dead registers": "local function f() do local a, b, c, d, s = 1, 1, 1, 1, ('x'):rep(5e5) end f() end f()",
+    "dead registers": "local function f() local live = ('x'):rep(1e4) "
+    "do local a, b, c, d, s = 1, 1, 1, 1, ('x'):rep(5e5) end f() return live end f()",
     "garbage made by a finalizer": "local m = {__gc = type} setmetatable({}, {__gc = function() "
     "while true do setmetatable({('x'):rep(5e5)}, m) end end}) collectgarbage()",
     "endless reader": "load(function() return 'x = 1 ' end)",
