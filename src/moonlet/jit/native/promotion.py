@@ -34,7 +34,8 @@ _SECONDS_PER_UNIT = 1e-8
 _SHARE_LOST = 0.3
 # Code that would gain less than this share of its work stays as it is.
 _LEAST_GAIN = 0.25
-_COUNTS_PER_REVIEW = 1000
+# Reviews take time too, so small code is counted for longer between them.
+_FEWEST_COUNTS_PER_REVIEW, _WORK_PER_REVIEW = 1000, 50_000
 # LLVM is loaded when the loss is this multiple of its cost. The loss is weighted by its share of all the time so far.
 _LOSS_BEFORE_LOADING, _LEAST_WEIGHT = 1.5, 0.4
 # A compilation cannot be interrupted, so it may take at most this share of the time that its call has left.
@@ -119,11 +120,13 @@ class Promotion:
 
     def _countdown(self, owner: Compilation, pc: int | None, size: int, region: Region) -> Iterator[None]:
         """It runs out when there is a verdict. Python code runs only between its runs of counts."""
+        work, _ = region.work_and_gain(_may_be_native)
+        counts = max(_FEWEST_COUNTS_PER_REVIEW, int(_WORK_PER_REVIEW / work))
 
         def next_run() -> Iterator[None] | None:
-            return None if self._review(owner, pc, size, region) else repeat(None, _COUNTS_PER_REVIEW)
+            return None if self._review(owner, pc, size, region, counts) else repeat(None, counts)
 
-        return chain(repeat(None, _COUNTS_PER_REVIEW), chain.from_iterable(iter(next_run, None)))
+        return chain(repeat(None, counts), chain.from_iterable(iter(next_run, None)))
 
     def _is_worth_loading(self) -> bool:
         """A program that mostly does other things is likely to end before loading LLVM has been repaid."""
@@ -132,8 +135,8 @@ class Promotion:
         share_of_time = self._lost * _SECONDS_PER_UNIT / (process_time() - self._started + _SECONDS_PER_UNIT)
         return self._lost * max(share_of_time, _LEAST_WEIGHT) > _LOSS_BEFORE_LOADING * _START_UP_COST
 
-    def _review(self, owner: Compilation, pc: int | None, size: int, region: Region) -> bool:
-        work, gain = (_COUNTS_PER_REVIEW * each for each in region.work_and_gain(_may_be_native))
+    def _review(self, owner: Compilation, pc: int | None, size: int, region: Region, counts: int) -> bool:
+        work, gain = (counts * each for each in region.work_and_gain(_may_be_native))
         self._lost += gain
         work, gain = owner.account(pc, work, gain)
         due = _SHARE_LOST * (_COST_OF_ANY + _COST_PER_NODE[PLAIN] * size)
