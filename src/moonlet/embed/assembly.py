@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from moonlet.dialects import LUA_53, Dialect
 from moonlet.interpreter import engine
 from moonlet.jit.grades import PLAIN, PYTHON
@@ -17,6 +19,14 @@ _JIT_SETTINGS = {
     "native-always": (0, PLAIN),
 }
 JIT_MODES = ("off", *_JIT_SETTINGS)
+
+
+@cache  # The checks take as long as making a state. A failure is not kept.
+def _require_native_tier() -> None:
+    from moonlet.jit.native import availability
+
+    availability.require_support()
+    availability.require_layouts()
 
 
 def new_state(
@@ -38,9 +48,6 @@ def new_state(
     if jit != "off":
         threshold, first_grade = _JIT_SETTINGS[jit]
         if first_grade is not None and requires_native:
-            from moonlet.jit.native import availability
-
-            availability.require_support()
-            availability.require_layouts()
+            _require_native_tier()
         state.jit = Jit(state, threshold, first_grade=first_grade)
     return state

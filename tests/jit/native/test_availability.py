@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from moonlet import Lua
+from moonlet.embed import assembly
 
 HOT = "local sum = 0 for i = 1, 3e6 do sum = sum + i % 7 end print(sum)"
 
@@ -13,6 +14,11 @@ HOT = "local sum = 0 for i = 1, 3e6 do sum = sum + i % 7 end print(sum)"
 def run_command(*words, setup=""):
     program = f"import sys; {setup}\nfrom moonlet.cli.lua import main; sys.exit(main(['moonlet', *sys.argv[1:]]))"
     return subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
+
+
+@pytest.fixture(autouse=True)
+def check_each_time(monkeypatch):
+    monkeypatch.setattr(assembly, "_require_native_tier", assembly._require_native_tier.__wrapped__)
 
 
 @pytest.fixture
@@ -25,6 +31,19 @@ def test_without_llvmlite_the_error_says_how_to_get_it(on_the_list, monkeypatch)
     monkeypatch.setitem(sys.modules, "llvmlite", None)
     with pytest.raises(ImportError, match=r'needs llvmlite: run pip install "\.\[native\]"'):
         Lua(jit="native")
+
+
+@pytest.mark.native
+def test_only_the_first_state_searches_for_llvmlite():
+    program = """
+import sys, types, moonlet
+searches = []
+sys.meta_path.insert(0, types.SimpleNamespace(find_spec=lambda name, *_: searches.append(name)))
+for _ in range(3):
+    moonlet.Lua(jit="native")
+print(searches.count("llvmlite"))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n"
 
 
 def test_a_version_that_is_not_on_the_list_is_refused(monkeypatch):
