@@ -10,6 +10,7 @@ from functools import partial
 
 from moonlet import __version__
 from moonlet.cli.console import complain, show
+from moonlet.cli.cycle_collector import CycleCollector
 from moonlet.cli.options import Options, UsageError, usage_of
 from moonlet.cli.session import Failure, Session
 from moonlet.runtime.signals import Exit, LimitReached
@@ -27,13 +28,11 @@ if TYPE_CHECKING:
     from moonlet.bytecode.protection import ChunkKeys
     from moonlet.cli.profiling import Profiling
 
-# Python looks for cycles after every 700 new objects, which slows a script that builds data several times over.
-_CYCLE_COLLECTOR_THRESHOLDS = (400_000, 5, 20)
-
 
 def main(command_line: Sequence[str] | None = None) -> int:
     """Run the command, whose name comes first in `command_line`, and return its exit status."""
-    _take_over_process()
+    cycle_collector = CycleCollector()
+    _take_over_signals()
     words = [from_system(word) for word in command_line or (_name_as_typed(sys.argv[0]), *sys.argv[1:])]
     program = words[0]
     try:
@@ -51,6 +50,8 @@ def main(command_line: Sequence[str] | None = None) -> int:
     except Failure as failure:
         complain(f"{program}: {failure}")
         return 1
+    if session.state.jit is not None:
+        session.state.jit.after_native_batch = cycle_collector.adapt
     status = _run_and_close(session)
     files_of(session.state).flush_all()
     if profiling is not None:
@@ -65,10 +66,7 @@ def main(command_line: Sequence[str] | None = None) -> int:
     return status
 
 
-def _take_over_process() -> None:
-    """Settings that a library must leave alone, but a command may change."""
-    gc.freeze()
-    gc.set_threshold(*_CYCLE_COLLECTOR_THRESHOLDS)
+def _take_over_signals() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

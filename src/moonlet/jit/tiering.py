@@ -83,6 +83,7 @@ class Jit:
         # The grade that code starts with, if there is a native tier.
         self.first_grade = first_grade
         self._promotion: Promotion | None = None
+        self.after_native_batch: Callable[[], None] | None = None
         self.pacing = Pacing()
         self.nodes_compiled = 0
         self.has_probes = False  # For the profiler, in the code that is specialised from now on.

@@ -66,6 +66,7 @@ if TYPE_CHECKING:
         nodes_compiled: int
         has_probes: bool
         forced_failures: Iterator[bool] | None
+        after_native_batch: Callable[[], None] | None
 
         def function_is_hot(self, function: Closure) -> None: ...
 

@@ -59,6 +59,8 @@ def find_stack_floor(segment: Handle, depth: Depth, *_: Value) -> None:
 def _must_unwind_after_batch(state: State, code: SiteOwner | None) -> bool:
     """For the host's turn; for the collector, which only the interpreter runs; or for a better version of `code`."""
     _container: set[None] = set()  # Python's own collector starts only when Python code makes a container.
+    if state.jit is not None and state.jit.after_native_batch is not None:
+        state.jit.after_native_batch()
     meter = state.meter
     counted_before = meter.budget.steps
     if meter.finish_batch() or state.memory.credit < 0:
