@@ -83,6 +83,7 @@ TEMPLATES = {
         *("$LIST[$int % #$LIST + 1]", "($MAP.$field or 1)", "($MAP[$key] or 2)", "$OBJECT.x", "$OBJECT.shared"),
         *("$OBJECT:get()", "$OBJECT:add($int).x", "($bool and $int or $int)", "($call or 0)", "count($int & 7, $int)"),
         *("math.floor($number)", "floor($number)", "math.abs($int)", "math.max($int, $int)", "math.min($int, $number)"),
+        *("math.min($int, $number, $int)", "math.max($int, $int, $int, $int)", "($STR:byte($INT, $INT) or 0)"),
         *("($STR:byte($int) or 0)", "(string.byte($str) or 0)", "$STR:len()", "select('#', $values)", "G"),
         *("pick(round, $int, $int, $wild)", "assert($int)", "(rawget($MAP, $key) or 3)", "(pause($int) or 0)"),
         *("(ping($int & 7, $int, $int))", "proxy.$field", "proxy[$key]", "(proxy + $int)", "(proxy($int))"),
@@ -118,6 +119,7 @@ TEMPLATES = {
     "values": ("$any", "$any, $any", "$values_call", "$any, $values_call", "$call", "$varargs", "$int, $varargs"),
     "values_call": (
         *("$call", "$OBJECT:both()", "select(2, $any, $values)", "select(-1, $any, $values)", "pause($values)"),
+        *("next($LIST, 1)", "table.unpack($LIST, 1, 2)", "string.char($int & 63, 65):byte(-2, -1)"),
         *("table.unpack($MAP, 1, 3)", "pcall($protected)", "$STR:byte(1, 2)", "$STR:byte($INT)", "assert(1, $values)"),
     ),
     "protected": ("$FUNCTION, $arguments", "error, $any", "$OBJECT, $int", "math.floor, $any"),
@@ -137,6 +139,7 @@ TEMPLATES = {
         *("$SET_STR = $str", "$SET_INT, $SET_INT = $INT, $INT", "$SET_INT, $SET_FLOAT = $int, $float", "G = $int"),
         *("$SET_LIST = $list", "$SET_MAP = $map", "$SET_OBJECT = $object", "$call", "$call", "pause($values)"),
         *("do local l = $LIST l[#l + 1] = $int or 0 end", "table.insert($LIST, $int or 0)", "insert($LIST, round)"),
+        *("table.insert($LIST, 1, $int or 0)", "print(#$LIST > 1 and table.remove($LIST, 1))"),
         *("do local l = $LIST if #l > 1 then l[#l] = nil end end", "print(#$LIST > 1 and table.remove($LIST))"),
         *("do local l = $LIST l[$int % #l + 1] = $int or 0 end", "$LIST[1] = $number or 0", "$OBJECT:add($int)"),
         *("$MAP[$key] = $int", "$MAP[$key] = $any", "$MAP[$key] = nil", "$MAP.$field = $int", "$MAP.$field = nil"),

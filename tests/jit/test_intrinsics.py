@@ -39,7 +39,7 @@ USES = {
 }
 
 
-_ONLY_SHORTCUTS = SHORTCUTS - {Intrinsic.SUBSTRING}
+_ONLY_SHORTCUTS = SHORTCUTS - set(USES)
 
 
 # The oracle has no `bit`, so that has a file of its own. So do the shortcuts of native code.

@@ -67,4 +67,5 @@ CASES = [
     *[Case(ops.FLOAT_FUNCTION, f"return math.{name}(a)", "0.5") for name in ("sin", "cos", "tan", "asin", "acos")],
     Case(ops.COPY, "return (a * b) & 0xffff", f"{MAX}, 31; 1 << 62, 5; 7, 3"),
     Case(ops.SELECT, "return math.max(a, b), math.min(a, b)", "1, 2; 2, 1; 1, 1.0"),
+    Case(ops.SELECT, "return math.max(a, 1.5, b), math.min(1, a, b)", "1, 2; 2, 1; 1.0, 0; 1.5, 0/0; 0/0, 3"),
 ]

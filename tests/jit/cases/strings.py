@@ -13,6 +13,7 @@ CASES = [
     Case(ops.JOIN, "return a .. b", "'a', 1; 'b', -2"),
     Case(ops.JOIN, "return a .. #b", "'a', 'xy'"),
     Case(ops.JOIN, "return tostring(a)", "7; -7"),
+    Case(ops.BYTE_AT, "return (string.byte(a, b, b))", "'moan', 1; 'moan', 4", {IndexError: "'moan', 5"}),
     Case(
         ops.BYTE_AT,
         "return (string.byte(a, b))",

@@ -35,6 +35,7 @@ _ARGUMENT_TYPES = {"str": STRING, "int": INTEGER, "float": FLOAT, "Number": NUMB
 _RETURN_TYPES = _ARGUMENT_TYPES | {"Table": TABLE | types.OBJECT, "Results": RESULTS}
 _ARGUMENT_TYPES["bool"] = ANY
 _SAMPLED_TYPES = [*(types.OF_CLASS[kind] for kind in feedback.SAMPLED_CLASSES), types.OBJECT]
+_MOST_FREE_EXTREMES = 3  # `math.max` and `min` charge for more arguments.
 
 
 def likely_type(b: Builder, argument: Node, index: int) -> int:
@@ -279,13 +280,16 @@ def _float_function(site: Site) -> Node | None:
 
 
 def _extreme(site: Site) -> Node | None:
-    if not site.takes(NUMBER, NUMBER):
+    b, count = site.b, len(site.arguments)
+    if count < 2 or (b.unit.counts_steps and count > _MOST_FREE_EXTREMES) or not site.takes(*[NUMBER] * count):
         return None
-    b, (x, y) = site.b, site.arguments
-    # Two strings would compare as well, but the library charges for that.
-    x = x if y.is_a(NUMBER) else b.guard(x, NUMBER)
-    is_second = b.emit(ops.LESS, *((x, y) if site.builtin.intrinsic is Intrinsic.MAXIMUM else (y, x)))
-    return b.emit(ops.SELECT, is_second, y, x)
+    best, *others = site.arguments
+    for other in others:
+        # Two strings would compare as well, but the library charges for that.
+        best = best if other.is_a(NUMBER) else b.guard(best, NUMBER)
+        pair = (best, other) if site.builtin.intrinsic is Intrinsic.MAXIMUM else (other, best)
+        best = b.emit(ops.SELECT, b.emit(ops.LESS, *pair), other, best)
+    return best
 
 
 def _bits(site: Site) -> Node | None:
@@ -299,9 +303,16 @@ def _string_length(site: Site) -> Node | None:
     return site.b.emit(ops.STRING_LENGTH, site.guarded(0)) if site.takes(STRING) else None
 
 
+def _is_one_byte(arguments: list[Node]) -> bool:
+    return len(arguments) == 3 and unguarded(arguments[1]) is unguarded(arguments[2])
+
+
 def _byte(site: Site) -> Node | None:
     b = site.b
-    if b.seen() & feedback.NOT_ONE_RESULT or not (site.takes(STRING) or site.takes(STRING, INTEGER)):
+    positions = [INTEGER] * (len(site.arguments) - 1)
+    is_range = len(positions) > 1 and not _is_one_byte(site.arguments)
+    is_from_end = any(position.high < 1 for position in site.arguments[1:])
+    if b.seen() & feedback.NOT_ONE_RESULT or is_range or is_from_end or not site.takes(STRING, *positions):
         return None
     position = b.emit(ops.BOUNDED, site.arguments[1], detail=Bounds(1, None)) if site.arguments[1:] else b.constant(1)
     return b.emit(ops.BYTE_AT, site.guarded(0), position)
@@ -309,7 +320,7 @@ def _byte(site: Site) -> Node | None:
 
 def _substring(site: Site) -> Node | None:
     b, arguments = site.b, site.arguments
-    is_one_byte = len(arguments) == 3 and unguarded(arguments[1]) is unguarded(arguments[2])
+    is_one_byte = _is_one_byte(arguments)
     if (b.unit.counts_steps or b.unit.counts_memory) and not is_one_byte:
         return None  # Only the library pays for a longer piece.
     if not (site.takes(STRING, INTEGER, INTEGER) or site.takes(STRING, INTEGER)):

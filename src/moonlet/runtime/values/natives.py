@@ -61,9 +61,10 @@ class Intrinsic(Enum):
     YIELD = auto()
 
 
-# Native code has the usual cases of these, though the IR has only a call of the body.
+# Native code has the usual cases of these, even where the IR has only a call of the body.
 SHORTCUTS = frozenset(
-    Intrinsic[name] for name in ("CHARACTER", "POWER", "RANDOM", "REMAINDER", "REMOVE", "SUBSTRING", "UNPACK")
+    Intrinsic[name]
+    for name in ("BYTE", "CHARACTER", "INSERT", "NEXT", "POWER", "RANDOM", "REMAINDER", "REMOVE", "SUBSTRING", "UNPACK")
 )
 
 

@@ -66,7 +66,7 @@ def sub(state: State, s: str, i: int, j: int = -1) -> str:
 
 @library.intrinsic(Intrinsic.BYTE)
 def byte(state: State, s: str, i: int = 1, j: int | None = None) -> Results:
-    if j is None:
+    if j is None or j == i:
         if 0 < i <= len(s):
             return ord(s[i - 1])
         j = i

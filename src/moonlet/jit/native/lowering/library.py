@@ -13,19 +13,30 @@ from moonlet.jit.native.subroutines.references import is_nil
 from moonlet.runtime.values import Intrinsic, Native
 
 _GENERATORS = {"5.1": library.random_51, "5.3": library.random_53, "5.4": library.random_54}
+_MOST_MOVED = 64  # Python's lists move more elements than this faster, even with the call.
 
 
 def _shortcut(f: Function, call: BodyCall, operands: list[Value]) -> Value | None:
     """The operands start with those that the runtime supplies, such as the state."""
+    nil, pays = f.refer_to(None), int(f.state.memory.is_counting)
+    most_moved = library.MOST_FREE_SLOTS if f.graph.counts_steps else _MOST_MOVED
     match call.shortcut, operands:
+        case Intrinsic.BYTE, [_, string, first, *last]:
+            return library.byte(f.segment, string, first, *(last or [first]))
         case Intrinsic.CHARACTER, [_, code]:
             return library.char(f.segment, code)
+        case Intrinsic.CHARACTER, [_, *codes] if 1 < len(codes) <= 4:
+            return library.chars(f.segment, len(codes), pays, *(codes * 2)[:4])
         case Intrinsic.SUBSTRING, [_, string, first, *last]:
-            return library.sub(f.segment, string, first, *(last or [f.refer_to(-1)]), int(f.state.memory.is_counting))
-        case Intrinsic.REMOVE, [_, table]:
-            return library.remove(f.segment, table)
-        case Intrinsic.UNPACK, [_, table]:
-            return library.unpack(f.segment, table)
+            return library.sub(f.segment, string, first, *(last or [f.refer_to(-1)]), pays)
+        case Intrinsic.INSERT, [_, table, position, value]:
+            return library.insert(f.segment, table, position, value, most_moved, pays)
+        case Intrinsic.REMOVE, [_, table, *position]:
+            return library.remove(f.segment, table, *(position or [nil]), most_moved)
+        case Intrinsic.UNPACK, [_, table, *bounds] if len(bounds) <= 2:
+            return library.unpack(f.segment, table, *bounds, *[f.refer_to(1), nil][len(bounds) :])
+        case Intrinsic.NEXT, [table, *key]:
+            return library.next_entry(f.segment, table, *(key or [nil]))
         case Intrinsic.REMAINDER, [_, x, y]:
             return library.fmod(f.segment, x, y)
         case Intrinsic.POWER, [_, x, y]:

@@ -9,23 +9,25 @@ from __future__ import annotations
 from array import array
 
 from moonlet.jit.native import layouts
-from moonlet.jit.native.layouts import CONTENT, WORD
+from moonlet.jit.native.layouts import BYTE, CONTENT, WORD
 from moonlet.jit.native.low import ADDRESS, FLOAT, INTEGER, MOVES_SLOTS, OBJECT, Builder, Field, Value
-from moonlet.jit.native.structures import REALM_LIBRARY_DATA, TABLE_ARRAY, TABLE_META
+from moonlet.jit.native.structures import REALM_LIBRARY_DATA, TABLE_ARRAY, TABLE_META, TABLE_NOTES
 from moonlet.jit.native.subroutines import Address, Flag, Integer, Object, c_library, numbers, subroutine, tables
 from moonlet.jit.native.subroutines.calls import pay
 from moonlet.jit.native.subroutines.closures import tuple_of
 from moonlet.jit.native.subroutines.dicts import find_name, value_in
 from moonlet.jit.native.subroutines.numbers import box_float, box_integer, integer_in
-from moonlet.jit.native.subroutines.references import is_a, is_nil
+from moonlet.jit.native.subroutines.references import adopt, is_a, is_nil, store_object
 from moonlet.jit.native.subroutines.strings import character_of, piece_bounds, slice_of
-from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, STRING_SIZE
+from moonlet.runtime.limits.sizes import ARRAY_SLOT_SIZE, BYTES_PER_STEP, SLOT_SIZE, STRING_SIZE
 from moonlet.runtime.tables.table import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+# The library charges a step for more values than this.
+MOST_FREE_SLOTS = BYTES_PER_STEP // ARRAY_SLOT_SIZE - 1
 _RAND_MAX = 2**31 - 1
 _RING = 32
 
@@ -54,15 +56,56 @@ def _box_unless_nan(segment: Value, number: Value) -> Value:
 def _plain_length(table: Value) -> Value:
     _require(is_a(table, Table))
     length = tables.border(table)
-    _require(is_nil(table[TABLE_META]) & (length > 0))
+    _require(is_nil(table[TABLE_META]) & (length >= 0))
     return length
+
+
+def _position(value: Value, default: Value) -> Value:
+    position = value.builder.variable(default)
+    with value.builder.when(~is_nil(value)):
+        position.set(_integer(value))
+    return position.get()
+
+
+def _slot(table: Value, key: Value) -> Value:
+    return tables.element(table[TABLE_ARRAY], key)
+
+
+@subroutine()
+def byte(b: Builder, segment: Address, string: Object, first: Object, last: Object) -> Object:
+    _require(is_a(string, str))
+    start, end = piece_bounds(string, _integer(first), _integer(last))
+    _require((end - start).is_within(1, MOST_FREE_SLOTS) & layouts.is_compact(string))
+    codes = b.reserve(MOST_FREE_SLOTS * WORD)
+    for index in b.count_to(end - start):
+        (codes + index * WORD)[CONTENT] = box_integer(segment, (layouts.text_of(string) + start + index)[BYTE])
+    with b.when((end - start).equals(1)):
+        b.give(codes[CONTENT])
+    return tuple_of(segment, codes, end - start)
+
+
+def _code(value: Value) -> Value:
+    code = _integer(value)
+    _require(code.is_below(256))
+    return code
 
 
 @subroutine()
 def char(b: Builder, segment: Address, code: Object) -> Object:
-    byte = _integer(code)
-    _require(byte.is_below(256))
-    return character_of(byte)
+    return character_of(_code(code))
+
+
+@subroutine()
+def chars(
+    b: Builder, segment: Address, count: Integer, pays: Flag, c1: Object, c2: Object, c3: Object, c4: Object
+) -> Object:
+    """Of the first `count` codes. The others must be valid too."""
+    text = b.reserve(WORD)
+    for index, code in enumerate((c1, c2, c3, c4)):
+        (text + index)[BYTE] = _code(code)
+    with b.when(pays):
+        _require(pay(segment, count + STRING_SIZE))
+    return adopt(segment, c_library.latin_string(text, count, 0))
 
 
 @subroutine()
@@ -77,18 +120,60 @@ def sub(b: Builder, segment: Address, string: Object, first: Object, last: Objec
 
 
 @subroutine(MOVES_SLOTS)
-def remove(b: Builder, segment: Address, table: Object) -> Object:
+def insert(
+    b: Builder, segment: Address, table: Object, place: Object, value: Object, most_moved: Integer, pays: Flag
+) -> Object:
+    end, position = _plain_length(table) + 1, _integer(place)
+    _require((position > 0) & (end - position).is_below(most_moved + 1) & ~is_nil(value))
+    with b.when(pays):
+        _require(pay(segment, SLOT_SIZE))
+    is_extended = tables.integer_slot(segment, table, end, 1).differs(0)
+    with b.when(pays & ~is_extended):
+        pay(segment, -SLOT_SIZE)
+    _require(is_extended)
+    for moved in b.count_to(end - position):
+        store_object(segment, _slot(table, end - moved), _slot(table, end - moved - 1)[CONTENT])
+    store_object(segment, _slot(table, position), value)
+    return b.refer_to(())
+
+
+@subroutine(MOVES_SLOTS)
+def remove(b: Builder, segment: Address, table: Object, place: Object, most_moved: Integer) -> Object:
     length = _plain_length(table)
-    last = tables.element(table[TABLE_ARRAY], length)[CONTENT]
+    position = _position(place, length)
+    _require((position > 0) & (length - position).is_below(most_moved + 1))
+    carried = b.variable(_slot(table, length)[CONTENT])
     _require(tables.clear_integer(segment, table, length))
-    return last
+    for moved in b.count_to(length - position):
+        slot = _slot(table, length - moved - 1)
+        displaced = slot[CONTENT]
+        store_object(segment, slot, carried.get())
+        carried.set(displaced)
+    return carried.get()
 
 
 @subroutine()
-def unpack(b: Builder, segment: Address, table: Object) -> Object:
+def unpack(b: Builder, segment: Address, table: Object, first: Object, last: Object) -> Object:
     length = _plain_length(table)
-    _require(length < BYTES_PER_STEP // ARRAY_SLOT_SIZE)
-    return tuple_of(segment, tables.element(table[TABLE_ARRAY], b.constant(1)).to(ADDRESS), length)
+    low, high = _integer(first), _position(last, length)
+    _require((low > 0) & (low <= high) & (high <= length) & (high - low < MOST_FREE_SLOTS))
+    return tuple_of(segment, _slot(table, low).to(ADDRESS), high - low + 1)
+
+
+@subroutine()
+def next_entry(b: Builder, segment: Address, table: Object, key: Object) -> Object:
+    """A table with notes may start with many cleared keys, which only Python skips in amortised constant time."""
+    _require(is_a(table, Table))
+    position = tables.position_of(table, key)
+    _require((is_nil(table[TABLE_NOTES]) | ~is_nil(key)) & position.differs(tables.LOST))
+    position = tables.next_position(table, position, key)
+    _require(position.differs(tables.LOST))
+    with b.when(position.equals(tables.FINISHED)):
+        b.give(b.refer_to(None))
+    slot, entry = tables.slot_at(table, position), b.reserve(2 * WORD)
+    entry[CONTENT], (entry + WORD)[CONTENT] = tables.key_at(segment, position, slot), slot[CONTENT]
+    _require(entry[CONTENT].differs(0))
+    return tuple_of(segment, entry, 2)
 
 
 @subroutine()
