@@ -171,6 +171,8 @@ def test_the_checker_leaves_references_to_subroutines(fault):
 
 @pytest.mark.parametrize(("leaked", "named"), [(TRUE, "references to true"), (None, "allocated blocks")])
 def test_a_leak_would_be_found(leaked, named):
+    if leaked is None and not sys.getallocatedblocks():
+        pytest.skip("PYTHONMALLOC=malloc counts no blocks")
     kept = [None] * 10
     places = iter(range(10))
 
