@@ -52,7 +52,7 @@ def test_a_limit_stops_a_script_at_the_same_step(has_long_string):
 
 def start_when_native(lua, action):
     def watch():
-        while not any(code.grade for code in state_of(lua).jit.specialised_code()):
+        while not state_of(lua).jit.nodes_compiled:
             stopping.wait(0.005)
         stopping.wait(0.02)
         action()
@@ -69,10 +69,19 @@ def test_another_thread_gets_its_turn_and_can_cancel(source):
     with pytest.raises(Exception, match="cancel"):
         lua.execute(source)
     watcher.join()
+    assert native_code(lua)
+
+
+@pytest.fixture
+def interruptible():
+    """A shell starts its background jobs with SIGINT ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
 
 
 @for_ever
-def test_a_signal_handler_runs_and_its_exception_reaches_the_host(source):
+def test_a_signal_handler_runs_and_its_exception_reaches_the_host(source, interruptible):
     lua = eager()
     watcher = start_when_native(lua, lambda: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
