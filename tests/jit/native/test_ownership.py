@@ -189,3 +189,17 @@ def test_generated_programs_agree_and_leak_nothing_under_the_debug_allocator(see
     command = [sys.executable, fuzzer, "--seed", str(seed), "--count", "33"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONMALLOC": "debug"})
     assert (done.stdout, done.returncode) == ("33 programs, 0 faults\n", 0), done.stderr[-2000:]
+
+
+def test_what_machine_code_points_to_outlives_the_modules():
+    """A builtin reads its definition even as it is freed, which may be after its module has been emptied."""
+    program = """
+import functools, os, sys, moonlet
+moonlet.Lua(jit="native-always").eval("1")
+from moonlet.jit.native import machine
+sys.keeps_the_module_until_it_is_emptied = machine
+Witness = type("Witness", (), {"__del__": staticmethod(functools.partial(os.write, 1, b"freed"))})
+machine.MACHINE._permanent.append(Witness())
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

@@ -176,3 +176,5 @@ class Machine:
 
 
 MACHINE = Machine()
+# It is never freed. As Python shuts down, builtins and finalizers still use what it holds.
+ctypes.pythonapi.Py_IncRef(ctypes.py_object(MACHINE))
