@@ -245,3 +245,21 @@ def test_limits_cannot_change_under_a_running_script(lua):
 def test_bad_limits_are_refused(options):
     with pytest.raises((TypeError, ValueError), match=next(iter(options))):
         Limits(**options)
+
+
+@pytest.mark.parametrize("version", ["5.1", "5.3", "5.4"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        "(unpack or table.unpack)(t, 1, 12)",
+        "(unpack or table.unpack)(setmetatable(t, {__index = {}}), 1, 12)",
+        "if table.move then table.move({1, 2}, 1, 2, 13, t) end",
+    ],
+)
+def test_the_steps_do_not_depend_on_nils_at_the_end_of_an_array(version, use):
+    """The tiers trim those at different times."""
+    lua, counts = Lua(version=version), []
+    for ending in ("", "nil"):
+        lua.load(f"local t = {{{'0, ' * 11}{ending}}} {use}")()
+        counts.append(lua.steps)
+    assert counts[0] == counts[1]

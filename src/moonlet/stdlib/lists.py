@@ -49,6 +49,8 @@ def is_direct(state: State, value: Value, low: int, high: int) -> bool:
         return False
     if value.meta is None or (is_raw(value, READ) and is_raw(value, WRITE)):
         return True
+    if high >= low and value.array[high] is None:
+        return False  # At no charge, as if the array had been trimmed.
     state.charge(max(high - low, 0) // SLOTS_PER_STEP)
     return not any(map(is_, value.array[low : max(high + 1, low)], repeat(None)))
 
@@ -121,10 +123,11 @@ def copy_range(state: State, source: Table, keys: range, target: Table, offset: 
 
 
 def read_range(state: State, t: Table, low: int, high: int) -> Resumable:
+    """The caller has paid as for a slice, so the count does not depend on when a tier trimmed the array."""
     values: list[Value] = []
     for start in range(low, high + 1, _BLOCK):
         block = range(start, min(start + _BLOCK, high + 1))
-        state.charge(len(block))
+        state.meter.check_clock()
         values += map(partial(raw_get, t), block)
         if state.meter.wants_turn:
             yield Turn()

@@ -143,6 +143,7 @@ def move(
         type(target) is Table
         and target.meta is None
         and 0 < to <= len(target.array)
+        and (to == 1 or target.array[to - 1] is not None)
         and is_direct(state, source, low, high)
         and source.array[high] is not None
     ):
