@@ -1,6 +1,7 @@
 """What operations do that a script's output does not show: steps, memory credit, safepoints, depth and layout."""
 
 import itertools
+from unittest.mock import patch
 
 import pytest
 from jit.observing import observing
@@ -246,11 +247,11 @@ def test_a_long_traversal_ends_the_batch_of_steps():
 
 
 @covers(ops.WARM_UP, fails_by=[StopIteration])
-def test_code_counts_its_calls_until_there_is_a_verdict(monkeypatch):
-    monkeypatch.setattr("moonlet.jit.native.promotion.Promotion._countdown", lambda *_: iter("ab"))
+def test_code_counts_its_calls_until_there_is_a_verdict():
     subject = Subject("return (a + 1) * (a + 2)", argument_lists=["1"])
     subject.call("1")
-    subject.compile(grade=PYTHON)
+    with patch("moonlet.jit.native.promotion.Promotion._countdown", lambda *_: iter("ab")):
+        subject.compile(grade=PYTHON)
     for failures in ([], [], [(StopIteration, {ops.WARM_UP})]):
         with observing() as seen:
             assert subject.enter(subject.function, 1) == 6
