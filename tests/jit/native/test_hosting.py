@@ -82,7 +82,7 @@ def interruptible():
 
 @for_ever
 def test_a_signal_handler_runs_and_its_exception_reaches_the_host(source, interruptible):
-    lua = eager()
+    lua = eager(limits=Limits(seconds=60))  # In case the exception is lost.
     watcher = start_when_native(lua, lambda: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         lua.execute(f"pcall(function() {source} end)")

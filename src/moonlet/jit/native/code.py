@@ -9,8 +9,7 @@ from moonlet.jit import operations as ops
 from moonlet.jit.code import resume
 from moonlet.jit.frames import Rebuilder
 from moonlet.jit.grades import OPTIMISED
-from moonlet.jit.ir import Refusal
-from moonlet.jit.native import callbacks, layouts, stack_limits
+from moonlet.jit.native import callbacks, layouts
 from moonlet.jit.native import structures as s
 from moonlet.jit.native.checker import check_ownership
 from moonlet.jit.native.frames import innermost_frame
@@ -67,8 +66,6 @@ class NativeCode(SpecialisedCode):
     _header: bytearray | None = None
 
     def __init__(self, owner: Compilation, unit: Unit, pc: int | None, grade: int) -> None:
-        if not stack_limits.has_room_to_compile():
-            raise Refusal("this thread's stack is too small for LLVM")
         self.grade = grade
         super().__init__(owner, unit, pc)
         steps = sum(node.operation in (ops.STEP, ops.INVOKE) for block in unit.graph.blocks for node in block.nodes)
@@ -89,15 +86,15 @@ class NativeCode(SpecialisedCode):
         self.rebuilder = rebuilder
         state.meter.check_clock()
         library, address = MACHINE.compile(function, optimises=self.grade == OPTIMISED)
-        self._header = _header_for(state, graph, address)
-        _LIBRARIES[id(self._header)] = library
+        header = _header_for(state, graph, address)
+        _LIBRARIES[id(header)], self._header = library, header
         return MACHINE.builtin(enter, (self._header, self)), list(function.objects.values())
 
     def __del__(self) -> None:
         """Another finalizer may still call the entry, which then falls back on the interpreter."""
         if self._header is not None:
             self._header[s.HEADER_ENTRY.offset : s.HEADER_ENTRY.offset + layouts.WORD] = bytes(layouts.WORD)
-            _LIBRARIES.pop(id(self._header)).free()
+            MACHINE.free(_LIBRARIES.pop(id(self._header)))
 
     def entries_for(self, routine: Routine) -> list[Entry]:
         return [self.function] * (MANY + 1)

@@ -1,15 +1,17 @@
-"""Has LLVM turn functions into machine code, and keeps that in memory. No other module uses LLVM."""
+"""Has LLVM turn functions into machine code, and keeps that in memory. No other module uses LLVM.
+
+This is imported in a thread from `llvm_thread`, and calls llvmlite only in such threads.
+"""
 
 from __future__ import annotations
 
 import ctypes
-from _thread import RLock
 from itertools import count
 
 import llvmlite.binding as llvm
 
 from moonlet.jit.ir import Refusal
-from moonlet.jit.native import layouts
+from moonlet.jit.native import layouts, llvm_thread
 from moonlet.jit.native.llvm_text import PREAMBLE, Text, declaration
 from moonlet.jit.native.low import OBJECT, Builder, Callee
 from moonlet.jit.native.subroutines import Subroutine
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 # A linker remembers something of each library, so it is replaced after this many, and goes with the last of them.
 _LIBRARIES_PER_LINKER = 200
+_BUILTINS, _NAME = (enter, read_frames), b"native"
 
 
 def _features() -> str:
@@ -32,7 +35,7 @@ def _features() -> str:
 
 
 class Library:
-    """Machine code, which is freed with this object."""
+    """Machine code, for `Machine.free`."""
 
     def __init__(self, linker: llvm.LLJIT, tracker: llvm.ResourceTracker) -> None:
         self._linker, self._tracker = linker, tracker
@@ -41,7 +44,7 @@ class Library:
         address: int = self._tracker[name]
         return address
 
-    def free(self) -> None:
+    def close(self) -> None:
         self._tracker.close()
 
 
@@ -51,7 +54,6 @@ class Machine:
     def __init__(self) -> None:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
-        self._lock = RLock()
         target = llvm.Target.from_default_triple()
         # By whether they optimise. A processor's own description would make LLVM slower, and the code no quicker.
         self._targets = [
@@ -67,29 +69,39 @@ class Machine:
         self._process = ctypes.PyDLL(None)
         self._texts: dict[Callee, Text] = {}
         self._addresses: dict[Callee, int] = {}
-        self._definitions: dict[Subroutine, int] = {}
-        self._permanent: list[object] = []
+        self._definitions: dict[Subroutine, ctypes.Array[ctypes.c_void_p]] = {}
+        self._permanent: list[object] = [_NAME]
+        self._unwanted: list[Library] = []
 
     def compile(self, function: Builder, optimises: bool) -> tuple[Library, int]:
         """The library, and the address of the function."""
         text = Text("compiled", OBJECT, function)
-        with self._lock:
-            # Each batch of subroutines costs some milliseconds, so those that any code needs go with the first.
-            self._provide([enter, read_frames, *self._needs_of([text])[1]])
-            library = self._link({"compiled": text}, {"compiled"} if optimises else set())
+        library = llvm_thread.result_of(lambda: self._compile(text, optimises))
         return library, library.address_of("compiled")
 
+    def _compile(self, text: Text, optimises: bool) -> Library:
+        self._close_unwanted()  # In case no thread could be started for them.
+        # Each batch of subroutines costs some milliseconds, so those that any code needs go with the first.
+        self._provide([*_BUILTINS, *self._needs_of([text])[1]])
+        if not self._definitions:
+            self._definitions = {each: layouts.builtin_definition(_NAME, self._addresses[each]) for each in _BUILTINS}
+        return self._link({"compiled": text}, {"compiled"} if optimises else set())
+
+    def free(self, library: Library) -> None:
+        """In a moment. One thread does for all the libraries of a state."""
+        self._unwanted.append(library)
+        if len(self._unwanted) == 1:
+            llvm_thread.start(self._close_unwanted)
+
+    def _close_unwanted(self) -> None:
+        while self._unwanted:
+            self._unwanted.pop().close()
+
     def builtin(self, subroutine: Subroutine, subject: object) -> Callable[..., Any]:
-        """A Python function that calls `subroutine(subject, arguments, count)`."""
-        with self._lock:
-            if subroutine not in self._definitions:
-                self._provide([subroutine])
-                definition = layouts.builtin_definition(name := b"native", self._addresses[subroutine])
-                self._permanent += name, definition
-                self._definitions[subroutine] = ctypes.addressof(definition)
+        """A Python function that calls `subroutine(subject, arguments, count)`. Some code must have been compiled."""
         make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
         builtin: Callable[..., Any] = make(("PyCFunction_NewEx", self._process))(
-            self._definitions[subroutine], subject, None
+            ctypes.addressof(self._definitions[subroutine]), subject, None
         )
         return builtin
 
