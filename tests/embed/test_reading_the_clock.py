@@ -2,7 +2,7 @@
 
 import pytest
 
-from moonlet import Lua
+from moonlet import Limits, Lua
 from moonlet.runtime.limits import meter
 
 MANY_LOOPS = "".join(f"::l{n}:: b = c " for n in range(700)) + "".join(f"if a then goto l{n} end " for n in range(700))
@@ -39,6 +39,16 @@ def test_on_the_way_back_from_a_recursion(jit, readings):
     script(50)
     # One for each call, and one for each return that is not inlined.
     assert count_readings(readings, script, 50) > 3 * 50
+
+
+def test_while_many_results_are_copied_on_the_way_back(jit, readings):
+    lua = Lua(jit=jit, limits=Limits(steps=10**9))
+    script = lua.load(
+        "local function f(n) if n > 0 then return 1, f(n - 1) end return at_the_bottom() end f(5) return #{f(2000)}"
+    )
+    lua.globals["at_the_bottom"] = readings.clear
+    script()
+    assert len(readings) >= 2000 // meter.MAX_BATCH // 2
 
 
 def test_while_a_binary_chunk_is_read_and_verified(readings):

@@ -49,6 +49,8 @@ def _cost(node: Node) -> int:
         return 0  # It is part of the loop's heading.
     if operation.scans and all(_may_be_long_string(node.operands[index]) for index in operation.scans):
         return _SCAN
+    if operation is ops.PACK and node.detail:
+        return _SCAN  # It copies a list of any length.
     return _GENERAL_OPERATION if operation.raises or operation.is_fresh else 1
 
 
