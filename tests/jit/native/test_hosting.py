@@ -76,7 +76,9 @@ def test_another_thread_gets_its_turn_and_can_cancel(source):
 def interruptible():
     """A shell starts its background jobs with SIGINT ignored."""
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.disable()  # Python would drop the exception in a callback of its collector, and Hypothesis has one.
     yield
+    gc.enable()
     signal.signal(signal.SIGINT, previous)
 
 
