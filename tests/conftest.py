@@ -30,8 +30,9 @@ def pytest_runtest_setup(item):
             pytest.skip(str(error))
 
 
-def pytest_collection_finish():
-    """What exists now lives to the end, so the collection after each test need not look at it."""
+@pytest.fixture(autouse=True, scope="module")
+def _small_heap():
+    """What earlier files have left lives to the end, so the collection after each test need not look at it."""
     gc.collect()
     gc.freeze()
 
