@@ -116,7 +116,7 @@ async def test_a_tools_exception_reaches_the_host(lua, waits):
     ],
 )
 @in_event_loop
-async def test_only_so_many_run_at_once(lua, waits, source, limits, most):
+async def test_only_so_many_run_at_once(lua, waits, clock, source, limits, most):
     lua.limits = limits
     for _ in range(2):
         waits.most = 0
