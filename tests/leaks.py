@@ -4,7 +4,6 @@ import gc
 import sys
 from array import array
 from importlib import import_module
-from unittest.mock import patch
 
 from moonlet.runtime.tables.table import NO_ARRAY, Table
 from moonlet.runtime.values import FALSE, TRUE, Closure, Upvalue
@@ -40,8 +39,6 @@ def _take_census(census):
     census[-1] = sys.getallocatedblocks()
 
 
-# A thread that is still freeing code would be counted halfway, so its work is done on the spot.
-@patch("moonlet.jit.native.llvm_thread.start_new_thread", lambda function, arguments: function(*arguments))
 def leak_in(run):
     """None, or what keeps changing. A first run may fill caches, so only a change in every one of several counts."""
     before, after = (array("q", bytes(8 * (len(_WATCHED) + 1))) for _ in range(2))

@@ -9,7 +9,8 @@ from moonlet.jit import operations as ops
 from moonlet.jit.code import resume
 from moonlet.jit.frames import Rebuilder
 from moonlet.jit.grades import OPTIMISED
-from moonlet.jit.native import callbacks, layouts
+from moonlet.jit.ir import Refusal
+from moonlet.jit.native import callbacks, layouts, stack_limits
 from moonlet.jit.native import structures as s
 from moonlet.jit.native.checker import check_ownership
 from moonlet.jit.native.frames import innermost_frame
@@ -66,6 +67,8 @@ class NativeCode(SpecialisedCode):
     _header: bytearray | None = None
 
     def __init__(self, owner: Compilation, unit: Unit, pc: int | None, grade: int) -> None:
+        if not stack_limits.has_room_to_compile():
+            raise Refusal("this thread's stack is too small for LLVM")
         self.grade = grade
         super().__init__(owner, unit, pc)
         steps = sum(node.operation in (ops.STEP, ops.INVOKE) for block in unit.graph.blocks for node in block.nodes)
@@ -94,7 +97,7 @@ class NativeCode(SpecialisedCode):
         """Another finalizer may still call the entry, which then falls back on the interpreter."""
         if self._header is not None:
             self._header[s.HEADER_ENTRY.offset : s.HEADER_ENTRY.offset + layouts.WORD] = bytes(layouts.WORD)
-            MACHINE.free(_LIBRARIES.pop(id(self._header)))
+            _LIBRARIES.pop(id(self._header)).free()
 
     def entries_for(self, routine: Routine) -> list[Entry]:
         return [self.function] * (MANY + 1)

@@ -1,6 +1,6 @@
 """Has LLVM turn functions into machine code, and keeps that in memory. No other module uses LLVM.
 
-This is imported in a thread from `llvm_thread`, and calls llvmlite only in such threads.
+Every call of llvmlite is `sheltered`, and so is the import of this module.
 """
 
 from __future__ import annotations
@@ -11,9 +11,10 @@ from itertools import count
 import llvmlite.binding as llvm
 
 from moonlet.jit.ir import Refusal
-from moonlet.jit.native import layouts, llvm_thread
+from moonlet.jit.native import layouts
 from moonlet.jit.native.llvm_text import PREAMBLE, Text, declaration
 from moonlet.jit.native.low import OBJECT, Builder, Callee
+from moonlet.jit.native.shelter import sheltered
 from moonlet.jit.native.subroutines import Subroutine
 from moonlet.jit.native.subroutines.calls import enter, read_frames
 from moonlet.runtime.signals import pass_on_interruption
@@ -35,7 +36,7 @@ def _features() -> str:
 
 
 class Library:
-    """Machine code, for `Machine.free`."""
+    """Machine code, which is freed with this object."""
 
     def __init__(self, linker: llvm.LLJIT, tracker: llvm.ResourceTracker) -> None:
         self._linker, self._tracker = linker, tracker
@@ -44,8 +45,11 @@ class Library:
         address: int = self._tracker[name]
         return address
 
-    def close(self) -> None:
-        self._tracker.close()
+    def free(self) -> None:
+        try:
+            sheltered(self._tracker.close)
+        except Refusal:
+            MACHINE.keep(self)  # Its finalizers would wait for llvmlite's lock.
 
 
 class Machine:
@@ -71,31 +75,23 @@ class Machine:
         self._addresses: dict[Callee, int] = {}
         self._definitions: dict[Subroutine, ctypes.Array[ctypes.c_void_p]] = {}
         self._permanent: list[object] = [_NAME]
-        self._unwanted: list[Library] = []
 
     def compile(self, function: Builder, optimises: bool) -> tuple[Library, int]:
         """The library, and the address of the function."""
         text = Text("compiled", OBJECT, function)
-        library = llvm_thread.result_of(lambda: self._compile(text, optimises))
+        library = sheltered(lambda: self._compile(text, optimises))
         return library, library.address_of("compiled")
 
     def _compile(self, text: Text, optimises: bool) -> Library:
-        self._close_unwanted()  # In case no thread could be started for them.
         # Each batch of subroutines costs some milliseconds, so those that any code needs go with the first.
         self._provide([*_BUILTINS, *self._needs_of([text])[1]])
-        if not self._definitions:
-            self._definitions = {each: layouts.builtin_definition(_NAME, self._addresses[each]) for each in _BUILTINS}
+        for each in _BUILTINS:
+            if each not in self._definitions:
+                self._definitions[each] = layouts.builtin_definition(_NAME, self._addresses[each])
         return self._link({"compiled": text}, {"compiled"} if optimises else set())
 
-    def free(self, library: Library) -> None:
-        """In a moment. One thread does for all the libraries of a state."""
-        self._unwanted.append(library)
-        if len(self._unwanted) == 1:
-            llvm_thread.start(self._close_unwanted)
-
-    def _close_unwanted(self) -> None:
-        while self._unwanted:
-            self._unwanted.pop().close()
+    def keep(self, library: Library) -> None:
+        self._permanent.append(library)
 
     def builtin(self, subroutine: Subroutine, subject: object) -> Callable[..., Any]:
         """A Python function that calls `subroutine(subject, arguments, count)`. Some code must have been compiled."""
@@ -141,7 +137,7 @@ class Machine:
                 {callee.name: text for callee, text in missing.items()},
                 {callee.name for callee in missing if callee.is_quick},
             )
-            self._permanent.append(library)
+            self.keep(library)
             self._addresses |= {callee: library.address_of(callee.name) for callee in missing}
 
     def _link(self, texts: dict[str, Text], optimised: set[str]) -> Library:

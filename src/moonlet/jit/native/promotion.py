@@ -38,7 +38,7 @@ _LEAST_GAIN = 0.25
 _FEWEST_COUNTS_PER_REVIEW, _WORK_PER_REVIEW = 1000, 50_000
 # LLVM is loaded when the loss is this multiple of its cost. The loss is weighted by its share of all the time so far.
 _LOSS_BEFORE_LOADING, _LEAST_WEIGHT = 1.5, 0.4
-# A limit cannot end a compilation, so it may take at most this share of the time that its call has left.
+# A compilation cannot be interrupted, so it may take at most this share of the time that its call has left.
 _SHARE_OF_TIME = 0.25
 # The most nodes that one state has as machine code at once. With its sites, that is some 100 MB.
 _MOST_NODES, _NODES_PER_LIBRARY = 100_000, 12
@@ -90,9 +90,9 @@ class Promotion:
             try:
                 availability.require_support()
                 availability.require_layouts()
-                from moonlet.jit.native import llvm_thread
+                from moonlet.jit.native.shelter import sheltered
 
-                llvm_thread.result_of(_import_back_end)
+                sheltered(_import_back_end)
             except (ImportError, OSError, RuntimeError, ValueError) as error:
                 pass_on_interruption(error)
                 self._unavailable = str(error)
