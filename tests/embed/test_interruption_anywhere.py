@@ -84,3 +84,20 @@ def test_a_handler_that_strikes_in_a_callback_gives_that_callbacks_exception():
 def test_a_dropped_sandbox_runs_no_finalizer_in_which_an_exception_could_be_lost():
     files = files_of(Lua()._host.state)
     assert not any(hasattr(stream, "__del__") for stream in (files.stdin, files.stdout, files.stderr))
+
+
+def test_dropped_compiled_code_runs_no_callback_in_which_an_exception_could_be_lost():
+    lua, called = Lua(jit="always", cache=False), []
+    lua.execute("functions = {} for i = 1, 5 do functions[i] = load('return ' .. i) functions[i]() end")
+    gc.collect()
+    before = len(lua._host.state.jit.specialised_code())
+    gc.disable()
+    try:
+        lua.execute("functions = nil")
+        sys.setprofile(lambda frame, event, _: event == "call" and called.append(frame.f_code.co_qualname))
+        gc.collect()
+    finally:
+        sys.setprofile(None)
+        gc.enable()
+    assert len(lua._host.state.jit.specialised_code()) < before
+    assert [name for name in called if "Weak" in name] == []

@@ -11,6 +11,7 @@ from moonlet.interpreter import feedback
 from moonlet.interpreter.decode import count_run
 from moonlet.jit.grades import PYTHON
 from moonlet.jit.pacing import Pacing
+from moonlet.jit.weak_sets import add_weakly, living
 from moonlet.runtime.limits.sizes import NODE_SIZE
 from moonlet.runtime.signals import Launch, Retry
 from moonlet.runtime.stack.frames import LuaFrame
@@ -20,7 +21,7 @@ from moonlet.runtime.values import Frame, Results
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
-    from weakref import WeakSet
+    from weakref import ref
 
     from moonlet.jit.compilation import Compilation
     from moonlet.jit.frames import Site
@@ -76,8 +77,8 @@ class Jit:
         self.calls_before_inlining = threshold**2 // 2
         self.forced_failures = forced_failures
         self.checks_graphs = checks_graphs
-        self._compilations: WeakSet[Compilation] | None = None
-        self._portable_code: WeakSet[PortableCode] | None = None  # What this state has compiled for all.
+        self._compilations: set[ref[Compilation]] = set()
+        self._portable_code: set[ref[PortableCode]] = set()  # What this state has compiled for all.
         self._time_given = 0.0, 0.0  # A call's deadline, and the seconds that it has spent on that.
         self._report: Report | None = None
         # The grade that code starts with, if there is a native tier.
@@ -108,11 +109,11 @@ class Jit:
         allowed = _NODES_ALWAYS_ALLOWED + limit // NODE_SIZE
         if self.nodes_compiled > allowed:
             self.nodes_compiled = sum(code.size for code in self.specialised_code())
-            self.nodes_compiled += sum(code.size for code in self._portable_code or ())
+            self.nodes_compiled += sum(code.size for code in living(self._portable_code))
         return self.nodes_compiled <= allowed
 
     def specialised_code(self) -> list[SpecialisedCode]:
-        return [code for compilation in self._compilations or () for code in compilation.all_code()]
+        return [code for compilation in living(self._compilations) for code in compilation.all_code()]
 
     def promotion(self) -> Promotion:
         if self._promotion is None:
@@ -123,14 +124,10 @@ class Jit:
 
     def _compilation(self, routine: Routine) -> Compilation:
         if routine.compilation is None:
-            from weakref import WeakSet
-
             from moonlet.jit.compilation import Compilation
 
-            routine.compilation = Compilation(self, routine)
-            if self._compilations is None:
-                self._compilations = WeakSet()
-            self._compilations.add(routine.compilation)
+            routine.compilation = compilation = Compilation(self, routine)
+            add_weakly(self._compilations, compilation)
         return routine.compilation  # type: ignore[return-value]  # Nothing else sets it.
 
     def function_is_hot(self, function: Closure) -> None:
@@ -176,14 +173,10 @@ class Jit:
             or not self.has_room()
         ):
             return
-        from weakref import WeakSet
-
         from moonlet.jit.portable import compile_portable
 
         if (code := compile_portable(self, shared, is_yielding)) is not None:
-            if self._portable_code is None:
-                self._portable_code = WeakSet()
-            self._portable_code.add(code)
+            add_weakly(self._portable_code, code)
             self.nodes_compiled += code.size
         seconds = monotonic() - started
         self._time_given = deadline, spent + seconds
@@ -280,7 +273,7 @@ class Jit:
 
     def distrust_metatables(self) -> bool:
         """Stop taking the metatables of strings and numbers for constants. Returns whether code did until now."""
-        if not self.metatables_are_stable or self._compilations is None:
+        if not self.metatables_are_stable or not self._compilations:
             return False
         self.metatables_are_stable = False
         self.discard()
@@ -288,7 +281,7 @@ class Jit:
 
     def discard(self, is_dead: Callable[[object], bool] | None = None) -> None:
         """Drop all code, or that which holds on to an object that is dead to Lua."""
-        for compilation in list(self._compilations or ()):
+        for compilation in living(self._compilations):
             if is_dead is None or any(map(is_dead, compilation.constants())):
                 compilation.discard()
 
