@@ -85,6 +85,25 @@ except KeyboardInterrupt:
     assert output_of(program) == "job SIGUSR1 SIGUSR2 True\n"
 
 
+def test_a_signal_that_comes_while_the_handlers_are_put_back_waits_for_that():
+    program = """
+def at_next_call(frame, event, _):
+    if event == "call":
+        sys.setprofile(None)
+        signal.raise_signal(signal.SIGINT)
+
+def job():
+    sys.setprofile(at_next_call)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    sheltered(job)
+except KeyboardInterrupt:
+    print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+    assert output_of(program) == "True\n"
+
+
 def test_a_handler_written_in_c_stays():
     program = """
 import faulthandler

@@ -40,7 +40,7 @@ def sheltered(job: Callable[[], Result]) -> Result:
     busy_process = None
 
     def postpone(number: int, frame: FrameType | None) -> None:
-        """It stays installed in a child, or if its removal is interrupted, and then only forwards."""
+        """It stays installed in a child, or if another signal interrupts its removal, and then only forwards."""
         if busy_process == os.getpid():
             arrived[number] = None
         else:
@@ -48,18 +48,20 @@ def sheltered(job: Callable[[], Result]) -> Result:
 
     with _in_use:
         try:
+            busy_process = os.getpid()
             for number in handlers:
                 _install(number, postpone)
-            busy_process = os.getpid()
             return job()
         finally:
-            busy_process = None
-            with ExitStack() as afterwards:  # Each handler runs, even if another raises.
-                for number in reversed(arrived):
-                    afterwards.callback(handlers[number], number, sys._getframe())
+            try:
                 for number, handler in handlers.items():
                     if _signal.getsignal(number) is postpone:
                         _install(number, handler)
+            finally:
+                busy_process = None
+                with ExitStack() as afterwards:  # Each handler runs, even if another raises.
+                    for number in reversed(arrived):
+                        afterwards.callback(handlers[number], number, sys._getframe())
 
 
 def _install(number: int, handler: Handler) -> None:
