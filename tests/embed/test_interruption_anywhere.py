@@ -6,10 +6,11 @@ import itertools
 import signal
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
-from moonlet import Lua
+from moonlet import LimitExceeded, Limits, Lua, LuaError
 from moonlet.stdlib.io.files import files_of
 
 SCRIPTS = {
@@ -39,31 +40,59 @@ class Interrupter:
                 raise TimeoutError
 
 
+def interrupt(action, due):
+    """Returns whether `action` made that many calls."""
+    interrupter, has_arrived = Interrupter(due), True
+    gc.disable()  # Python drops what is raised in its finalizers.
+    with suppress(TimeoutError):
+        try:
+            sys.setprofile(interrupter)
+            action()
+            has_arrived = False
+        finally:
+            sys.setprofile(None)
+            gc.enable()
+    assert has_arrived or interrupter.left > 0, f"swallowed at call {due}"
+    return has_arrived
+
+
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_the_exception_reaches_the_host_and_the_state_still_works(name):
     for due in itertools.count(1):
         lua = Lua(jit="off")
         lua.expose(Point, attributes=["x"])
         lua.globals.update(point=Point(), format="{}".format)
-        script, interrupter = lua.load(SCRIPTS[name]), Interrupter(due)
+        script = lua.load(SCRIPTS[name])
         script()
-        has_arrived = True
-        gc.disable()  # Python drops what is raised in its finalizers.
-        with suppress(TimeoutError):
-            try:
-                sys.setprofile(interrupter)
-                script()
-                has_arrived = False
-            finally:
-                sys.setprofile(None)
-                gc.enable()
-        if interrupter.left > 0:
+        if not interrupt(script, due):
             break
-        assert has_arrived, f"swallowed at call {due}"
         assert lua.eval("coroutine.wrap(function() coroutine.yield(1) end)(), select(2, coroutine.running())") == (
             1,
             True,
         )
+    assert due > 10
+
+
+def fail(lua):
+    with suppress(LuaError):
+        lua.execute("(function() error('x') end)()")
+
+
+@pytest.mark.parametrize("use", [lambda lua: lua.execute("x = 1"), lambda lua: lua.load("x = 1"), fail])
+def test_the_state_keeps_its_limits_and_can_be_closed(use):
+    for due in itertools.count(1):
+        with Lua(jit="off", limits=Limits(steps=1000)) as lua:
+            count = lua.load("for _ = 1, ... do end")
+            count(600)
+            steps = lua.steps
+            use(lua)
+            if not interrupt(partial(use, lua), due):
+                break
+            for _ in range(2):
+                count(600)
+                assert lua.steps == steps
+            with pytest.raises(LimitExceeded):
+                count(100_000)
     assert due > 10
 
 

@@ -205,10 +205,12 @@ class Host:
                 self._reset_threads()
             raise
         finally:
-            if allowance is not outer:
-                meter.switch_to(outer)
-                allowance.stop_running()
-            self.allowance, self.is_busy = outer, was_busy
+            try:
+                if allowance is not outer:
+                    meter.switch_to(outer)
+                    allowance.stop_running()
+            finally:  # A signal handler may raise in those.
+                self.allowance, self.is_busy = outer, was_busy
         try:
             raise_again(error)
         finally:
@@ -255,7 +257,7 @@ class Host:
                 if kind is SharedChunk:
                     return NOT_LOADED
                 return self.perform(self.call_converting, function, arguments, is_call=True)
-            allowance = self.latest = self.allowance
+            allowance = self.latest = state.meter.budget = self.allowance  # An interruption may have left another.
             if allowance.is_alert:
                 allowance.renew(self.limits)
             depth = state.stack.entry
