@@ -257,7 +257,8 @@ class Host:
                 if kind is SharedChunk:
                     return NOT_LOADED
                 return self.perform(self.call_converting, function, arguments, is_call=True)
-            allowance = self.latest = state.meter.budget = self.allowance  # An interruption may have left another.
+            allowance = self.latest = self.allowance
+            state.meter.budget = allowance  # An interruption may have left another.
             if allowance.is_alert:
                 allowance.renew(self.limits)
             depth = state.stack.entry

@@ -7,7 +7,7 @@ from time import monotonic
 
 from moonlet.jit.code import cold_code_policy
 from moonlet.jit.grades import PLAIN, PYTHON
-from moonlet.jit.ir import Graph, Refusal, reason_for
+from moonlet.jit.ir import Graph, Postponement, Refusal, reason_for
 from moonlet.jit.recursion import trampoline
 from moonlet.jit.specialised import SpecialisedCode
 from moonlet.jit.translate.builder import Unit
@@ -42,6 +42,7 @@ class Compilation:
         # The instructions at which machine code has been wrong about the kind of a number.
         self.varied: set[tuple[Prototype, int]] = set()
         self._accounts: dict[int | None, tuple[float, float]] = {}
+        self.gain_before_retry: dict[int | None, float] = {}
         self.iterations: Counter[int] = Counter()
         self.yields = 0
         self.has_left_loop = False
@@ -119,7 +120,10 @@ class Compilation:
             is_plain_python = grade == PYTHON and not unit.counts_warm_up
             code = SpecialisedCode(self, unit, pc) if is_plain_python else jit.promotion().make(self, unit, pc, grade)
         except (Refusal, RecursionError) as refusal:
-            (self.refused if grade == PYTHON else self.refused_native).add(pc)
+            if isinstance(refusal, Postponement):
+                self._postpone_native(pc)
+            else:
+                (self.refused if grade == PYTHON else self.refused_native).add(pc)
             jit.note_compilation(self.routine, pc, reason_for(refusal), grade)
             return None
         if unit.graph.is_recursive:
@@ -166,6 +170,7 @@ class Compilation:
             if code.grade != PYTHON:
                 self.grades.pop(code.pc, None)
                 self._accounts.pop(code.pc, None)
+                self.gain_before_retry.pop(code.pc, None)
 
     def replace(self, code: SpecialisedCode) -> None:
         """Drop code that has done nothing wrong, so that its next version is made at once."""
@@ -177,6 +182,11 @@ class Compilation:
         earlier_work, earlier_gain = self._accounts.get(pc, (0.0, 0.0))
         totals = self._accounts[pc] = earlier_work + work, earlier_gain + gain
         return totals
+
+    def _postpone_native(self, pc: int | None) -> None:
+        """Each wait is as long as all the time before it, since the obstacle may stay."""
+        self.grades.pop(pc, None)
+        self.gain_before_retry[pc] = 2 * self.account(pc, 0.0, 0.0)[1]
 
     def refuse_native(self, pc: int | None, reason: str) -> None:
         self.refused_native.add(pc)

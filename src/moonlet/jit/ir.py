@@ -25,6 +25,10 @@ class Refusal(Exception):
     """This function or loop stays interpreted. The message says why."""
 
 
+class Postponement(Refusal):
+    """What stands in the way may pass, so there will be another try."""
+
+
 def reason_for(refusal: Refusal | RecursionError) -> str:
     return str(refusal) if isinstance(refusal, Refusal) else "the stack is too deep"
 

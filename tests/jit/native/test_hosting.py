@@ -231,15 +231,15 @@ def test_an_error_has_the_traceback_of_the_interpreter():
 
 
 def test_code_memory_goes_with_its_state():
-    from moonlet.jit.native.code import _LIBRARIES
+    from moonlet.jit.native.machine import MACHINE
 
     gc.collect()
-    before, lua = len(_LIBRARIES), eager()
+    before, lua = len(MACHINE.libraries), eager()
     lua.execute("function f(x) return x + 1 end for i = 1, 9 do f(i) end")
-    assert len(_LIBRARIES) > before
+    assert len(MACHINE.libraries) > before
     del lua
     gc.collect()
-    assert len(_LIBRARIES) == before
+    assert len(MACHINE.libraries) == before
 
 
 def test_code_that_is_dropped_while_it_runs_is_not_freed():

@@ -8,7 +8,7 @@ import pytest
 pytestmark = pytest.mark.native
 
 PRELUDE = """
-import gc, os, signal, sys, threading
+import contextlib, gc, os, signal, sys, threading, time
 from llvmlite.binding import ffi
 from moonlet import Lua
 from moonlet.jit.native.shelter import sheltered
@@ -16,10 +16,26 @@ from moonlet.jit.native.shelter import sheltered
 def on_each_call_of_llvm(action):
     ffi.register_lock_callback(action, lambda: None)
 
+def has_gone_native(lua):
+    return "compiled to machine code:" in lua._host.state.jit.report().splitlines()
+
 def goes_native():
     with Lua(jit="native-always", cache=False) as lua:
         assert lua.eval("1 + 1") == 2
-        return "compiled to machine code:" in lua._host.state.jit.report().splitlines()
+        return has_gone_native(lua)
+
+@contextlib.contextmanager
+def another_thread_compiling():
+    inside, may_go_on = threading.Event(), threading.Event()
+    thread = threading.Thread(target=goes_native)
+    on_each_call_of_llvm(lambda: threading.current_thread() is thread and (inside.set() or may_go_on.wait()))
+    thread.start()
+    inside.wait()
+    yield
+    may_go_on.set()
+    thread.join()
+
+KERNEL = "return function(n) local sum = 0 for i = 1, n do sum = sum + i % 7 * 0.5 end return sum end"
 """
 
 
@@ -117,6 +133,7 @@ signal.raise_signal(signal.SIGUSR1)
 
 def test_a_child_that_is_forked_during_a_compilation_runs_scripts_and_handlers():
     program = """
+import atexit
 inside, forked, handled = threading.Event(), threading.Event(), []
 signal.signal(signal.SIGUSR1, lambda *_: handled.append(True))
 
@@ -127,6 +144,8 @@ def fork():
         gc.collect()
         signal.raise_signal(signal.SIGUSR1)
         print(goes_native(), handled, flush=True)
+        signal.alarm(5)
+        atexit._run_exitfuncs()
         os._exit(0)
     print(os.waitpid(child, 0)[1])
     forked.set()
@@ -155,3 +174,134 @@ def as_a_finalizer_might():
 print(lua.eval("1 + 1"), nested[1])
 """
     assert output_of(program) == "2 4\n"
+
+
+def test_a_finalizer_may_run_lua_while_llvm_is_being_loaded():
+    program = """
+class AsAFinalizerMight:
+    def find_spec(self, name, *_):
+        if name == "moonlet.jit.native.machine":
+            print(goes_native())
+
+sys.meta_path.insert(0, AsAFinalizerMight())
+print(goes_native())
+"""
+    assert output_of(program) == "False\nTrue\n"
+
+
+def test_a_thread_does_not_wait_to_compile_but_tries_again_less_and_less_often():
+    program = """
+goes_native()
+gc.collect()
+lua = Lua(jit="native", cache=False)
+kernel = lua.execute(KERNEL)
+with another_thread_compiling():
+    print(kernel(2_800_000), has_gone_native(lua))
+tries = lua._host.state.jit._report.not_native
+print(*tries, 1 < tries.total() < 15)
+kernel(7_000_000)
+print(has_gone_native(lua))
+"""
+    first, tries, last = output_of(program).splitlines()
+    assert (first, last) == ("4200000.0 False", "True")
+    assert tries.endswith("LLVM was in use True")
+
+
+def test_plain_code_is_kept_while_it_cannot_be_optimised():
+    program = """
+lua = Lua(jit="native", cache=False)
+kernel = lua.execute(KERNEL)
+goes_native()
+kernel(200_000)
+report = lua._host.state.jit._report
+gc.collect()
+with another_thread_compiling():
+    kernel(7_000_000)
+print(has_gone_native(lua), report.not_native.total())
+"""
+    assert output_of(program) == "True 0\n"
+
+
+def test_code_that_is_dropped_while_llvm_is_in_use_is_freed_afterwards():
+    program = """
+from moonlet.jit.native.machine import MACHINE
+gc.disable()
+goes_native()
+(library,) = MACHINE.libraries.values()
+tracker = library._tracker
+with another_thread_compiling():
+    gc.collect()
+    print(tracker.closed)
+print(tracker.closed)
+"""
+    assert output_of(program) == "False\nTrue\n"
+
+
+def test_a_retired_linker_is_disposed_of_in_the_shelter():
+    program = """
+from moonlet.jit.native import machine, shelter
+machine._LIBRARIES_PER_LINKER, exposed = 2, []
+on_each_call_of_llvm(lambda: exposed.append(not shelter._in_use.locked()))
+for _ in range(8):
+    goes_native()
+    gc.collect()
+print(any(exposed), len(exposed) > 100)
+"""
+    assert output_of(program) == "False True\n"
+
+
+def test_python_exits_once_a_daemon_thread_has_ended_its_compilation():
+    program = """
+kept = Lua(jit="native-always")
+kept.eval("1 + 1")
+inside = threading.Event()
+
+def job():
+    inside.set()
+    time.sleep(1)
+    print("ended", flush=True)
+
+threading.Thread(target=sheltered, args=[job], daemon=True).start()
+inside.wait()
+"""
+    assert output_of(program) == "ended\n"
+
+
+def test_python_exits_although_a_daemon_thread_never_ends_its_compilation():
+    program = """
+from moonlet.jit.native import shelter
+shelter._SECONDS_FOR_LAST_JOB = 0.1
+kept = Lua(jit="native-always")
+print(kept.eval("1 + 1"))
+inside = threading.Event()
+threading.Thread(target=sheltered, args=[lambda: inside.set() or time.sleep(1000)], daemon=True).start()
+inside.wait()
+"""
+    assert output_of(program) == "2\n"
+
+
+def test_another_thread_does_not_undo_what_the_main_thread_does_to_a_signal():
+    program = """
+from moonlet.jit.native import shelter
+signal.signal(signal.SIGINT, signal.default_int_handler)
+writes, sigaction = [], shelter._sigaction
+shelter._sigaction = lambda number, new, old: writes.append(new is not None) or sigaction(number, new, old)
+(thread := threading.Thread(target=sheltered, args=[lambda: None])).start()
+thread.join()
+print(set(writes))
+"""
+    assert output_of(program) == "{False}\n"
+
+
+def test_a_small_thread_does_not_load_llvm_and_leaves_the_code_to_a_larger_one():
+    program = """
+lua = Lua(jit="native", cache=False)
+kernel = lua.execute(KERNEL)
+threading.stack_size(256 * 1024)
+(thread := threading.Thread(target=kernel, args=[7_000_000])).start()
+thread.join()
+print("stack is too small" in lua._host.state.jit.report(), "moonlet.jit.native.machine" in sys.modules)
+kernel(21_000_000)
+print(has_gone_native(lua))
+"""
+    assert output_of(program) == "True False\nTrue\n"

@@ -9,14 +9,13 @@ from moonlet.jit import operations as ops
 from moonlet.jit.code import resume
 from moonlet.jit.frames import Rebuilder
 from moonlet.jit.grades import OPTIMISED
-from moonlet.jit.ir import Refusal
-from moonlet.jit.native import callbacks, layouts, stack_limits
+from moonlet.jit.native import callbacks, layouts, shelter
 from moonlet.jit.native import structures as s
 from moonlet.jit.native.checker import check_ownership
 from moonlet.jit.native.frames import innermost_frame
 from moonlet.jit.native.liveness import Liveness
 from moonlet.jit.native.lowering import Function, lower_graph
-from moonlet.jit.native.machine import MACHINE, Library
+from moonlet.jit.native.machine import MACHINE
 from moonlet.jit.native.ownership import assign_ownership
 from moonlet.jit.native.passes import PASSES
 from moonlet.jit.native.spilling import spill
@@ -38,8 +37,6 @@ if TYPE_CHECKING:
 
 # Plain code has lost what it takes to optimise it when each of its nodes has run about this often.
 _ROUNDS_BEFORE_OPTIMISING = 1_200_000
-# By the address of its header. The cycle collector finalizes garbage in any order, so it must not see a library.
-_LIBRARIES: dict[int, Library] = {}
 
 
 def _stay_in_interpreter(frame: LuaFrame, depth: Depth) -> LuaFrame:
@@ -67,8 +64,7 @@ class NativeCode(SpecialisedCode):
     _header: bytearray | None = None
 
     def __init__(self, owner: Compilation, unit: Unit, pc: int | None, grade: int) -> None:
-        if not stack_limits.has_room_to_compile():
-            raise Refusal("this thread's stack is too small for LLVM")
+        shelter.require_no_obstacle()
         self.grade = grade
         super().__init__(owner, unit, pc)
         steps = sum(node.operation in (ops.STEP, ops.INVOKE) for block in unit.graph.blocks for node in block.nodes)
@@ -88,16 +84,15 @@ class NativeCode(SpecialisedCode):
             site.code = self
         self.rebuilder = rebuilder
         state.meter.check_clock()
-        library, address = MACHINE.compile(function, optimises=self.grade == OPTIMISED)
-        header = _header_for(state, graph, address)
-        _LIBRARIES[id(header)], self._header = library, header
+        address = MACHINE.compile(function, optimises=self.grade == OPTIMISED, owner=self)
+        self._header = _header_for(state, graph, address)
         return MACHINE.builtin(enter, (self._header, self)), list(function.objects.values())
 
     def __del__(self) -> None:
         """Another finalizer may still call the entry, which then falls back on the interpreter."""
         if self._header is not None:
             self._header[s.HEADER_ENTRY.offset : s.HEADER_ENTRY.offset + layouts.WORD] = bytes(layouts.WORD)
-            _LIBRARIES.pop(id(self._header)).free()
+        MACHINE.free(self)
 
     def entries_for(self, routine: Routine) -> list[Entry]:
         return [self.function] * (MANY + 1)
@@ -125,7 +120,7 @@ class NativeCode(SpecialisedCode):
         self._steps_left, owner = self._steps_to_optimise, self.owner
         if self not in owner.all_code():
             return True  # It has been replaced, but one call of it goes on and on.
-        if not owner.jit.promotion().can_wait_for(self.size, OPTIMISED):
+        if shelter.obstacle() or not owner.jit.promotion().can_wait_for(self.size, OPTIMISED):
             return False
         owner.grades[self.pc] = OPTIMISED
         owner.replace(self)

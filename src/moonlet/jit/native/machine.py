@@ -6,11 +6,12 @@ Every call of llvmlite is `sheltered`, and so is the import of this module.
 from __future__ import annotations
 
 import ctypes
+from contextlib import suppress
 from itertools import count
 
 import llvmlite.binding as llvm
 
-from moonlet.jit.ir import Refusal
+from moonlet.jit.ir import Postponement, Refusal
 from moonlet.jit.native import layouts
 from moonlet.jit.native.llvm_text import PREAMBLE, Text, declaration
 from moonlet.jit.native.low import OBJECT, Builder, Callee
@@ -36,7 +37,7 @@ def _features() -> str:
 
 
 class Library:
-    """Machine code, which is freed with this object."""
+    """Machine code. It keeps its linker alive until it is closed."""
 
     def __init__(self, linker: llvm.LLJIT, tracker: llvm.ResourceTracker) -> None:
         self._linker, self._tracker = linker, tracker
@@ -45,11 +46,9 @@ class Library:
         address: int = self._tracker[name]
         return address
 
-    def free(self) -> None:
-        try:
-            sheltered(self._tracker.close)
-        except Refusal:
-            MACHINE.keep(self)  # Its finalizers would wait for llvmlite's lock.
+    def close(self) -> None:
+        self._tracker.close()
+        del self._tracker, self._linker
 
 
 class Machine:
@@ -75,23 +74,42 @@ class Machine:
         self._addresses: dict[Callee, int] = {}
         self._definitions: dict[Subroutine, ctypes.Array[ctypes.c_void_p]] = {}
         self._permanent: list[object] = [_NAME]
+        # By the `id` of its owner. The cycle collector finalizes garbage in any order, so it must not see a library.
+        self.libraries: dict[int, Library] = {}
+        self._unwanted: list[Library] = []
 
-    def compile(self, function: Builder, optimises: bool) -> tuple[Library, int]:
-        """The library, and the address of the function."""
+    def compile(self, function: Builder, optimises: bool, owner: object) -> int:
+        """The address of its code, which is there until `free(owner)`. Raises `Refusal`."""
         text = Text("compiled", OBJECT, function)
-        library = sheltered(lambda: self._compile(text, optimises))
-        return library, library.address_of("compiled")
+        try:
+            return sheltered(lambda: self._compile(text, optimises, id(owner)))
+        finally:
+            self._close_unwanted()
 
-    def _compile(self, text: Text, optimises: bool) -> Library:
+    def free(self, owner: object) -> None:
+        if id(owner) in self.libraries:
+            self._unwanted.append(self.libraries.pop(id(owner)))
+            self._close_unwanted()
+
+    def _close_unwanted(self) -> None:
+        """If LLVM is in use, its user does this afterwards."""
+
+        def close_all() -> None:
+            while self._unwanted:
+                self._unwanted.pop().close()
+
+        with suppress(Postponement):
+            while self._unwanted:
+                sheltered(close_all)
+
+    def _compile(self, text: Text, optimises: bool, key: int) -> int:
         # Each batch of subroutines costs some milliseconds, so those that any code needs go with the first.
         self._provide([*_BUILTINS, *self._needs_of([text])[1]])
         for each in _BUILTINS:
             if each not in self._definitions:
                 self._definitions[each] = layouts.builtin_definition(_NAME, self._addresses[each])
-        return self._link({"compiled": text}, {"compiled"} if optimises else set())
-
-    def keep(self, library: Library) -> None:
-        self._permanent.append(library)
+        library = self.libraries[key] = self._link({"compiled": text}, {"compiled"} if optimises else set())
+        return library.address_of("compiled")
 
     def builtin(self, subroutine: Subroutine, subject: object) -> Callable[..., Any]:
         """A Python function that calls `subroutine(subject, arguments, count)`. Some code must have been compiled."""
@@ -137,7 +155,7 @@ class Machine:
                 {callee.name: text for callee, text in missing.items()},
                 {callee.name for callee in missing if callee.is_quick},
             )
-            self.keep(library)
+            self._permanent.append(library)
             self._addresses |= {callee: library.address_of(callee.name) for callee in missing}
 
     def _link(self, texts: dict[str, Text], optimised: set[str]) -> Library:

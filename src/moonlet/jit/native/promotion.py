@@ -145,7 +145,11 @@ class Promotion:
             if work > due:
                 owner.refuse_native(pc, _NO_GAIN)
             return work > due
-        if gain > due and self._is_worth_loading() and self.can_wait_for(size, PLAIN):
+        if (
+            gain > max(due, owner.gain_before_retry.get(pc, 0.0))
+            and self._is_worth_loading()
+            and self.can_wait_for(size, PLAIN)
+        ):
             owner.grades[pc] = PLAIN
             return True
         return False
