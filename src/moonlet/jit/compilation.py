@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from time import monotonic
 
 from moonlet.jit.code import cold_code_policy
@@ -27,6 +27,15 @@ _UNWOUND_FRAMES_PER_THRESHOLD = 6
 _TRAMPOLINES = 4000
 
 
+class Account:
+    """What Python code has done since machine code was last tried for it, and what machine code would have saved."""
+
+    def __init__(self, grade: int = PLAIN, patience: int = 1) -> None:
+        self.work = self.gain = 0.0
+        self.grade = grade  # To be tried next.
+        self.patience = patience  # It waits for this multiple of the usual gain.
+
+
 class Compilation:
     """What the JIT has made for one routine. Code is filed by pc for a loop, and under None for the function."""
 
@@ -41,8 +50,7 @@ class Compilation:
         self.refused_native: set[int | None] = set()
         # The instructions at which machine code has been wrong about the kind of a number.
         self.varied: set[tuple[Prototype, int]] = set()
-        self._accounts: dict[int | None, tuple[float, float]] = {}
-        self.gain_before_retry: dict[int | None, float] = {}
+        self.accounts: defaultdict[int | None, Account] = defaultdict(Account)
         self.iterations: Counter[int] = Counter()
         self.yields = 0
         self.has_left_loop = False
@@ -121,7 +129,7 @@ class Compilation:
             code = SpecialisedCode(self, unit, pc) if is_plain_python else jit.promotion().make(self, unit, pc, grade)
         except (Refusal, RecursionError) as refusal:
             if isinstance(refusal, Postponement):
-                self._postpone_native(pc)
+                self._postpone_native(pc, grade)
             else:
                 (self.refused if grade == PYTHON else self.refused_native).add(pc)
             jit.note_compilation(self.routine, pc, reason_for(refusal), grade)
@@ -169,24 +177,17 @@ class Compilation:
             self.versions[code.pc] += 1
             if code.grade != PYTHON:
                 self.grades.pop(code.pc, None)
-                self._accounts.pop(code.pc, None)
-                self.gain_before_retry.pop(code.pc, None)
+                self.accounts.pop(code.pc, None)
 
     def replace(self, code: SpecialisedCode) -> None:
         """Drop code that has done nothing wrong, so that its next version is made at once."""
         if self.drop(code) and code.pc is not None:
             self.iterations[code.pc] = self.jit.threshold
 
-    def account(self, pc: int | None, work: float, gain: float) -> tuple[float, float]:
-        """Add to what Python code has done, and to what machine code would have saved. Returns the totals."""
-        earlier_work, earlier_gain = self._accounts.get(pc, (0.0, 0.0))
-        totals = self._accounts[pc] = earlier_work + work, earlier_gain + gain
-        return totals
-
-    def _postpone_native(self, pc: int | None) -> None:
-        """Each wait is as long as all the time before it, since the obstacle may stay."""
+    def _postpone_native(self, pc: int | None, grade: int) -> None:
+        """It keeps the grade that it has earned. Each wait is twice the last, since the obstacle may stay."""
         self.grades.pop(pc, None)
-        self.gain_before_retry[pc] = 2 * self.account(pc, 0.0, 0.0)[1]
+        self.accounts[pc] = Account(grade, 2 * self.accounts[pc].patience)
 
     def refuse_native(self, pc: int | None, reason: str) -> None:
         self.refused_native.add(pc)

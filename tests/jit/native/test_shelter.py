@@ -31,9 +31,11 @@ def another_thread_compiling():
     on_each_call_of_llvm(lambda: threading.current_thread() is thread and (inside.set() or may_go_on.wait()))
     thread.start()
     inside.wait()
-    yield
-    may_go_on.set()
-    thread.join()
+    try:
+        yield
+    finally:
+        may_go_on.set()
+        thread.join()
 
 KERNEL = "return function(n) local sum = 0 for i = 1, n do sum = sum + i % 7 * 0.5 end return sum end"
 """
@@ -222,6 +224,49 @@ print(has_gone_native(lua), report.not_native.total())
     assert output_of(program) == "True 0\n"
 
 
+def test_the_wait_after_a_collision_does_not_grow_with_the_time_before_it():
+    program = """
+from moonlet.jit.grades import PYTHON
+from moonlet.jit.native.promotion import Promotion
+goes_native()
+gc.collect()
+lua = Lua(jit="native", cache=False)
+kernel = lua.execute(KERNEL)
+Promotion.is_loaded = False  # So it runs as long as the first code of a process does.
+with another_thread_compiling():
+    while "LLVM was in use" not in lua._host.state.jit.report():
+        kernel(10_000)
+Promotion.is_loaded = True
+for _ in range(30):
+    kernel(10_000)
+print(any(code.pc is None and code.grade != PYTHON for code in lua._host.state.jit.specialised_code()))
+"""
+    assert output_of(program) == "True\n"
+
+
+def test_code_whose_optimisation_collides_keeps_its_grade():
+    program = """
+from moonlet.jit.grades import OPTIMISED
+from moonlet.jit.native import shelter
+goes_native()
+gc.collect()
+lua = Lua(jit="native", cache=False)
+kernel = lua.execute(KERNEL)
+jit, obstacle = lua._host.state.jit, shelter.obstacle
+for _ in range(30):
+    kernel(10_000)
+with another_thread_compiling():
+    shelter.obstacle = lambda: None  # As if the other thread began just after each look.
+    while not jit._report.not_native:
+        kernel(10_000)
+    shelter.obstacle = obstacle
+for _ in range(30):
+    kernel(10_000)
+print(OPTIMISED in [code.grade for code in jit.specialised_code()])
+"""
+    assert output_of(program) == "True\n"
+
+
 def test_code_that_is_dropped_while_llvm_is_in_use_is_freed_afterwards():
     program = """
 from moonlet.jit.native.machine import MACHINE
@@ -288,9 +333,9 @@ writes, sigaction = [], shelter._sigaction
 shelter._sigaction = lambda number, new, old: writes.append(new is not None) or sigaction(number, new, old)
 (thread := threading.Thread(target=sheltered, args=[lambda: None])).start()
 thread.join()
-print(set(writes))
+print(any(writes), len(writes) > 0)
 """
-    assert output_of(program) == "{False}\n"
+    assert output_of(program) == "False True\n"
 
 
 def test_a_small_thread_does_not_load_llvm_and_leaves_the_code_to_a_larger_one():

@@ -92,7 +92,7 @@ class Machine:
             self._close_unwanted()
 
     def _close_unwanted(self) -> None:
-        """If LLVM is in use, its user does this afterwards."""
+        """If this thread cannot use LLVM now, they wait for the next one that compiles or frees."""
 
         def close_all() -> None:
             while self._unwanted:

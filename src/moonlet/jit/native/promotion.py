@@ -139,18 +139,20 @@ class Promotion:
     def _review(self, owner: Compilation, pc: int | None, size: int, region: Region, counts: int) -> bool:
         work, gain = (counts * each for each in region.work_and_gain(_may_be_native))
         self._lost += gain
-        work, gain = owner.account(pc, work, gain)
+        account = owner.accounts[pc]
+        account.work += work
+        account.gain += gain
         due = _SHARE_LOST * (_COST_OF_ANY + _COST_PER_NODE[PLAIN] * size)
-        if not _gains_enough(work, gain):
-            if work > due:
+        if not _gains_enough(account.work, account.gain):
+            if account.work > due:
                 owner.refuse_native(pc, _NO_GAIN)
-            return work > due
+            return account.work > due
         if (
-            gain > max(due, owner.gain_before_retry.get(pc, 0.0))
+            account.gain > due * account.patience
             and self._is_worth_loading()
-            and self.can_wait_for(size, PLAIN)
+            and self.can_wait_for(size, account.grade)
         ):
-            owner.grades[pc] = PLAIN
+            owner.grades[pc] = account.grade
             return True
         return False
 

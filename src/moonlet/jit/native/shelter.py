@@ -94,20 +94,21 @@ def _uninterrupted(job: Callable[[], Result]) -> Result:
 
 def _install(number: int, handler: Handler) -> None:
     """Only in Python's own table. The system's action may have flags, or belong to a C library."""
-    action: ctypes.Array[ctypes.c_char] | None = ctypes.create_string_buffer(_ACTION_SIZE)
+    action, is_main_thread = ctypes.create_string_buffer(_ACTION_SIZE), True
     _sigaction(number, None, action)
     try:
         _signal.signal(number, handler)
-    except ValueError as error:  # This is not the main thread, so no handler runs in it.
+    except ValueError as error:
         pass_on_interruption(error)
-        action = None  # The main thread may have changed it since.
+        is_main_thread = False  # So no handler runs in it, and the main thread may have changed the action since.
     finally:
-        _sigaction(number, action, None)
+        if is_main_thread:
+            _sigaction(number, action, None)
 
 
 @atexit.register
 def _shut() -> None:
-    """LLVM's destructors must not run beside the job of a daemon thread."""
+    """LLVM's destructors must not run beside the job of a daemon thread, so LLVM stays in use from here on."""
     _in_use.acquire(timeout=_SECONDS_FOR_LAST_JOB)
 
 
