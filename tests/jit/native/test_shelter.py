@@ -37,7 +37,14 @@ def another_thread_compiling():
         may_go_on.set()
         thread.join()
 
-KERNEL = "return function(n) local sum = 0 for i = 1, n do sum = sum + i % 7 * 0.5 end return sum end"
+def load_llvm():
+    goes_native()
+    gc.collect()
+
+def cold_kernel():
+    lua = Lua(jit="native", cache=False)
+    source = "return function(n) local sum = 0 for i = 1, n do sum = sum + i % 7 * 0.5 end return sum end"
+    return lua, lua.execute(source)
 """
 
 
@@ -193,10 +200,8 @@ print(goes_native())
 
 def test_a_thread_does_not_wait_to_compile_but_tries_again_less_and_less_often():
     program = """
-goes_native()
-gc.collect()
-lua = Lua(jit="native", cache=False)
-kernel = lua.execute(KERNEL)
+load_llvm()
+lua, kernel = cold_kernel()
 with another_thread_compiling():
     print(kernel(2_800_000), has_gone_native(lua))
 tries = lua._host.state.jit._report.not_native
@@ -211,8 +216,7 @@ print(has_gone_native(lua))
 
 def test_plain_code_is_kept_while_it_cannot_be_optimised():
     program = """
-lua = Lua(jit="native", cache=False)
-kernel = lua.execute(KERNEL)
+lua, kernel = cold_kernel()
 goes_native()
 kernel(200_000)
 report = lua._host.state.jit._report
@@ -228,10 +232,8 @@ def test_the_wait_after_a_collision_does_not_grow_with_the_time_before_it():
     program = """
 from moonlet.jit.grades import PYTHON
 from moonlet.jit.native.promotion import Promotion
-goes_native()
-gc.collect()
-lua = Lua(jit="native", cache=False)
-kernel = lua.execute(KERNEL)
+load_llvm()
+lua, kernel = cold_kernel()
 Promotion.is_loaded = False  # So it runs as long as the first code of a process does.
 with another_thread_compiling():
     while "LLVM was in use" not in lua._host.state.jit.report():
@@ -248,10 +250,8 @@ def test_code_whose_optimisation_collides_keeps_its_grade():
     program = """
 from moonlet.jit.grades import OPTIMISED
 from moonlet.jit.native import shelter
-goes_native()
-gc.collect()
-lua = Lua(jit="native", cache=False)
-kernel = lua.execute(KERNEL)
+load_llvm()
+lua, kernel = cold_kernel()
 jit, obstacle = lua._host.state.jit, shelter.obstacle
 for _ in range(30):
     kernel(10_000)
@@ -340,8 +340,7 @@ print(any(writes), len(writes) > 0)
 
 def test_a_small_thread_does_not_load_llvm_and_leaves_the_code_to_a_larger_one():
     program = """
-lua = Lua(jit="native", cache=False)
-kernel = lua.execute(KERNEL)
+lua, kernel = cold_kernel()
 threading.stack_size(256 * 1024)
 (thread := threading.Thread(target=kernel, args=[7_000_000])).start()
 thread.join()
